@@ -1,0 +1,24 @@
+function(overlap_set_warnings target)
+  target_compile_options(${target} PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers>
+    $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>)
+  if(OVERLAP_WERROR)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CXX>:-Werror>
+      $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings -Xcompiler=-Werror>)
+  endif()
+endfunction()
+
+# overlap_component(<name> SOURCES ... [USES ...] [PRIVATE ...]) makes the library overlap_<name>.
+# USES names the components that it may include, and PRIVATE its third-party libraries.
+function(overlap_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PRIVATE")
+  list(TRANSFORM arg_USES PREPEND overlap_)
+  add_library(overlap_${name} STATIC ${arg_SOURCES})
+  target_include_directories(overlap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(overlap_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  # CMake 3.25.1 cannot select C++20 for nvcc, so the flag is spelled out.
+  target_compile_options(overlap_${name} PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --expt-relaxed-constexpr>)
+  overlap_set_warnings(overlap_${name})
+endfunction()

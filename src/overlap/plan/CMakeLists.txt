@@ -1,0 +1,1 @@
+overlap_component(plan SOURCES region.cpp PRIVATE fmt::fmt)
