@@ -1,6 +1,7 @@
 #include "overlap/matrix/entries.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -12,6 +13,8 @@
 
 namespace overlap::market {
 namespace {
+
+constexpr std::size_t most_bands = 32;
 
 /// Sorts each row by column and sums its duplicates, closing the gaps that they leave.
 void merge_rows(CsrMatrix& matrix) {
@@ -44,59 +47,67 @@ void merge_rows(CsrMatrix& matrix) {
 
 }  // namespace
 
+Entries::Entries(const Size& size, Symmetry symmetry)
+    : size_(size),
+      symmetry_(symmetry),
+      band_bits_(static_cast<int>(std::bit_width(size.rows / most_bands))),
+      bands_((size.rows >> band_bits_) + 1) {}
+
 void Entries::add(const Entry& entry) {
-  if (symmetry_ == Symmetry::skew && entry.row == entry.column && entry.value != 0) {
+  const auto [row, column, value] = entry;
+  const bool skew = symmetry_ == Symmetry::skew;
+  if (skew && row == column && value != 0) {
     throw InputError("a skew-symmetric matrix has only zeros on its diagonal");
   }
-  listed_.push_back(entry);
-  if (symmetry_ == Symmetry::general) return;
-  below_ += entry.row > entry.column ? 1 : 0;
-  above_ += entry.row < entry.column ? 1 : 0;
-  if (mirrored_count() > max_count) {
+  bands_[row >> band_bits_].listed.push(entry);
+  ++count_;
+  if (symmetry_ != Symmetry::general && row != column) {
+    bands_[column >> band_bits_].images.push({column, row, skew ? -value : value});
+    ++count_;
+    (row > column ? any_below_ : any_above_) = true;
+  }
+  if (count_ > max_count) {
     throw InputError(fmt::format("once mirrored, the entries pass the limit of {}", max_count));
   }
 }
 
 std::optional<Entry> Entries::find_mirrored_pair() const {
   if (!straddle_diagonal()) return std::nullopt;
-  std::vector<std::pair<std::int32_t, std::int32_t>> images;
-  images.reserve(above_);
-  for (const Entry& entry : listed_) {
-    if (entry.row < entry.column) images.emplace_back(entry.column, entry.row);
+  std::vector<std::pair<std::int32_t, std::int32_t>> taken;
+  std::optional<Entry> found;
+  for (const Band& band : bands_) {
+    taken.clear();
+    band.images.for_each([&](const Entry& image) { taken.emplace_back(image.row, image.column); });
+    std::ranges::sort(taken);
+    band.listed.for_each([&](const Entry& entry) {
+      if (std::ranges::binary_search(taken, std::pair{entry.row, entry.column})) found = entry;
+    });
   }
-  std::ranges::sort(images);
-  for (const Entry& entry : listed_) {
-    if (std::ranges::binary_search(images, std::pair{entry.row, entry.column})) return entry;
-  }
-  return std::nullopt;
+  return found;
 }
 
-template <class Visit>
-void Entries::for_each_mirrored(Visit visit) const {
-  const double sign = symmetry_ == Symmetry::skew ? -1 : 1;
-  for (const auto& [row, column, value] : listed_) {
-    visit(Entry{row, column, value});
-    if (symmetry_ != Symmetry::general && row != column) visit(Entry{column, row, sign * value});
-  }
-}
-
-CsrMatrix Entries::compress(std::size_t rows, std::size_t columns) && {
-  CsrMatrix matrix{rows, columns, std::vector<std::int32_t>(rows + 1),
-                   std::vector<std::int32_t>(mirrored_count()),
-                   std::vector<double>(mirrored_count())};
+CsrMatrix Entries::compress() && {
+  CsrMatrix matrix{size_.rows, size_.columns, zeros<std::int32_t>(size_.rows + 1),
+                   zeros<std::int32_t>(count_), zeros<double>(count_)};
+  const auto for_each_entry = [&](auto visit) {
+    for (const Band& band : bands_) {
+      band.listed.for_each(visit);
+      band.images.for_each(visit);
+    }
+  };
 
   // A counting sort. Each row's cursor starts at its beginning, and stops at the next row's.
   const std::span cursors = std::span{matrix.offsets}.subspan(1);
-  for_each_mirrored([&](const Entry& entry) { ++cursors[entry.row]; });
+  for_each_entry([&](const Entry& entry) { ++cursors[entry.row]; });
   std::int32_t total = 0;
   for (std::int32_t& cursor : cursors) cursor = std::exchange(total, total + cursor);
-  for_each_mirrored([&](const Entry& entry) {
+  for_each_entry([&](const Entry& entry) {
     const std::int32_t place = cursors[entry.row]++;
     matrix.indices[place] = entry.column;
     matrix.values[place] = entry.value;
   });
 
-  listed_.clear();  // makes room for sorting a row that is most of the matrix
+  bands_.clear();  // makes room for sorting a row that is most of the matrix
   merge_rows(matrix);
   return matrix;
 }

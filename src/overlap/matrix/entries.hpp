@@ -2,11 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <optional>
+#include <vector>
 
 #include "overlap/matrix/csr.hpp"
 #include "overlap/matrix/header.hpp"
+#include "overlap/matrix/storage.hpp"
 
 namespace overlap::market {
 
@@ -20,27 +21,34 @@ struct Entry {
 /// Collects entries in any order and compresses them into rows. Throws `InputError`.
 class Entries {
  public:
-  explicit Entries(Symmetry symmetry) : symmetry_(symmetry) {}
+  Entries(const Size& size, Symmetry symmetry);
 
+  /// Adds the entry's mirror image too, if the symmetry gives it one.
   void add(const Entry& entry);
 
-  /// True once a symmetric matrix has been given entries on both sides of its diagonal.
-  [[nodiscard]] bool straddle_diagonal() const { return below_ != 0 && above_ != 0; }
-  /// An entry that was given along with its mirror image.
+  /// True once a matrix with a symmetry has been given entries on both sides of its diagonal.
+  [[nodiscard]] bool straddle_diagonal() const { return any_below_ && any_above_; }
+  /// An entry that was listed along with its mirror image.
   [[nodiscard]] std::optional<Entry> find_mirrored_pair() const;
 
-  /// Mirrors the entries as the symmetry asks, and sums those that share a position.
-  CsrMatrix compress(std::size_t rows, std::size_t columns) &&;
+  /// Sums the entries that share a position.
+  CsrMatrix compress() &&;
 
  private:
-  [[nodiscard]] std::size_t mirrored_count() const { return listed_.size() + below_ + above_; }
-  template <class Visit>
-  void for_each_mirrored(Visit visit) const;
+  /// The entries of some adjacent rows. Most files go column by column: sent straight to its row,
+  /// each entry would miss the cache, but a band's rows fit in it.
+  struct Band {
+    Pile<Entry> listed;
+    Pile<Entry> images;
+  };
 
+  Size size_;
   Symmetry symmetry_;
-  std::deque<Entry> listed_;  // grows without the second copy that a vector would need
-  std::size_t below_ = 0;     // these two count the entries that get a mirror image
-  std::size_t above_ = 0;
+  int band_bits_;  // a band has 2^band_bits_ rows
+  std::vector<Band> bands_;
+  std::size_t count_ = 0;
+  bool any_below_ = false;
+  bool any_above_ = false;
 };
 
 }  // namespace overlap::market

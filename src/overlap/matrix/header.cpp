@@ -54,6 +54,9 @@ Banner parse_banner(std::string_view line) {
                     "'%%MatrixMarket matrix coordinate real general'",
                     excerpt(line)));
   }
+  if (line.find('\r') < line.find_last_not_of(" \t\r")) {
+    throw InputError(R"(the lines end in CR alone; convert them with: tr '\r' '\n')");
+  }
   choose<bool>(words, "object", {{"matrix", true}});
   const Banner banner{
       choose<Format>(words, "format",

@@ -73,7 +73,7 @@ void for_each_entry(LineReader& lines, const Size& size, Parse parse) {
 }
 
 Entries read_coordinates(LineReader& lines, const Banner& banner, const Size& size) {
-  Entries entries{banner.symmetry};
+  Entries entries{size, banner.symmetry};
   std::size_t crossing = 0;
   for_each_entry(lines, size, [&](Words& words) {
     entries.add({parse_index(words, "row index", size.rows),
@@ -97,7 +97,7 @@ Entries read_array(LineReader& lines, const Banner& banner, const Size& size) {
     if (banner.symmetry == Symmetry::general) return 0;
     return banner.symmetry == Symmetry::skew ? column + 1 : column;
   };
-  Entries entries{banner.symmetry};
+  Entries entries{size, banner.symmetry};
   std::int32_t column = 0;
   std::int32_t row = first_row(column);
   for_each_entry(lines, size, [&](Words& words) {
@@ -115,7 +115,7 @@ CsrMatrix read_matrix(LineReader& lines) {
   const Size size = parse_size(*size_line, banner);
   Entries entries = banner.format == Format::array ? read_array(lines, banner, size)
                                                    : read_coordinates(lines, banner, size);
-  return std::move(entries).compress(size.rows, size.columns);
+  return std::move(entries).compress();
 }
 
 }  // namespace

@@ -39,12 +39,11 @@ void Words::expect_done(std::string_view after) const {
 std::string_view Words::text(std::string_view what) {
   if (rest_.empty()) throw InputError(fmt::format("the {} is missing", what));
   const std::string_view word{rest_.begin(), std::ranges::find_if(rest_, is_blank)};
-  rest_.remove_prefix(word.size());
-  skip_blanks();
+  advance(word.size());
   return word;
 }
 
-std::size_t Words::count(std::string_view what) {
+std::size_t Words::unusual_count(std::string_view what) {
   const std::string_view word = text(what);
   std::size_t value = 0;
   const std::errc error = convert(word, value);
@@ -54,7 +53,7 @@ std::size_t Words::count(std::string_view what) {
   refuse(what, word, "must be digits alone, set off by spaces or tabs");
 }
 
-double Words::number(std::string_view what) {
+double Words::unusual_number(std::string_view what) {
   const std::string_view word = text(what);
   double value = 0;
   std::errc error = convert(word, value);
