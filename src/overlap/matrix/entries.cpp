@@ -34,7 +34,10 @@ void merge_rows(CsrMatrix& matrix) {
       if (kept == offsets[row] || indices[kept - 1] != column) {
         indices[kept] = column;
         values[kept++] = value;
-      } else if (!std::isfinite(values[kept - 1] += value)) {
+        continue;
+      }
+      values[kept - 1] += value;
+      if (!std::isfinite(values[kept - 1])) {
         throw InputError(fmt::format(
             "the sum of the entries at ({}, {}) is out of a double's range", row + 1, column + 1));
       }

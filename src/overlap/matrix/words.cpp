@@ -15,9 +15,8 @@ namespace {
 template <class T>
 std::errc convert(std::string_view word, T& value) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, value);
-  return stop == end ? error : std::errc::invalid_argument;
+  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  return stop == word.data() + word.size() ? error : std::errc::invalid_argument;
 }
 
 std::string with_c_exponent(std::string_view fortran) {

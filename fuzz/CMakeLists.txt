@@ -1,0 +1,19 @@
+# A project of its own, as it needs Clang and instruments all that it links. See scripts/fuzz.
+cmake_minimum_required(VERSION 3.22)
+project(overlap_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(OVERLAP_CUDA OFF)
+add_compile_options(-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_subdirectory(.. overlap EXCLUDE_FROM_ALL)
+
+# overlap_fuzzer(<name> <component>) makes the program <name>_fuzzer from <name>.cpp.
+function(overlap_fuzzer name component)
+  add_executable(${name}_fuzzer ${name}.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE overlap_${component})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+endfunction()
+
+overlap_fuzzer(matrix_market matrix)

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What the scripts share: installing what is missing, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=${OVERLAP_BUILD_DIR:-$root/build}
+
+# A need is PROGRAM:PACKAGE, met by any such program on PATH, or just a Debian PACKAGE.
+to_build=(g++:g++ cmake:cmake ninja:ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev
+  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev)
+# shellcheck disable=SC2034 # read by the scripts
+to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
+
+say() { echo "overlap: $*" >&2; }
+
+is_met() {
+  if [[ $1 == *:* ]]; then
+    command -v "${1%:*}" >/dev/null
+  elif command -v dpkg-query >/dev/null; then
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+  fi # on other systems, CMake names the library that it cannot find
+}
+
+install_missing() {
+  local need missing=() as_root=()
+  for need in "$@"; do is_met "$need" || missing+=("${need#*:}"); done
+  ((${#missing[@]})) || return 0
+
+  ((EUID == 0)) || as_root=(sudo)
+  if command -v apt-get >/dev/null && { ((EUID == 0)) || command -v sudo >/dev/null; }; then
+    say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    # One unreachable source fails the update, yet the others may have all that is needed.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2 && return
+  fi
+  say "these packages are missing and could not be installed: ${missing[*]}"
+  say "without root, conda has all that building and testing need:"
+  say "  conda env create -f ${root@Q}/environment.yml && conda activate overlap"
+  exit 1
+}
+
+# Installs the given needs, unless conda is to provide them.
+set_up() {
+  if [[ ${CONDA_PREFIX:-} ]]; then
+    say "installing nothing: the conda environment $CONDA_PREFIX must hold environment.yml's packages"
+    export CMAKE_PREFIX_PATH=$CONDA_PREFIX${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+    return
+  fi
+  install_missing "$@"
+}
+
+# Configures $build with the given options, then those in $OVERLAP_CMAKE_ARGS, split at spaces.
+configure() {
+  local extra
+  read -ra extra <<<"${OVERLAP_CMAKE_ARGS:-}"
+  # Unlike -G, the variable leaves a folder that has another generator as it is.
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" "$@" "${extra[@]}" >&2
+  if [[ ! ${CUDACXX:-} ]] && grep -q OVERLAP_NVCC-NOTFOUND "$build/CMakeCache.txt"; then
+    say "no nvcc was found, so this build cannot measure a GPU."
+    say "To measure, install CUDA 12 or later and put nvcc on PATH, or use environment.yml."
+  fi
+}
