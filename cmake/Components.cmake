@@ -2,6 +2,10 @@ function(overlap_set_warnings target)
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers>
     $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # g++ 12 finds overlaps that cannot happen inside std::string (its bug 105329).
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  endif()
   if(OVERLAP_WERROR)
     target_compile_options(${target} PRIVATE
       $<$<COMPILE_LANGUAGE:CXX>:-Werror>
@@ -17,8 +21,7 @@ function(overlap_component name)
   add_library(overlap_${name} STATIC ${arg_SOURCES})
   target_include_directories(overlap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(overlap_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
-  # CMake 3.25.1 cannot select C++20 for nvcc, so the flag is spelled out.
   target_compile_options(overlap_${name} PRIVATE
-    $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --expt-relaxed-constexpr>)
+    $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   overlap_set_warnings(overlap_${name})
 endfunction()

@@ -1,1 +1,3 @@
-overlap_component(plan SOURCES region.cpp PRIVATE fmt::fmt)
+overlap_component(plan
+  SOURCES checker.cpp host_arrays.cpp plan.cpp region.cpp replay.cpp sketch.cpp
+  PRIVATE fmt::fmt Threads::Threads)

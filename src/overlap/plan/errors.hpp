@@ -20,6 +20,12 @@ class OutOfMemory : public std::runtime_error {
 class NoDevice : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+
+  static NoDevice built_without_cuda() {
+    return NoDevice{
+        "this program was built without CUDA. Put nvcc on PATH, from the CUDA toolkit or from "
+        "environment.yml, and build again"};
+  }
 };
 
 }  // namespace overlap

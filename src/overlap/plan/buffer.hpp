@@ -1,0 +1,92 @@
+#pragma once
+
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "overlap/plan/region.hpp"
+
+namespace overlap {
+
+/// A buffer's position in its workload's list.
+using BufferId = std::size_t;
+constexpr std::size_t max_buffers = 64;
+using BufferSet = std::bitset<max_buffers>;
+
+enum class Direction : std::uint8_t { In, Out, InOut };
+
+/// How results are compared. Anything that must match exactly counts as 32-bit words.
+enum class Element : std::uint8_t { Word, Float, Double };
+
+/// Rows start on whole cache lines: a misaligned mapped write can run at half the rate.
+constexpr std::size_t row_alignment = 128;
+
+struct Buffer {
+  std::string name;
+  Direction direction = Direction::In;
+  Element element = Element::Word;
+  std::size_t rows = 1;
+  std::size_t row_bytes = 0;
+  bool pinned = true;
+
+  template <class T>
+  static Buffer of(std::string name, Direction direction, std::size_t columns,
+                   std::size_t rows = 1) {
+    constexpr Element element = std::is_same_v<T, double>  ? Element::Double
+                                : std::is_same_v<T, float> ? Element::Float
+                                                           : Element::Word;
+    return {std::move(name), direction, element, rows, columns * sizeof(T)};
+  }
+
+  [[nodiscard]] bool is_input() const { return direction != Direction::Out; }
+  [[nodiscard]] bool is_output() const { return direction != Direction::In; }
+  [[nodiscard]] std::size_t pitch() const { return round_up(row_bytes, row_alignment); }
+  [[nodiscard]] Region whole() const { return {{0, rows}, {0, row_bytes}}; }
+  [[nodiscard]] Bytes size() const { return whole().size(); }
+  [[nodiscard]] Bytes allocation() const { return Bytes{rows * pitch()}; }
+  [[nodiscard]] std::size_t offset_of(Region region) const {
+    return region.rows.begin * pitch() + region.bytes.begin;
+  }
+  [[nodiscard]] bool is_contiguous(Region region) const {
+    return region.rows.size() == 1 || region.bytes.size() == pitch();
+  }
+};
+
+/// The bytes that must cross the bus each way, each counted once.
+struct Volume {
+  Bytes in;
+  Bytes out;
+
+  static Volume of(std::span<const Buffer> buffers) {
+    Volume volume;
+    for (const Buffer& buffer : buffers) {
+      if (buffer.is_input()) volume.in += buffer.size();
+      if (buffer.is_output()) volume.out += buffer.size();
+    }
+    return volume;
+  }
+};
+
+/// Where each of a workload's buffers lies, on the host or the device. It owns nothing.
+struct Arrays {
+  std::span<const Buffer> buffers;
+  std::vector<std::byte*> addresses;
+
+  template <class T>
+  [[nodiscard]] T* row(BufferId id, std::size_t index = 0) const {
+    return reinterpret_cast<T*>(addresses[id] + index * buffers[id].pitch());
+  }
+
+  /// The distance between rows, in values of `T`.
+  template <class T>
+  [[nodiscard]] std::size_t pitch(BufferId id) const {
+    return buffers[id].pitch() / sizeof(T);
+  }
+};
+
+}  // namespace overlap

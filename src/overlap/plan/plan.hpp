@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "overlap/plan/workload.hpp"
+
+namespace overlap {
+
+/// An operation's position in its plan, which is the order of enqueueing.
+using OperationId = std::size_t;
+
+enum class Way : std::uint8_t { In, Out };
+
+struct Copy {
+  Way way = Way::In;
+  BufferId buffer = 0;
+  Region region;
+};
+
+/// An operation follows those before it on its stream, and the earlier ones that it waits for.
+struct Ordering {
+  std::size_t stream = 0;
+  std::vector<OperationId> waits;
+
+  friend bool operator==(const Ordering&, const Ordering&) = default;
+};
+
+struct Operation : Ordering {
+  std::variant<Copy, Launch> action;
+};
+
+/// Plain data that the executor runs, the model predicts and the checker proves.
+struct Plan {
+  std::size_t chunks = 1;
+  std::vector<Operation> operations;
+};
+
+/// How a plan reaches the GPU: call by call, or replayed as one CUDA graph.
+enum class Submission : std::uint8_t { Streams, Graph };
+
+/// What follows from the order of a list of operations, for those who run or simulate it.
+struct Wiring {
+  std::size_t streams = 0;
+  /// For each operation, whether another waits for it, so that it needs an event.
+  std::vector<bool> signals;
+  /// The operations that nothing follows. The host waits for these, in this order.
+  std::vector<OperationId> sinks;
+
+  template <class Operations>
+  static Wiring of(const Operations& operations) {
+    Wiring wiring;
+    for (const Ordering& ordering : operations) wiring.add(ordering);
+    return wiring;
+  }
+
+ private:
+  void add(const Ordering& ordering);
+
+  std::vector<std::size_t> sink_streams_;
+};
+
+/// A plan's launches, timed alone on data that is already on the device.
+struct KernelTimes {
+  std::vector<Seconds> each;  // one after another, in plan order
+  Seconds together{};         // all of them, side by side on their streams
+};
+
+/// When an operation ran, from the start of its plan.
+struct Interval {
+  Seconds start{};
+  Seconds end{};
+};
+
+}  // namespace overlap

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "overlap/plan/buffer.hpp"
+
+struct CUstream_st;
+
+namespace overlap {
+
+/// A `cudaStream_t`, for code that builds without CUDA.
+using StreamHandle = CUstream_st*;
+
+/// A rectangle of the work, in the workload's own units.
+struct Piece {
+  Range rows;
+  Range columns;
+};
+
+/// One call of a kernel. The kernel may pick another shape when some of its buffers are mapped.
+struct Launch {
+  Piece piece;
+  BufferSet mapped;
+  /// If not zero, the rate that its stores should keep to, so as to leave the bus room for copies.
+  Rate pace;
+
+  [[nodiscard]] bool paced() const { return pace > Rate{}; }
+};
+
+/// What a kernel sends over the bus when a buffer is mapped. Re-reads count each time.
+struct Traffic {
+  Bytes aligned;            // in whole cache lines
+  Bytes misaligned;         // in runs that straddle lines
+  std::size_t gathers = 0;  // lone values, a request each
+
+  [[nodiscard]] Bytes bytes() const { return aligned + misaligned + Bytes{32} * gathers; }
+  explicit operator bool() const { return static_cast<bool>(bytes()); }
+  Traffic& operator+=(const Traffic& other) {
+    aligned += other.aligned;
+    misaligned += other.misaligned;
+    gathers += other.gathers;
+    return *this;
+  }
+  friend bool operator==(const Traffic&, const Traffic&) = default;
+};
+
+struct Access {
+  BufferId buffer = 0;
+  Region region;
+  Traffic traffic{.aligned = region.size()};
+};
+
+struct Footprint {
+  std::vector<Access> reads;
+  std::vector<Access> writes;
+  /// How often the resident blocks go through load, compute and store. The loads of the first round
+  /// and the stores of the last have nothing to hide behind. Zero means an even flow.
+  double rounds = 0;
+};
+
+/// Says what a computation touches and how it splits. It knows no strategy.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  [[nodiscard]] std::span<const Buffer> buffers() const { return buffers_; }
+
+  /// Cuts the work into `chunks` pieces, or fewer if it is too small, in the order to run them.
+  [[nodiscard]] virtual std::vector<Piece> split(std::size_t chunks) const = 0;
+  [[nodiscard]] virtual Footprint footprint(const Launch& launch) const = 0;
+  /// Whether the kernel keeps to `Launch::pace`.
+  [[nodiscard]] virtual bool can_pace() const { return false; }
+
+ protected:
+  explicit Workload(std::vector<Buffer> buffers) : buffers_(std::move(buffers)) {}
+
+ private:
+  std::vector<Buffer> buffers_;
+};
+
+/// Enqueues a launch. It owns what the kernel keeps on the device, such as a table of weights.
+using Launcher = std::function<void(const Launch&, const Arrays&, StreamHandle)>;
+
+/// A workload that can be run and checked.
+class Problem : public Workload {
+ public:
+  /// Writes the inputs, the same on every call.
+  virtual void fill(const Arrays& arrays) const = 0;
+  /// Computes a piece on the CPU. Calls for different pieces may run at the same time.
+  virtual void reference(const Piece& piece, const Arrays& arrays) const = 0;
+  /// How far a result in the given column of an output may lie from the reference.
+  [[nodiscard]] virtual double tolerance(BufferId buffer, std::size_t column) const = 0;
+  /// Needs a GPU. The launcher must not outlive the problem.
+  [[nodiscard]] virtual Launcher launcher() const = 0;
+
+ protected:
+  using Workload::Workload;
+};
+
+/// What kernels need to know of a GPU to pick their shapes. The defaults are a small sm_75 part.
+struct DeviceShape {
+  std::size_t multiprocessors = 40;
+  std::size_t threads_per_multiprocessor = 1024;
+  Bytes shared_memory_per_block = 64_KiB;
+  std::size_t blocks_per_cluster = 1;
+};
+
+}  // namespace overlap

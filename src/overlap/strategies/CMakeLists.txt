@@ -1,0 +1,1 @@
+overlap_component(strategies SOURCES planner.cpp strategy.cpp USES plan)
