@@ -1,0 +1,167 @@
+#include "overlap/analysis/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "overlap/model/classic.hpp"
+#include "overlap/model/floor.hpp"
+#include "overlap/model/timeline.hpp"
+#include "overlap/records/quantity.hpp"
+
+namespace overlap {
+namespace {
+
+/// Times closer than this are a tie: a rerun differs by as much.
+constexpr double tie = 1.02;
+/// A case this far under its floor is beyond noise.
+constexpr double suspect = 0.95;
+
+Drift drift_of(const Profile& profile, const BenchRecord& bench) {
+  if (bench.problems.empty()) return {};
+  Drift drift;
+  const auto median_change = [&](Path path, Rate Duplex::* direction) {
+    const Rate calibrated = bus_check_size / (profile.paths[path].fit.latency +
+                                              bus_check_size / profile.alone(path, bus_check_size));
+    std::vector<double> changes;
+    for (const ProblemRecord& problem : bench.problems) {
+      const double change = changes.emplace_back(problem.bus_check.*direction / calibrated - 1);
+      if (std::abs(change) > std::abs(drift.largest)) drift.largest = change;
+    }
+    return quantile(changes, 0.5);
+  };
+  drift.in = median_change(Path::CopyIn, &Duplex::in);
+  drift.out = median_change(Path::CopyOut, &Duplex::out);
+  return drift;
+}
+
+template <class Key>
+std::vector<ComparedCase> best_per_strategy(std::span<const ComparedCase> cases, Key time) {
+  std::vector<ComparedCase> sorted{cases.begin(), cases.end()};
+  std::ranges::stable_sort(sorted, {}, time);
+  std::vector<ComparedCase> best;
+  for (const ComparedCase& each : sorted) {
+    const auto same = [&](const ComparedCase& kept) {
+      return kept.record->strategy == each.record->strategy;
+    };
+    if (std::ranges::none_of(best, same)) best.push_back(each);
+  }
+  return best;
+}
+
+Verdict judge(std::span<const ComparedCase> cases, Model model) {
+  const auto measured =
+      best_per_strategy(cases, [](const ComparedCase& each) { return each.measured.median; });
+  const auto predicted =
+      best_per_strategy(cases, [&](const ComparedCase& each) { return each.predicted(model); });
+  const Spread fastest = measured.front().measured;
+  const ComparedCase& pick = predicted.front();
+
+  Verdict verdict{pick.problem, measured, {}, {}, pick, pick.measured.median / fastest.median - 1};
+  for (const ComparedCase& each : measured) {
+    if (each.measured.median <= tie * fastest.median || each.measured.lower <= fastest.upper) {
+      verdict.measured_winners.push_back(each.record->strategy);
+    }
+  }
+  for (const ComparedCase& each : predicted) {
+    if (each.predicted(model) <= tie * pick.predicted(model)) {
+      verdict.predicted_winners.push_back(each.record->strategy);
+    }
+  }
+  return verdict;
+}
+
+/// One summary for each name that `name_of` gives, in the order that they first appear.
+template <class NameOf>
+std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, Model model,
+                                    NameOf name_of) {
+  std::vector<ErrorSummary> summaries;
+  std::vector<std::vector<double>> errors;
+  for (const ComparedCase& each : cases) {
+    const std::string name{name_of(each)};
+    const auto index = static_cast<std::size_t>(
+        std::ranges::find(summaries, name, &ErrorSummary::name) - summaries.begin());
+    if (index == summaries.size()) summaries.push_back({name});
+    errors.resize(summaries.size());
+    errors[index].push_back(std::abs(each.error(model)));
+  }
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    summaries[i] = {summaries[i].name, errors[i].size(), quantile(errors[i], 0.5),
+                    quantile(errors[i], 0.9), quantile(errors[i], 1)};
+  }
+  return summaries;
+}
+
+}  // namespace
+
+Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench)
+    : margins_(profile.profile.margins), drift_(drift_of(profile.profile, bench)) {
+  for (const ProblemRecord& problem : bench.problems) {
+    const Seconds floor = floor_time(profile.profile, problem.volume, problem.kernel_time);
+    for (const CaseRecord& record : problem.cases) {
+      cases_.push_back({&problem, &record, record.spread(),
+                        simulate(profile.profile, record.outline).total,
+                        classic_time(profile.profile, record.outline, problem.kernel_time), floor});
+      if (record.verified()) verified_.push_back(cases_.back());
+    }
+  }
+
+  if (const auto found = differences(profile.origin.machine, bench.origin.machine);
+      !found.empty()) {
+    warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",
+                                    fmt::join(found, "; ")));
+  }
+  if (bench.partial) warnings_.emplace_back("the bench was stopped early, and is partial");
+  for (const SkippedProblem& problem : bench.skipped) {
+    warnings_.push_back(fmt::format("{} did not run; it needs {}: {}", problem.name(),
+                                    format_bytes(problem.needed), problem.reason));
+  }
+  const auto under_floor = std::ranges::count_if(verified_, [](const ComparedCase& each) {
+    return each.measured.median < suspect * each.floor;
+  });
+  if (under_floor > 0) {
+    warnings_.push_back(fmt::format(
+        "{} cases beat their floor by more than noise, so the profile understates this bus",
+        under_floor));
+  }
+}
+
+std::vector<Verdict> Comparison::verdicts(Model model) const {
+  std::vector<Verdict> all;
+  for (auto first = verified_.begin(); first != verified_.end();) {
+    const auto last = std::find_if(first, verified_.end(), [&](const ComparedCase& each) {
+      return each.problem != first->problem;
+    });
+    all.push_back(judge({first, last}, model));
+    first = last;
+  }
+  return all;
+}
+
+Accuracy Comparison::accuracy(Model model) const {
+  if (verified_.empty()) return {};
+  Accuracy accuracy{
+      summarize(verified_, model, [](const ComparedCase&) { return "all"; }).front(),
+      summarize(verified_, model,
+                [](const ComparedCase& each) { return strategy_names[each.record->strategy]; }),
+      summarize(verified_, model, [](const ComparedCase& each) { return each.problem->kernel; })};
+  const std::vector<Verdict> all = verdicts(model);
+  for (const Verdict& verdict : all) {
+    accuracy.mean_time_lost += verdict.time_lost / static_cast<double>(all.size());
+    accuracy.worst_time_lost = std::max(accuracy.worst_time_lost, verdict.time_lost);
+  }
+  return accuracy;
+}
+
+double Comparison::interval_coverage() const {
+  const auto inside = std::ranges::count_if(verified_, [&](const ComparedCase& each) {
+    const double ratio = each.measured.median / each.timeline;
+    return ratio >= margins_.low && ratio <= margins_.high;
+  });
+  return verified_.empty() ? 0
+                           : static_cast<double>(inside) / static_cast<double>(verified_.size());
+}
+
+}  // namespace overlap

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "overlap/model/ranking.hpp"
+#include "overlap/records/bench_file.hpp"
+#include "overlap/records/profile_file.hpp"
+
+namespace overlap {
+
+/// These point into the bench record, which must outlive them.
+struct ComparedCase {
+  const ProblemRecord* problem;
+  const CaseRecord* record;
+  Spread measured;
+  Seconds timeline;
+  Seconds classic;
+  Seconds floor;
+
+  [[nodiscard]] Seconds predicted(Model model) const {
+    return model == Model::Classic ? classic : timeline;
+  }
+  /// Above zero when the prediction is too slow.
+  [[nodiscard]] double error(Model model) const { return predicted(model) / measured.median - 1; }
+};
+
+/// One problem's outcome, among its verified cases.
+struct Verdict {
+  const ProblemRecord* problem;
+  /// Each strategy at the chunk count that measured best, fastest first.
+  std::vector<ComparedCase> best;
+  /// More than one is a tie.
+  std::vector<Strategy> measured_winners;
+  std::vector<Strategy> predicted_winners;
+  ComparedCase pick;  // the case that the model would choose
+  double time_lost;   // by running the pick rather than the best, as a share
+};
+
+/// Of absolute errors.
+struct ErrorSummary {
+  std::string name;
+  std::size_t cases = 0;
+  double median = 0;
+  double ninetieth = 0;
+  double worst = 0;
+};
+
+struct Accuracy {
+  ErrorSummary all;
+  std::vector<ErrorSummary> by_strategy;
+  std::vector<ErrorSummary> by_kernel;
+  double mean_time_lost = 0;
+  double worst_time_lost = 0;
+};
+
+/// How much faster plain copies ran during the bench than during calibration.
+struct Drift {
+  double in = 0;  // the median over problems
+  double out = 0;
+  double largest = 0;  // for any one problem, in either direction
+};
+
+class Comparison {
+ public:
+  Comparison(const ProfileRecord& profile, const BenchRecord& bench);
+
+  [[nodiscard]] const std::vector<ComparedCase>& cases() const { return cases_; }
+  [[nodiscard]] std::vector<Verdict> verdicts(Model model) const;
+  [[nodiscard]] Accuracy accuracy(Model model) const;
+  /// The share of measurements that fall within the timeline model's intervals.
+  [[nodiscard]] double interval_coverage() const;
+  [[nodiscard]] const Margins& margins() const { return margins_; }
+  [[nodiscard]] const Drift& drift() const { return drift_; }
+  /// What a reader must know before trusting the figures.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  std::vector<ComparedCase> cases_;
+  std::vector<ComparedCase> verified_;
+  Margins margins_;
+  Drift drift_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace overlap

@@ -1,0 +1,4 @@
+overlap_component(model
+  SOURCES assumed.cpp bus.cpp classic.cpp floor.cpp outline.cpp profile.cpp ranking.cpp
+          statistics.cpp timeline.cpp
+  USES plan strategies)

@@ -1,0 +1,102 @@
+#include "overlap/model/bus.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace overlap {
+
+Bus::Bus(const Profile& profile, Volume volume) : profile_(profile) {
+  for (const Path path : path_names.values()) {
+    alone_[path] = profile.alone(path, way_of(path) == Way::In ? volume.in : volume.out);
+  }
+
+  // Against the widest rows rather than a plain copy, which was measured at another size.
+  for (const auto& [row, in, out] : profile.pitched_copies) {
+    const PitchedPoint& widest = profile.pitched_copies.back();
+    pitched_in_.add(std::log(row.real()), std::min(1.0, in / widest.in));
+    pitched_out_.add(std::log(row.real()), std::min(1.0, out / widest.out));
+  }
+
+  mix_cost_.add(0, 1);
+  mix_cost_.add(1, 1);
+  for (const auto [in, out] : profile.mapped_mixes) {
+    const double loads = in / profile.alone(Path::MappedRead);
+    const double stores = out / profile.alone(Path::MappedWrite);
+    mix_cost_.add(loads / (loads + stores), 1 / (loads + stores));
+  }
+
+  copy_beside_stores_.add(0, 1);
+  stores_beside_copy_.add(0, 1);
+  for (const auto& [offered, achieved] : profile.paced_stores) {
+    const Rate most = profile.alone(Path::MappedWrite);
+    copy_beside_stores_.add(offered / most,
+                            std::min(1.0, achieved.in / profile.alone(Path::CopyIn)));
+    stores_beside_copy_.add(offered / most, std::min(1.0, achieved.out / std::min(offered, most)));
+  }
+  copy_beside_stores_.add(most_pressure, kept(Path::CopyIn, Path::MappedWrite));
+  stores_beside_copy_.add(most_pressure, kept(Path::MappedWrite, Path::CopyIn));
+}
+
+Path Bus::path_of(const Step& copy) {
+  if (copy.kind == StepKind::CopyIn) return copy.pageable ? Path::PageableIn : Path::CopyIn;
+  return copy.pageable ? Path::PageableOut : Path::CopyOut;
+}
+
+Seconds Bus::copy_time(const Step& copy) const {
+  const Curve& pitched = copy.kind == StepKind::CopyIn ? pitched_in_ : pitched_out_;
+  const double left = copy.rows > 1 ? pitched.at(std::log((copy.bytes / copy.rows).real())) : 1;
+  return copy.bytes / (alone_[path_of(copy)] * left);
+}
+
+Seconds Bus::load_time(const Traffic& loads) const {
+  return loads.aligned / alone_[Path::MappedRead] + loads.misaligned / profile_.misaligned.in +
+         Seconds{static_cast<double>(loads.gathers) / profile_.gathers_per_second};
+}
+
+Seconds Bus::store_time(const Traffic& stores) const {
+  return stores.aligned / alone_[Path::MappedWrite] + stores.misaligned / profile_.misaligned.out +
+         Seconds{static_cast<double>(stores.gathers) / profile_.gathers_per_second};
+}
+
+double Bus::kept(Path path, Path beside) const {
+  return std::min(1.0, profile_.paths[path].beside[beside] / profile_.alone(path));
+}
+
+Grant Bus::grant(const Demand& demand) const {
+  Grant grant;
+  if (demand.inbound && demand.outbound) {
+    grant.inbound = kept(*demand.inbound, *demand.outbound);
+    grant.outbound = kept(*demand.outbound, *demand.inbound);
+  }
+  const double mapped = demand.loads + demand.stores;
+  if (mapped == 0) return grant;
+
+  // First what the kernels would get with no copy about, then what they and each copy cost each
+  // other. A pair that was measured only at full load is scaled by the load.
+  const double solo = std::min(1.0, 1 / (mapped * mix_cost_.at(demand.loads / mapped)));
+  double slowest = 1;
+  const auto contend = [&](Path copy, Path kernel, double load, double& copy_speed) {
+    if (load == 0) return;
+    copy_speed *= std::lerp(1.0, kept(copy, kernel), std::min(1.0, load));
+    slowest = std::min(slowest, kept(kernel, copy) / load);
+  };
+  if (demand.inbound) {
+    contend(*demand.inbound, Path::MappedRead, solo * demand.loads, grant.inbound);
+    if (*demand.inbound == Path::PageableIn) {
+      contend(*demand.inbound, Path::MappedWrite, solo * demand.stores, grant.inbound);
+    } else {
+      // Stores cannot press harder than the loads that feed them allow.
+      const double offered = demand.stores / std::max(1.0, demand.loads);
+      grant.inbound *= copy_beside_stores_.at(offered);
+      slowest = std::min(slowest, stores_beside_copy_.at(offered));
+    }
+  }
+  if (demand.outbound) {
+    contend(*demand.outbound, Path::MappedRead, solo * demand.loads, grant.outbound);
+    contend(*demand.outbound, Path::MappedWrite, solo * demand.stores, grant.outbound);
+  }
+  grant.kernels = solo * slowest;
+  return grant;
+}
+
+}  // namespace overlap

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "overlap/model/outline.hpp"
+#include "overlap/model/profile.hpp"
+
+namespace overlap {
+
+/// What is on the bus at one moment.
+struct Demand {
+  std::optional<Path> inbound;  // the copy under way, if any
+  std::optional<Path> outbound;
+  // The kernels' mapped traffic, as a share of its path's rate alone. It may be more than 1.
+  double loads = 0;
+  double stores = 0;
+};
+
+/// The speed of each party, as a share of what it asked for.
+struct Grant {
+  double inbound = 1;
+  double outbound = 1;
+  double kernels = 1;
+};
+
+/// The laws of the bus, read off a profile: how long traffic takes alone, and how it shares.
+class Bus {
+ public:
+  /// A kernel that could fill its path this many times over presses on it as hard as any can.
+  static constexpr double most_pressure = 2;
+
+  Bus(const Profile& profile, Volume volume);
+
+  static Path path_of(const Step& copy);
+  [[nodiscard]] Seconds copy_time(const Step& copy) const;
+  [[nodiscard]] Seconds load_time(const Traffic& loads) const;
+  [[nodiscard]] Seconds store_time(const Traffic& stores) const;
+  [[nodiscard]] Grant grant(const Demand& demand) const;
+
+ private:
+  [[nodiscard]] double kept(Path path, Path beside) const;
+
+  const Profile& profile_;
+  PerPath<Rate> alone_;
+  Curve pitched_in_;  // the share of the rate that is left, by the logarithm of the row's size
+  Curve pitched_out_;
+  Curve mix_cost_;  // the bus time of loads and stores together over their sum, by the loads' share
+  Curve copy_beside_stores_;  // the share that each keeps, by the stores offered
+  Curve stores_beside_copy_;
+};
+
+}  // namespace overlap

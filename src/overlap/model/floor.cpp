@@ -1,0 +1,47 @@
+#include "overlap/model/floor.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+namespace overlap {
+namespace {
+
+/// Every pair of rates that calibration saw the bus carry at once.
+std::vector<Duplex> operating_points(const Profile& profile, Volume volume) {
+  std::vector<Duplex> points = profile.mapped_mixes;
+  for (const PacedPoint& paced : profile.paced_stores) points.push_back(paced.achieved);
+  for (const Path in : {Path::CopyIn, Path::MappedRead}) {
+    points.push_back({profile.alone(in, volume.in), {}});
+    for (const Path out : {Path::CopyOut, Path::MappedWrite}) {
+      points.push_back({profile.paths[in].beside[out], profile.paths[out].beside[in]});
+    }
+  }
+  for (const Path out : {Path::CopyOut, Path::MappedWrite}) {
+    points.push_back({{}, profile.alone(out, volume.out)});
+  }
+  return points;
+}
+
+}  // namespace
+
+Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel) {
+  // A linear programme with two constraints: its best answer divides the time between two points.
+  const std::vector<Duplex> points = operating_points(profile, volume);
+  const double in = volume.in.real();
+  const double out = volume.out.real();
+  double best = std::numeric_limits<double>::infinity();
+  for (const Duplex& a : points) {
+    for (const Duplex& b : points) {
+      const double determinant = a.in.bytes_per_second * b.out.bytes_per_second -
+                                 b.in.bytes_per_second * a.out.bytes_per_second;
+      if (determinant <= 0) continue;
+      const double at_a = (in * b.out.bytes_per_second - out * b.in.bytes_per_second) / determinant;
+      const double at_b = (out * a.in.bytes_per_second - in * a.out.bytes_per_second) / determinant;
+      if (at_a >= 0 && at_b >= 0) best = std::min(best, at_a + at_b);
+    }
+  }
+  return std::max(kernel, Seconds{best});
+}
+
+}  // namespace overlap

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "overlap/model/profile.hpp"
+
+namespace overlap {
+
+/// The least time that any strategy could take: the longest of the kernel alone, the input at the
+/// best inbound rate, the output at the best outbound rate, and both at the best that calibration
+/// saw for that mix.
+Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel);
+
+}  // namespace overlap

@@ -1,0 +1,176 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "overlap/model/statistics.hpp"
+#include "overlap/plan/names.hpp"
+#include "overlap/plan/plan.hpp"
+
+namespace overlap {
+
+enum class Path : std::uint8_t {
+  CopyIn,
+  CopyOut,
+  MappedRead,
+  MappedWrite,
+  PageableIn,
+  PageableOut
+};
+
+inline constexpr Names<Path, 6> path_names{
+    "path", {"copy_in", "copy_out", "mapped_read", "mapped_write", "pageable_in", "pageable_out"}};
+
+constexpr Way way_of(Path path) {
+  return path == Path::CopyIn || path == Path::MappedRead || path == Path::PageableIn ? Way::In
+                                                                                      : Way::Out;
+}
+
+constexpr bool is_pageable(Path path) {
+  return path == Path::PageableIn || path == Path::PageableOut;
+}
+
+template <class T>
+struct PerPath {
+  std::array<T, path_names.names.size()> values{};
+
+  T& operator[](Path path) { return values[static_cast<std::size_t>(path)]; }
+  const T& operator[](Path path) const { return values[static_cast<std::size_t>(path)]; }
+};
+
+/// B bytes in n transfers take `latency + B / rate + gap (n - 1)`: LogGP's L+o, 1/G and g.
+struct LinearFit {
+  Seconds latency{};
+  Rate rate;
+  Seconds gap{};
+  double error = 0;  // root mean square, relative
+};
+
+struct SweepPoint {
+  Bytes size;
+  std::size_t transfers = 1;
+  Spread time;
+};
+
+struct SizeRange {
+  Bytes smallest;
+  Bytes largest;
+};
+
+struct PathProfile {
+  LinearFit fit;
+  std::vector<SweepPoint> sweep;
+  /// Its rate while each other path is busy. Its own entry is its rate alone, at the same size.
+  PerPath<Rate> beside;
+
+  /// The sizes that were measured. Both are zero if none was.
+  [[nodiscard]] SizeRange range() const;
+};
+
+/// The rates of the two directions while both are busy.
+struct Duplex {
+  Rate in;
+  Rate out;
+};
+
+/// An inbound copy beside a kernel that tries to store to mapped memory at the offered rate.
+struct PacedPoint {
+  Rate offered;
+  Duplex achieved;
+};
+
+struct PitchedPoint {
+  Bytes row;
+  Rate in;
+  Rate out;
+};
+
+/// The fixed costs of running a plan. docs/model.md draws where each falls.
+struct Overheads {
+  // The host's time in each call.
+  Seconds enqueue_run{};  // once a run
+  Seconds enqueue_copy_in{};
+  Seconds enqueue_copy_out{};
+  Seconds enqueue_launch{};
+  Seconds enqueue_event{};  // a record or a wait
+  Seconds sync{};           // on a stream that has finished
+  // The device's time before an operation moves data or computes.
+  Seconds setup_copy_in{};
+  Seconds setup_copy_out{};
+  Seconds setup_launch{};
+  Seconds first_load{};  // from mapped memory
+  Seconds last_store{};  // to mapped memory
+  // Delays between operations.
+  Seconds engine_switch{};  // within a stream
+  Seconds handoff{};        // from one stream to another
+  Seconds signal{};         // to the stream that records an event
+  Seconds wait{};           // to the stream that waits for one, even if it has fired
+  Seconds completion{};     // until the host sees the end
+};
+
+struct OverheadField {
+  std::string_view name;
+  Seconds Overheads::* member;
+};
+
+inline constexpr std::array overhead_fields{
+    OverheadField{"enqueue_run", &Overheads::enqueue_run},
+    OverheadField{"enqueue_copy_in", &Overheads::enqueue_copy_in},
+    OverheadField{"enqueue_copy_out", &Overheads::enqueue_copy_out},
+    OverheadField{"enqueue_launch", &Overheads::enqueue_launch},
+    OverheadField{"enqueue_event", &Overheads::enqueue_event},
+    OverheadField{"sync", &Overheads::sync},
+    OverheadField{"setup_copy_in", &Overheads::setup_copy_in},
+    OverheadField{"setup_copy_out", &Overheads::setup_copy_out},
+    OverheadField{"setup_launch", &Overheads::setup_launch},
+    OverheadField{"first_load", &Overheads::first_load},
+    OverheadField{"last_store", &Overheads::last_store},
+    OverheadField{"engine_switch", &Overheads::engine_switch},
+    OverheadField{"handoff", &Overheads::handoff},
+    OverheadField{"signal", &Overheads::signal},
+    OverheadField{"wait", &Overheads::wait},
+    OverheadField{"completion", &Overheads::completion},
+};
+
+/// What can run at once: the three classes of the 2014 model.
+enum class DeviceClass : std::uint8_t { TwoEngines, OneEngine, ImplicitSync };
+
+inline constexpr Names<DeviceClass, 3> device_class_names{
+    "device class", {"two-engines", "one-engine", "implicit-sync"}};
+
+/// Nine in ten measurements should fall between these multiples of their predictions.
+struct Margins {
+  double low = 1;
+  double high = 1;
+};
+
+/// All that the model knows of a machine.
+struct Profile {
+  PerPath<PathProfile> paths;
+  std::vector<Duplex> mapped_mixes;  // one kernel that both loads and stores
+  std::vector<PacedPoint> paced_stores;
+  std::vector<PitchedPoint> pitched_copies;
+  Duplex misaligned;  // mapped loads alone and mapped stores alone, four bytes off a line
+  double gathers_per_second = 0;
+  DeviceClass device_class = DeviceClass::TwoEngines;
+  double copy_hidden_by_kernel = 1;  // the share of a copy that a kernel of equal length hides
+  Rate pinning;
+  Overheads streams;
+  Overheads graph;
+  Margins margins;
+
+  [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
+  /// The rate alone while `volume` bytes cross in all: host caches make small volumes faster.
+  [[nodiscard]] Rate alone(Path path, Bytes volume) const;
+  [[nodiscard]] const Overheads& overheads(Submission submission) const {
+    return submission == Submission::Graph ? graph : streams;
+  }
+};
+
+/// The pace at which a kernel's stores keep step with the copies that feed it. Any faster and they
+/// take bus time from those copies for no gain.
+Rate balanced_pace(std::span<const PacedPoint> paced_stores, Volume volume);
+
+}  // namespace overlap

@@ -1,0 +1,273 @@
+#include "overlap/model/timeline.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <optional>
+
+#include "overlap/model/bus.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr Seconds never{std::numeric_limits<double>::infinity()};
+
+/// A stretch of a step. Its parts advance together, and each is given as its time alone.
+struct Phase {
+  Seconds delay{};
+  Seconds copy{};
+  Seconds compute{};
+  Seconds loads{};
+  Seconds stores{};
+
+  [[nodiscard]] bool uses_bus() const { return loads + stores > Seconds{}; }
+  [[nodiscard]] bool empty() const { return delay + copy + compute + loads + stores <= Seconds{}; }
+};
+
+using Phases = std::array<Phase, 5>;
+
+/// One stream, and the step at its head.
+struct Lane {
+  std::vector<OperationId> queue;
+  std::size_t head = 0;
+  Seconds free_at{};  // when it can take its next step
+
+  bool running = false;
+  Phases phases;
+  std::size_t phase = 0;
+  double left = 1;   // of the phase
+  double speed = 0;  // in phases a second
+
+  [[nodiscard]] bool done() const { return head == queue.size(); }
+  [[nodiscard]] OperationId id() const { return queue[head]; }
+};
+
+class Simulation {
+ public:
+  Simulation(const Profile& profile, const Outline& outline)
+      : steps_(outline.steps),
+        costs_(profile.overheads(outline.submission)),
+        device_class_(profile.device_class),
+        bus_(profile, outline.traffic()),
+        wiring_(Wiring::of(steps_)),
+        lanes_(wiring_.streams),
+        enqueued_at_(steps_.size(), never),
+        host_(costs_.enqueue_run) {
+    timeline_.steps.assign(steps_.size(), {never, never});
+    timeline_.usage.host = host_;
+    for (OperationId id = 0; id < steps_.size(); ++id) {
+      lanes_[steps_[id].stream].queue.push_back(id);
+      if (steps_[id].kind == StepKind::Launch) ++launches_left_;
+    }
+  }
+
+  Timeline run() && {
+    enqueue();
+    while (finished_ < steps_.size()) {
+      const Seconds next_start = start_ready_steps();
+      set_speeds();
+      advance(next_start);
+    }
+    for (const OperationId sink : wiring_.sinks) {
+      host_ = std::max(host_ + costs_.sync, timeline_.steps[sink].end + costs_.completion);
+    }
+    timeline_.total = host_;
+    return std::move(timeline_);
+  }
+
+ private:
+  /// The host enqueues in plan order. It stops at a pageable copy, until that has finished.
+  void enqueue() {
+    const auto spend = [&](Seconds time) {
+      host_ += time;
+      timeline_.usage.host += time;
+    };
+    while (next_to_enqueue_ < steps_.size()) {
+      const OperationId id = next_to_enqueue_++;
+      const Step& step = steps_[id];
+      spend(costs_.enqueue_event * step.waits.size());
+      spend(step.kind == StepKind::Launch   ? costs_.enqueue_launch
+            : step.kind == StepKind::CopyIn ? costs_.enqueue_copy_in
+                                            : costs_.enqueue_copy_out);
+      enqueued_at_[id] = host_;
+      if (wiring_.signals[id]) spend(costs_.enqueue_event);
+      if (step.pageable) return;
+    }
+  }
+
+  [[nodiscard]] Seconds ready_at(const Lane& lane) const {
+    const Step& step = steps_[lane.id()];
+    Seconds ready = std::max(lane.free_at, enqueued_at_[lane.id()]);
+    for (const OperationId awaited : step.waits) {
+      ready = std::max(ready + costs_.wait, timeline_.steps[awaited].end + costs_.handoff);
+    }
+    return ready;
+  }
+
+  [[nodiscard]] bool has_engine(const Step& step) const {
+    if (step.kind == StepKind::Launch) return true;
+    // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
+    // pageable one the host has enqueued no more.
+    if (device_class_ == DeviceClass::ImplicitSync && step.kind == StepKind::CopyOut &&
+        launches_left_ > 0 && next_to_enqueue_ == steps_.size()) {
+      return false;
+    }
+    return std::ranges::none_of(running_, [&](const Lane* other) {
+      const StepKind kind = steps_[other->id()].kind;
+      return kind == step.kind ||
+             (kind != StepKind::Launch && device_class_ != DeviceClass::TwoEngines);
+    });
+  }
+
+  /// Starts what can start now, and returns when the next step will be ready.
+  Seconds start_ready_steps() {
+    Seconds next = never;
+    ready_.clear();
+    for (Lane& lane : lanes_) {
+      if (lane.done() || lane.running) continue;
+      const Seconds ready = ready_at(lane);
+      if (ready <= now_) {
+        ready_.push_back(&lane);
+      } else {
+        next = std::min(next, ready);
+      }
+    }
+    // A lone engine takes inbound copies first, as code written for such a device enqueues them.
+    std::ranges::sort(ready_, {}, [&](const Lane* lane) {
+      return std::pair{steps_[lane->id()].kind, lane->id()};
+    });
+    for (Lane* lane : ready_) {
+      if (!has_engine(steps_[lane->id()])) continue;
+      lane->running = true;
+      lane->phases = phases_of(steps_[lane->id()]);
+      lane->phase = 0;
+      lane->left = 1;
+      timeline_.steps[lane->id()].start = now_;
+      running_.push_back(lane);
+    }
+    return next;
+  }
+
+  [[nodiscard]] Phases phases_of(const Step& step) const {
+    if (step.kind != StepKind::Launch) {
+      return {Phase{.delay = step.kind == StepKind::CopyIn ? costs_.setup_copy_in
+                                                           : costs_.setup_copy_out},
+              Phase{.copy = bus_.copy_time(step)}};
+    }
+    const Seconds loads = bus_.load_time(step.loads);
+    const Seconds stores = bus_.store_time(step.stores);
+    const double edge = step.rounds > 0 ? std::min(1.0, 1 / step.rounds) : 0;
+    const double body = 1 - edge;
+    return {Phase{.delay = costs_.setup_launch + (step.loads ? costs_.first_load : Seconds{})},
+            Phase{.compute = edge * step.alone, .loads = edge * loads},
+            Phase{.compute = body * step.alone, .loads = body * loads, .stores = body * stores},
+            Phase{.stores = edge * stores},
+            Phase{.delay = step.stores ? costs_.last_store : Seconds{}}};
+  }
+
+  /// Launches fill the GPU in the order that they started. Then all that moves data shares the bus.
+  void set_speeds() {
+    Demand demand;
+    double vacant = 1;
+    for (Lane* lane : running_) {
+      const Step& step = steps_[lane->id()];
+      const Phase& phase = lane->phases[lane->phase];
+      if (phase.copy > Seconds{}) {
+        (step.kind == StepKind::CopyIn ? demand.inbound : demand.outbound) = Bus::path_of(step);
+      }
+      Seconds time = std::max({phase.delay, phase.copy, phase.loads / Bus::most_pressure,
+                               phase.stores / Bus::most_pressure});
+      if (phase.compute > Seconds{}) {
+        const double taken = std::min(vacant, step.share);
+        vacant -= taken;
+        time = taken > 0 ? std::max(time, phase.compute * step.share / taken) : never;
+      }
+      lane->speed = 1 / time.count();
+      if (!phase.uses_bus()) continue;
+      demand.loads += phase.loads / time;
+      demand.stores += phase.stores / time;
+    }
+
+    const Grant grant = bus_.grant(demand);
+    for (Lane* lane : running_) {
+      const Phase& phase = lane->phases[lane->phase];
+      if (phase.uses_bus()) lane->speed *= grant.kernels;
+      if (phase.copy > Seconds{}) {
+        lane->speed *= steps_[lane->id()].kind == StepKind::CopyIn ? grant.inbound : grant.outbound;
+      }
+    }
+    inbound_busy_ = demand.inbound ? 1 : std::min(1.0, demand.loads);
+    outbound_busy_ = demand.outbound ? 1 : std::min(1.0, demand.stores);
+  }
+
+  /// Moves to the next start or the next end of a phase, whichever is first.
+  void advance(Seconds next_start) {
+    const auto time_left = [](const Lane* lane) { return Seconds{lane->left / lane->speed}; };
+    Seconds span = next_start - now_;
+    for (const Lane* lane : running_) span = std::min(span, time_left(lane));
+    now_ = span == next_start - now_ ? next_start : now_ + span;
+
+    Usage& usage = timeline_.usage;
+    usage.inbound += span * inbound_busy_;
+    usage.outbound += span * outbound_busy_;
+    usage.both_ways += span * std::min(inbound_busy_, outbound_busy_);
+
+    for (Lane* lane : running_) {
+      if (time_left(lane) > span) {
+        lane->left = std::max(0.0, lane->left - span.count() * lane->speed);
+        if (lane->left > 0) continue;
+      }
+      lane->left = 1;
+      do {
+        ++lane->phase;
+      } while (lane->phase < lane->phases.size() && lane->phases[lane->phase].empty());
+      if (lane->phase == lane->phases.size()) finish(*lane);
+    }
+    std::erase_if(running_, [](const Lane* lane) { return !lane->running; });
+  }
+
+  void finish(Lane& lane) {
+    const OperationId id = lane.id();
+    const Step& step = steps_[id];
+    timeline_.steps[id].end = now_;
+    timeline_.usage.compute += step.alone * step.share;
+    ++finished_;
+    if (step.kind == StepKind::Launch) --launches_left_;
+
+    lane.running = false;
+    ++lane.head;
+    lane.free_at = now_ + (wiring_.signals[id] ? costs_.signal : Seconds{});
+    if (!lane.done() && steps_[lane.id()].kind != step.kind) lane.free_at += costs_.engine_switch;
+    if (step.pageable) {
+      host_ = std::max(host_, now_);
+      enqueue();
+    }
+  }
+
+  const std::vector<Step>& steps_;
+  const Overheads& costs_;
+  DeviceClass device_class_;
+  Bus bus_;
+  Wiring wiring_;
+
+  std::vector<Lane> lanes_;
+  std::vector<Lane*> running_;  // in the order that they started
+  std::vector<Lane*> ready_;
+  std::vector<Seconds> enqueued_at_;
+  OperationId next_to_enqueue_ = 0;
+  std::size_t finished_ = 0;
+  std::size_t launches_left_ = 0;
+  Seconds host_;
+  Seconds now_{};
+  double inbound_busy_ = 0;
+  double outbound_busy_ = 0;
+  Timeline timeline_;
+};
+
+}  // namespace
+
+Timeline simulate(const Profile& profile, const Outline& outline) {
+  return Simulation{profile, outline}.run();
+}
+
+}  // namespace overlap

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "overlap/model/outline.hpp"
+#include "overlap/model/profile.hpp"
+#include "overlap/records/files.hpp"
+#include "overlap/records/origin.hpp"
+#include "overlap/strategies/strategy.hpp"
+
+namespace overlap {
+
+constexpr std::string_view bench_format = "overlap-bench";
+
+struct Measurement {
+  std::vector<Seconds> samples;
+  std::string fault;  // how its result was wrong, if it was
+
+  [[nodiscard]] bool verified() const { return fault.empty(); }
+  [[nodiscard]] Spread spread() const { return Spread::of(samples); }
+};
+
+struct CaseRecord : Measurement {
+  Strategy strategy = Strategy::Explicit;
+  std::size_t chunks = 1;
+  Outline outline;
+  std::vector<Interval> trace;  // one for each step, if the case was traced
+};
+
+/// Another library's time for the same work.
+struct BaselineRecord : Measurement {
+  std::string name;
+  bool host_to_host = false;  // or on data that is on the device
+};
+
+struct ProblemLabel {
+  std::string kernel;
+  std::string preset;  // or the size or the matrix file, when one was given
+  std::string size;
+
+  [[nodiscard]] std::string name() const { return kernel + "/" + preset; }
+};
+
+/// The size of the plain copies that are timed beside each problem, to show how the bus drifts.
+constexpr Bytes bus_check_size = 64_MiB;
+
+struct ProblemRecord : ProblemLabel {
+  Volume volume;
+  Seconds kernel_time{};  // the whole kernel alone
+  Seconds allocation{};   // and pinning
+  Duplex bus_check;       // each direction alone
+  std::vector<CaseRecord> cases;
+  std::vector<BaselineRecord> baselines;
+};
+
+struct SkippedProblem : ProblemLabel {
+  Bytes needed;  // on the device, and again pinned
+  std::string reason;
+};
+
+struct BenchRecord {
+  Origin origin;
+  std::string host_context = "{}";  // Google Benchmark's description of the host, as JSON
+  bool partial = false;             // the run was stopped early
+  std::vector<ProblemRecord> problems;
+  std::vector<SkippedProblem> skipped;
+
+  /// A line for each wrong result.
+  [[nodiscard]] std::vector<std::string> faults() const;
+};
+
+std::string case_name(const ProblemLabel& problem, const CaseRecord& measured);
+
+std::string to_text(const BenchRecord& record);
+
+/// The cases are nearly all of a file, and a caller that needs only kernel times can skip them.
+enum class BenchDetail : std::uint8_t { Problems, Cases };
+
+/// Throws `InputError`, naming the field at fault.
+BenchRecord parse_bench(const Document& document, BenchDetail detail = BenchDetail::Cases);
+
+}  // namespace overlap

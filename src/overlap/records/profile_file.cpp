@@ -1,0 +1,146 @@
+#include "overlap/records/profile_file.hpp"
+
+#include "overlap/records/parts_json.hpp"
+
+namespace overlap {
+namespace {
+
+constexpr std::size_t profile_version = 1;
+
+Json rates_json(Rate in, Rate out, Json object = Json::object()) {
+  object["in_bytes_per_s"] = to_json_value(in);
+  object["out_bytes_per_s"] = to_json_value(out);
+  return object;
+}
+
+Duplex read_rates(const Field& field) {
+  return {field["in_bytes_per_s"].rate(), field["out_bytes_per_s"].rate()};
+}
+
+Json path_json(const PathProfile& path) {
+  Json beside;
+  for (const Path other : path_names.values()) {
+    beside[std::string{path_names[other]}] = to_json_value(path.beside[other]);
+  }
+  Json sweep = Json::array();
+  for (const auto& [size, transfers, time] : path.sweep) {
+    sweep.push_back({{"bytes", size.count()},
+                     {"transfers", transfers},
+                     {"median_s", to_json_value(time.median)},
+                     {"lower_quartile_s", to_json_value(time.lower)},
+                     {"upper_quartile_s", to_json_value(time.upper)}});
+  }
+  const SizeRange range = path.range();
+  return {{"latency_s", to_json_value(path.fit.latency)},
+          {"bytes_per_s", to_json_value(path.fit.rate)},
+          {"gap_s", to_json_value(path.fit.gap)},
+          {"fit_error", rounded(path.fit.error)},
+          {"smallest_bytes", range.smallest.count()},
+          {"largest_bytes", range.largest.count()},
+          {"bytes_per_s_beside", beside},
+          {"sweep", sweep}};
+}
+
+PathProfile read_path(const Field& field) {
+  PathProfile path{{field["latency_s"].duration(), field["bytes_per_s"].rate(),
+                    field["gap_s"].seconds(), field["fit_error"].number(0, 1e6)}};
+  for (const Path other : path_names.values()) {
+    path.beside[other] = field["bytes_per_s_beside"][path_names[other]].rate();
+  }
+  for (const Field& point : field["sweep"].items()) {
+    path.sweep.push_back({point["bytes"].bytes(1),
+                          point["transfers"].whole(1, 1'000'000),
+                          {point["median_s"].duration(), point["lower_quartile_s"].duration(),
+                           point["upper_quartile_s"].duration()}});
+  }
+  return path;
+}
+
+Json overheads_json(const Overheads& overheads) {
+  Json object;
+  for (const auto& [name, member] : overhead_fields) {
+    object[std::string{name} + "_s"] = to_json_value(overheads.*member);
+  }
+  return object;
+}
+
+Overheads read_overheads(const Field& field) {
+  Overheads overheads;
+  for (const auto& [name, member] : overhead_fields) {
+    overheads.*member = field[std::string{name} + "_s"].seconds();
+  }
+  return overheads;
+}
+
+template <class T, class Write>
+Json list_json(const std::vector<T>& items, const Write& write) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(write(item));
+  return list;
+}
+
+}  // namespace
+
+std::string to_text(const ProfileRecord& record) {
+  const Profile& profile = record.profile;
+  Json paths;
+  for (const Path path : path_names.values()) {
+    paths[std::string{path_names[path]}] = path_json(profile.paths[path]);
+  }
+  const auto mix = [](const Duplex& point) { return rates_json(point.in, point.out); };
+  const auto paced = [](const PacedPoint& point) {
+    return rates_json(point.achieved.in, point.achieved.out,
+                      {{"offered_bytes_per_s", to_json_value(point.offered)}});
+  };
+  const auto pitched = [](const PitchedPoint& point) {
+    return rates_json(point.in, point.out, {{"row_bytes", point.row.count()}});
+  };
+  return dump(
+      {{"format", profile_format},
+       {"version", profile_version},
+       {"origin", origin_json(record.origin)},
+       {"device_class", device_class_names[profile.device_class]},
+       {"copy_hidden_by_kernel", rounded(profile.copy_hidden_by_kernel)},
+       {"pinning_bytes_per_s", to_json_value(profile.pinning)},
+       {"paths", paths},
+       {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
+       {"paced_stores", list_json(profile.paced_stores, paced)},
+       {"pitched_copies", list_json(profile.pitched_copies, pitched)},
+       {"misaligned", mix(profile.misaligned)},
+       {"gathers_per_s", rounded(profile.gathers_per_second)},
+       {"overheads",
+        {{"streams", overheads_json(profile.streams)}, {"graph", overheads_json(profile.graph)}}},
+       {"margins",
+        {{"low", rounded(profile.margins.low)}, {"high", rounded(profile.margins.high)}}}},
+      4);
+}
+
+ProfileRecord parse_profile(const Document& document) {
+  const JsonFile file{document};
+  const Field root = file.header(profile_format, profile_version);
+  Profile profile;
+  for (const Path path : path_names.values()) {
+    profile.paths[path] = read_path(root["paths"][path_names[path]]);
+  }
+  for (const Field& mix : root["mapped_mixes"].items()) {
+    profile.mapped_mixes.push_back(read_rates(mix));
+  }
+  for (const Field& point : root["paced_stores"].items()) {
+    profile.paced_stores.push_back({point["offered_bytes_per_s"].rate(), read_rates(point)});
+  }
+  for (const Field& point : root["pitched_copies"].items()) {
+    const auto [in, out] = read_rates(point);
+    profile.pitched_copies.push_back({point["row_bytes"].bytes(1), in, out});
+  }
+  profile.misaligned = read_rates(root["misaligned"]);
+  profile.gathers_per_second = root["gathers_per_s"].number(1, 1e18);
+  profile.device_class = root["device_class"].one_of(device_class_names);
+  profile.copy_hidden_by_kernel = root["copy_hidden_by_kernel"].number(0, 1);
+  profile.pinning = root["pinning_bytes_per_s"].rate();
+  profile.streams = read_overheads(root["overheads"]["streams"]);
+  profile.graph = read_overheads(root["overheads"]["graph"]);
+  profile.margins = {root["margins"]["low"].number(0, 1), root["margins"]["high"].number(1, 1e6)};
+  return {read_origin(root["origin"]), std::move(profile)};
+}
+
+}  // namespace overlap

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "overlap/records/origin.hpp"
+
+namespace overlap {
+
+/// What Linux says of the host and of a PCI device, such as "0000:1b:00.0". Nothing that it leaves
+/// unsaid is an error. `root` holds `sys` and `proc`.
+Machine inspect_system(const std::string& pci_address, const std::filesystem::path& root = "/");
+
+/// The link as it is trained at this moment.
+std::optional<Link> current_link(const std::string& pci_address,
+                                 const std::filesystem::path& root = "/");
+
+}  // namespace overlap
