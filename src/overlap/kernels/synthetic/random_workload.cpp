@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <cmath>
+
+#include "overlap/kernels/random.hpp"
+#include "overlap/kernels/synthetic/synthetic.hpp"
+
+namespace overlap {
+namespace {
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : field_(seed) {}
+
+  bool chance(double probability) { return field_.uniform(next_++) < probability; }
+  std::size_t between(std::size_t low, std::size_t high) {
+    return low + field_.bits(next_++) % (high - low + 1);
+  }
+  double log_uniform(double low, double high) {
+    return std::exp(field_.uniform(next_++, std::log(low), std::log(high)));
+  }
+
+ private:
+  RandomField field_;
+  std::uint64_t next_ = 0;
+};
+
+}  // namespace
+
+Synthetic::Recipe draw_recipe(std::uint64_t seed, std::size_t position) {
+  constexpr std::size_t line_words = row_alignment / sizeof(std::uint32_t);
+  Dice dice{RandomField{seed}.bits(position)};
+  Synthetic::Recipe recipe;
+
+  // The last buffer is always written, so a lone one is updated in place.
+  const std::size_t count = dice.between(1, Synthetic::max_arrays);
+  std::vector<double> weights;
+  double total_weight = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const bool written = i + 1 == count || (i > 0 && dice.chance(0.3));
+    recipe.arrays.push_back({count == 1 || (written && dice.chance(0.15)) ? Direction::InOut
+                             : written                                    ? Direction::Out
+                                                                          : Direction::In});
+    total_weight += weights.emplace_back(dice.log_uniform(1, 100));
+  }
+
+  const double tile_words = dice.log_uniform(1024, 4096);
+  std::size_t held_words = 0;
+  std::vector<bool> shared;
+  for (std::size_t i = 0; i < count; ++i) {
+    Synthetic::Array& array = recipe.arrays[i];
+    array.words =
+        round_up(static_cast<std::size_t>(tile_words * weights[i] / total_weight) + 1, line_words);
+    if (dice.chance(0.1)) array.words += 2 * dice.between(0, line_words / 2 - 1) + 1;
+    const bool only_read = array.direction == Direction::In;
+    shared.push_back(only_read && i > 0 && dice.chance(0.25));
+    if (only_read && !shared[i] && dice.chance(0.3)) {
+      array.halo = line_words * dice.between(1, std::max<std::size_t>(1, array.words / line_words));
+    }
+    if (!shared[i]) held_words += array.words;
+  }
+
+  const double bytes = dice.log_uniform(1e6, 1e9);
+  recipe.tiles = static_cast<std::size_t>(bytes / sizeof(std::uint32_t)) / held_words + 1;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (shared[i]) recipe.arrays[i].period = ceil_div(recipe.tiles, dice.between(2, 64));
+  }
+
+  // From nothing to about five times what a large GPU does while PCIe 5 carries a byte.
+  const double spins_per_byte = dice.log_uniform(0.5, 1500);
+  recipe.spins = static_cast<std::uint32_t>(
+      spins_per_byte * static_cast<double>(held_words * sizeof(std::uint32_t)) /
+      Synthetic::threads);
+  return recipe;
+}
+
+}  // namespace overlap

@@ -1,0 +1,19 @@
+#include "overlap/runtime/check.hpp"
+
+#include <string>
+
+#include <fmt/core.h>
+
+#include "overlap/plan/errors.hpp"
+
+namespace overlap {
+
+void throw_cuda_error(cudaError_t status, const char* call, const char* file, int line) {
+  ignore_cuda(status);
+  const std::string message = fmt::format("{} ({}) in {} at {}:{}", cudaGetErrorString(status),
+                                          cudaGetErrorName(status), call, file, line);
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory(message);
+  throw CudaError(message);
+}
+
+}  // namespace overlap

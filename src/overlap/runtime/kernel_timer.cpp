@@ -1,0 +1,112 @@
+#include "overlap/runtime/kernel_timer.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "overlap/model/statistics.hpp"
+#include "overlap/runtime/hold.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+
+class KernelTimer {
+ public:
+  KernelTimer(Stage stage, const Plan& plan) : stage_(stage) {
+    for (const Operation& operation : plan.operations) {
+      if (!std::holds_alternative<Launch>(operation.action)) continue;
+      launches_.push_back(&operation);
+      streams_.insert(operation.stream);
+    }
+    marks_.resize(launches_.size() + 2);
+    for (Event& mark : marks_) mark = make_timing_event();
+  }
+
+  [[nodiscard]] bool runs_side_by_side() const { return streams_.size() > 1; }
+
+  /// The time of an empty launch, and then of each launch.
+  std::vector<Seconds> one_by_one() {
+    cudaStream_t stream = open_gate();
+    hold(stream, {});
+    record(1, stream);
+    for (std::size_t i = 0; i < launches_.size(); ++i) {
+      launch(*launches_[i], stream);
+      record(i + 2, stream);
+    }
+    OVERLAP_CUDA(cudaStreamSynchronize(stream));
+    std::vector<Seconds> times;
+    for (std::size_t i = 1; i < marks_.size(); ++i) {
+      times.push_back(elapsed(marks_[i - 1], marks_[i]));
+    }
+    return times;
+  }
+
+  Seconds side_by_side() {
+    open_gate();
+    for (const std::size_t stream : streams_) {
+      OVERLAP_CUDA(cudaStreamWaitEvent(stage_.streams[stream], marks_[0].get()));
+    }
+    for (const Operation* operation : launches_) {
+      launch(*operation, stage_.streams[operation->stream]);
+    }
+    std::size_t ends = 0;
+    for (const std::size_t stream : streams_) record(++ends, stage_.streams[stream]);
+    Seconds longest{};
+    for (; ends > 0; --ends) {
+      OVERLAP_CUDA(cudaEventSynchronize(marks_[ends].get()));
+      longest = std::max(longest, elapsed(marks_[0], marks_[ends]));
+    }
+    return longest;
+  }
+
+ private:
+  /// Holds the device back while the host enqueues, so that the host's speed is not measured.
+  cudaStream_t open_gate() {
+    cudaStream_t stream = stage_.streams[*streams_.begin()];
+    hold(stream, 100us + 12us * std::min<std::size_t>(launches_.size(), 1024));
+    record(0, stream);
+    return stream;
+  }
+
+  void record(std::size_t mark, cudaStream_t stream) {
+    OVERLAP_CUDA(cudaEventRecord(marks_[mark].get(), stream));
+  }
+
+  void launch(const Operation& operation, cudaStream_t stream) {
+    stage_.launcher(std::get<Launch>(operation.action), stage_.memory.device, stream);
+    OVERLAP_CUDA(cudaGetLastError());
+  }
+
+  Stage stage_;
+  std::vector<const Operation*> launches_;
+  std::set<std::size_t> streams_;
+  std::vector<Event> marks_;
+};
+
+}  // namespace
+
+KernelTimes time_launches(Stage stage, const Plan& plan) {
+  constexpr int repetitions = 3;
+  KernelTimer timer{stage, plan};
+  std::vector<std::vector<Seconds>> samples(timer.one_by_one().size());  // which also warms up
+  std::vector<Seconds> together;
+  for (int repetition = 0; repetition < repetitions; ++repetition) {
+    const std::vector<Seconds> times = timer.one_by_one();
+    for (std::size_t i = 0; i < times.size(); ++i) samples[i].push_back(times[i]);
+    if (timer.runs_side_by_side()) together.push_back(timer.side_by_side());
+  }
+
+  const Seconds empty = Spread::of(samples[0]).median;
+  const auto net = [&](const std::vector<Seconds>& gross) {
+    return std::max<Seconds>(Spread::of(gross).median - empty, 100ns);
+  };
+  KernelTimes times;
+  std::transform(samples.begin() + 1, samples.end(), std::back_inserter(times.each), net);
+  times.together =
+      together.empty() ? std::reduce(times.each.begin(), times.each.end()) : net(together);
+  return times;
+}
+
+}  // namespace overlap

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "overlap/runtime/executor.hpp"
+
+namespace overlap {
+
+/// Times a plan's launches with every buffer on the device, whatever the plan maps: each keeps its
+/// shape and its pace, and nothing crosses the bus. The inputs must be on the device already.
+/// The cost of an empty launch is taken off, since the profile holds that.
+KernelTimes time_launches(Stage stage, const Plan& plan);
+
+}  // namespace overlap

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include <cuda_runtime.h>
+
+#include "overlap/plan/workload.hpp"
+
+namespace overlap {
+
+/// How long a launch should take over its stores. Zero leaves them unpaced.
+struct Pace {
+  float nanoseconds = 0;
+
+  static Pace of(Seconds time) { return {std::chrono::duration<float, std::nano>{time}.count()}; }
+  static Pace of(const Launch& launch, Bytes stores) {
+    return launch.paced() ? of(stores / launch.pace) : Pace{};
+  }
+};
+
+/// Spreads a kernel's stores over time. A copy to the device must send its read requests up the
+/// link, where they queue behind mapped stores; stores that stay just under the link's rate build
+/// no queue, and the copy keeps its speed. Each thread counts from its own start, so the whole
+/// grid must be resident at once.
+class Pacer {
+ public:
+  __device__ explicit Pacer(Pace pace)
+      : duration_(pace.nanoseconds), start_(duration_ > 0 ? now() : 0) {}
+
+  /// Waits until it is time for the stores that come after `done` of `total`.
+  template <class Count>
+  __device__ void wait(Count done, Count total) const {
+    if (duration_ <= 0) return;
+    const float share = static_cast<float>(done) / static_cast<float>(total);
+    const std::uint64_t due = start_ + static_cast<std::uint64_t>(share * duration_);
+    while (now() < due) {
+    }
+  }
+
+ private:
+  // Nanoseconds, unlike clock64, whose rate follows the boost clock.
+  __device__ static std::uint64_t now() {
+    std::uint64_t time = 0;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+  }
+
+  float duration_;
+  std::uint64_t start_;
+};
+
+}  // namespace overlap
