@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "overlap/records/bench_file.hpp"
+
+namespace overlap {
+
+enum class Tracing : std::uint8_t { None, Best, All };
+inline constexpr Names<Tracing, 3> tracing_names{"choice of traces", {"none", "best", "all"}};
+
+struct BenchOptions {
+  std::vector<Strategy> strategies{Strategy::Explicit, Strategy::Implicit, Strategy::Streams,
+                                   Strategy::Hybrid, Strategy::Mixed};
+  std::vector<std::size_t> chunk_counts{1, 2, 4, 8, 16, 32, 64};
+  std::size_t streams = PlanOptions{}.streams;
+  Submission submission = Submission::Streams;
+  Tracing tracing = Tracing::Best;
+  bool baselines = false;
+  bool paced = true;
+  /// About how long to sample each problem. There are always from 9 to 41 samples of a case.
+  Seconds time_per_problem{2.5};
+};
+
+/// A problem that is made only when its turn comes.
+struct BenchItem {
+  ProblemLabel label;
+  std::function<std::unique_ptr<Problem>(const DeviceShape&)> make;
+};
+
+}  // namespace overlap

@@ -1,0 +1,118 @@
+#include "overlap/calibrate/contention.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "overlap/calibrate/probe_kernels.hpp"
+
+namespace overlap {
+namespace {
+
+/// Long enough that the moments at each end, when one runs alone, are a small correction.
+constexpr Seconds race_length{3e-3};
+
+}  // namespace
+
+Race::Race(const Rig& rig, Runner first, Runner second)
+    : lanes_{Lane{&rig.first, first}, Lane{&rig.second, second}} {}
+
+Rate Race::rate(std::size_t index) const { return {quantile(lanes_[index].rates, 0.5)}; }
+
+void Race::run(const Lane& lane, Bytes size) {
+  const Side& side = *lane.side;
+  OVERLAP_CUDA(cudaEventRecord(lane.start.get(), side.stream()));
+  if (lane.runner.pace > Rate{}) {
+    move_words({.target = side.pinned(), .stores = size, .pace = lane.runner.pace}, side.blocks(),
+               side.stream());
+  } else {
+    side.enqueue(lane.runner.path, size);
+  }
+  OVERLAP_CUDA(cudaEventRecord(lane.end.get(), side.stream()));
+}
+
+void Race::sample() {
+  // Each gets the bytes that it is expected to move in the same time, so that they end together.
+  std::array<Rate, 2> expected;
+  Seconds length = race_length;
+  for (std::size_t i = 0; i < 2; ++i) {
+    expected[i] = lanes_[i].rates.empty() ? runner(i).alone : rate(i);
+    length = std::min(length, lanes_[i].side->capacity() / expected[i]);
+  }
+  std::array<Bytes, 2> sizes;
+  for (std::size_t i = 0; i < 2; ++i) {
+    const auto bytes = static_cast<std::size_t>(expected[i].bytes_per_second * length.count());
+    sizes[i] = 64_KiB * std::max<std::size_t>(1, bytes / (64_KiB).count());
+  }
+
+  // A pageable copy holds the thread that asks for it, so it goes last, and two need two threads.
+  const std::size_t lead = is_pageable(runner(0).path) ? 1 : 0;
+  std::future<void> helper;
+  if (is_pageable(runner(lead).path)) {
+    int device = 0;
+    OVERLAP_CUDA(cudaGetDevice(&device));
+    helper = std::async(std::launch::async, [&, device] {
+      OVERLAP_CUDA(cudaSetDevice(device));
+      run(lanes_[lead], sizes[lead]);
+    });
+  } else {
+    run(lanes_[lead], sizes[lead]);
+  }
+  run(lanes_[1 - lead], sizes[1 - lead]);
+  if (helper.valid()) helper.get();
+
+  std::array<Interval, 2> spans;
+  for (const Lane& lane : lanes_) OVERLAP_CUDA(cudaEventSynchronize(lane.end.get()));
+  for (std::size_t i = 0; i < 2; ++i) {
+    spans[i] = {elapsed(lanes_[0].start, lanes_[i].start), elapsed(lanes_[0].start, lanes_[i].end)};
+  }
+  const Seconds together =
+      std::min(spans[0].end, spans[1].end) - std::max(spans[0].start, spans[1].start);
+  for (std::size_t i = 0; i < 2; ++i) {
+    const double alone = runner(i).alone.bytes_per_second;
+    const Seconds by_itself = spans[i].end - spans[i].start - together;
+    const double shared = together > Seconds{}
+                              ? (sizes[i].real() - alone * by_itself.count()) / together.count()
+                              : alone / 2;  // they took turns
+    lanes_[i].rates.push_back(std::clamp(shared, alone / 100, alone * 1.1));
+  }
+}
+
+PathPairs::PathPairs(const Rig& rig, const Profile& rough) {
+  for (const Path one : path_names.values()) {
+    for (const Path other : path_names.values()) {
+      if (one >= other) continue;
+      const Race::Runner a{one, rough.alone(one), {}};
+      const Race::Runner b{other, rough.alone(other), {}};
+      const bool in_order = &rig.side_for(one) == &rig.first;
+      races_.emplace_back(rig, in_order ? a : b, in_order ? b : a);
+    }
+  }
+}
+
+void PathPairs::sample() { std::ranges::for_each(races_, &Race::sample); }
+
+void PathPairs::report(Profile& profile) const {
+  for (const Race& race : races_) {
+    for (std::size_t i = 0; i < 2; ++i) {
+      profile.paths[race.runner(i).path].beside[race.runner(1 - i).path] = race.rate(i);
+    }
+  }
+}
+
+PacedStores::PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone) {
+  for (const double share : {0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1.0}) {
+    const Rate pace = stores_alone * share;
+    races_.emplace_back(rig, Race::Runner{Path::CopyIn, copy_alone, {}},
+                        Race::Runner{Path::MappedWrite, pace, pace});
+  }
+}
+
+void PacedStores::sample() { std::ranges::for_each(races_, &Race::sample); }
+
+void PacedStores::report(Profile& profile) const {
+  for (const Race& race : races_) {
+    profile.paced_stores.push_back({race.runner(1).pace, {race.rate(0), race.rate(1)}});
+  }
+}
+
+}  // namespace overlap

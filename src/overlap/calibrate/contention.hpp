@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "overlap/calibrate/rig.hpp"
+
+namespace overlap {
+
+/// Two transfers at once, and the rate that each keeps while the other runs.
+class Race {
+ public:
+  struct Runner {
+    Path path;
+    Rate alone;
+    Rate pace;  // for mapped stores
+  };
+
+  Race(const Rig& rig, Runner first, Runner second);
+  void sample();
+  [[nodiscard]] const Runner& runner(std::size_t index) const { return lanes_[index].runner; }
+  [[nodiscard]] Rate rate(std::size_t index) const;
+
+ private:
+  struct Lane {
+    const Side* side;
+    Runner runner;
+    Event start = make_timing_event();
+    Event end = make_timing_event();
+    std::vector<double> rates;
+  };
+
+  static void run(const Lane& lane, Bytes size);
+
+  std::array<Lane, 2> lanes_;
+};
+
+/// Every path beside every other.
+class PathPairs final : public Probe {
+ public:
+  /// `rough` holds each path's rate alone.
+  PathPairs(const Rig& rig, const Profile& rough);
+  void sample() override;
+  void report(Profile& profile) const override;
+
+ private:
+  std::vector<Race> races_;
+};
+
+/// An inbound copy beside mapped stores at a range of paces.
+class PacedStores final : public Probe {
+ public:
+  PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone);
+  void sample() override;
+  void report(Profile& profile) const override;
+
+ private:
+  std::vector<Race> races_;
+};
+
+}  // namespace overlap

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "overlap/model/outline.hpp"
+#include "overlap/model/profile.hpp"
+
+namespace overlap {
+
+/// Least squares on relative errors, so that small transfers count as much as large ones.
+LinearFit fit_line(std::span<const SweepPoint> sweep);
+
+/// A small synthetic pipeline, and what it took.
+struct Trial {
+  Outline outline;
+  Seconds enqueue{};
+  Seconds total{};
+};
+
+/// Finds the fixed costs under which the timeline model, with the profile's bus, best explains the
+/// trials of one kind of submission. Most of them overlap each other, so none can be timed alone.
+Overheads fit_overheads(Profile profile, std::span<const Trial> trials, Submission submission);
+
+/// Margins that hold nine in ten of the trials, widened by how much the bus wanders.
+Margins fit_margins(const Profile& profile, std::span<const Trial> trials);
+
+}  // namespace overlap

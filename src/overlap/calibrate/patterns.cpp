@@ -1,0 +1,104 @@
+#include "overlap/calibrate/patterns.hpp"
+
+#include <algorithm>
+
+#include "overlap/calibrate/probe_kernels.hpp"
+#include "overlap/runtime/hold.hpp"
+
+namespace overlap {
+
+Patterns::Patterns(const Rig& rig, const Profile& rough) : rig_(rig) {
+  add_mixes();
+  add_awkward_accesses();
+  add_pitched_copies();
+  add_copy_beside_kernel(rough.alone(Path::CopyIn));
+}
+
+void Patterns::add_mixes() {
+  for (const std::size_t twelfths : {2, 3, 4, 5, 6, 7, 8, 9, 10}) {
+    const Bytes part = rig_.first.capacity() / 16;
+    const WordTraffic traffic{
+        rig_.first.pinned(), part * twelfths, rig_.second.pinned(), part * (12 - twelfths), {}};
+    experiments_.push_back(
+        {Path::MappedRead,
+         [=, this] { move_words(traffic, rig_.first.blocks(), rig_.first.stream()); },
+         [=](Profile& profile, Seconds time) {
+           profile.mapped_mixes.push_back({traffic.loads / time, traffic.stores / time});
+         }});
+  }
+}
+
+void Patterns::add_awkward_accesses() {
+  const Bytes size = rig_.first.capacity() / 4;
+  for (const Path path : {Path::MappedRead, Path::MappedWrite}) {
+    experiments_.push_back({path, [=, this] { rig_.side_for(path).enqueue(path, size, 4_B); },
+                            [=](Profile& profile, Seconds time) {
+                              (path == Path::MappedRead ? profile.misaligned.in
+                                                        : profile.misaligned.out) = size / time;
+                            }});
+  }
+  constexpr std::size_t gathers = 500'000;
+  experiments_.push_back({Path::MappedRead,
+                          [=, &side = rig_.first] {
+                            gather_words(side.pinned(), size, gathers, side.blocks(),
+                                         side.stream());
+                          },
+                          [](Profile& profile, Seconds time) {
+                            profile.gathers_per_second = gathers / time.count();
+                          }});
+}
+
+void Patterns::add_pitched_copies() {
+  static constexpr std::size_t pitch = 16384;
+  for (const Bytes row : {64_B, 256_B, 512_B, 1_KiB, 2_KiB, 4_KiB, 15_KiB}) {
+    const std::size_t rows =
+        std::min(rig_.first.capacity().count() / pitch, (16_MiB).count() / row.count());
+    const auto copy = [=](std::byte* to, const std::byte* from, const Side& side) {
+      return [=, &side] {
+        OVERLAP_CUDA(cudaMemcpy2DAsync(to, pitch, from, pitch, row.count(), rows, cudaMemcpyDefault,
+                                       side.stream()));
+      };
+    };
+    experiments_.push_back({Path::CopyIn,
+                            copy(rig_.first.device(), rig_.first.pinned(), rig_.first),
+                            [=](Profile& profile, Seconds time) {
+                              profile.pitched_copies.push_back({row, row * rows / time, {}});
+                            }});
+    experiments_.push_back({Path::CopyOut,
+                            copy(rig_.second.pinned(), rig_.second.device(), rig_.second),
+                            [=](Profile& profile, Seconds time) {
+                              profile.pitched_copies.back().out = row * rows / time;
+                            }});
+  }
+}
+
+void Patterns::add_copy_beside_kernel(Rate copy_rate) {
+  const Bytes size = rig_.first.capacity() / 4;
+  const Seconds each = size / copy_rate;
+  experiments_.push_back({Path::CopyOut,
+                          [=, this] {
+                            hold(rig_.second.stream(), each);
+                            rig_.first.enqueue(Path::CopyIn, size);
+                            OVERLAP_CUDA(cudaEventRecord(copied_.get(), rig_.first.stream()));
+                            OVERLAP_CUDA(cudaStreamWaitEvent(rig_.second.stream(), copied_.get()));
+                          },
+                          [=](Profile& profile, Seconds time) {
+                            profile.copy_hidden_by_kernel = std::clamp(2 - time / each, 0.0, 1.0);
+                          }});
+}
+
+void Patterns::sample() {
+  for (Experiment& experiment : experiments_) {
+    experiment.samples.push_back(rig_.side_for(experiment.path).time(experiment.enqueue));
+  }
+}
+
+void Patterns::report(Profile& profile) const {
+  for (const Experiment& experiment : experiments_) {
+    const Seconds time = Spread::of(experiment.samples).median;
+    experiment.record(profile,
+                      std::max(time - profile.paths[experiment.path].fit.latency, time / 2));
+  }
+}
+
+}  // namespace overlap

@@ -1,0 +1,42 @@
+#include "overlap/calibrate/rig.hpp"
+
+#include <chrono>
+#include <cstring>
+
+#include "overlap/calibrate/probe_kernels.hpp"
+#include "overlap/runtime/sequence.hpp"
+
+namespace overlap {
+
+Side::Side(Bytes capacity, const DeviceShape& shape)
+    : capacity_(capacity),
+      blocks_(shape.multiprocessors),
+      device_(allocate_device(capacity)),
+      stream_(make_stream()) {
+  const auto start = std::chrono::steady_clock::now();
+  pinned_ = allocate_pinned(capacity);
+  pinning_ = capacity / Seconds{std::chrono::steady_clock::now() - start};
+  std::memset(pinned(), 1, capacity.count());
+}
+
+void Side::enqueue(Path path, Bytes size, Bytes offset) const {
+  if (is_pageable(path)) pageable_.resize(capacity_.count());
+  std::byte* const host = (is_pageable(path) ? pageable_.data() : pinned()) + offset.count();
+  std::byte* const gpu = device() + offset.count();
+  if (path == Path::MappedRead) {
+    move_words({.source = host, .loads = size}, blocks_, stream());
+  } else if (path == Path::MappedWrite) {
+    move_words({.target = host, .stores = size}, blocks_, stream());
+  } else if (way_of(path) == Way::In) {
+    OVERLAP_CUDA(cudaMemcpyAsync(gpu, host, size.count(), cudaMemcpyHostToDevice, stream()));
+  } else {
+    OVERLAP_CUDA(cudaMemcpyAsync(host, gpu, size.count(), cudaMemcpyDeviceToHost, stream()));
+  }
+}
+
+Seconds Side::time(const std::function<void()>& enqueue) const {
+  const auto finish = [&] { OVERLAP_CUDA(cudaStreamSynchronize(stream())); };
+  return take_sample([&] { return time_on_host(enqueue, finish); }).total;
+}
+
+}  // namespace overlap

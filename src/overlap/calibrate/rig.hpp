@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "overlap/model/profile.hpp"
+#include "overlap/runtime/resources.hpp"
+
+namespace overlap {
+
+/// Memory and a stream with which to drive any one path.
+class Side {
+ public:
+  Side(Bytes capacity, const DeviceShape& shape);
+
+  /// Enqueues one transfer. A pageable one returns when it is all but done.
+  void enqueue(Path path, Bytes size, Bytes offset = {}) const;
+  /// The host's time for whatever `enqueue` puts on this side's stream.
+  Seconds time(const std::function<void()>& enqueue) const;
+
+  [[nodiscard]] std::byte* pinned() const { return pinned_.get(); }
+  [[nodiscard]] std::byte* device() const { return device_.get(); }
+  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  [[nodiscard]] Bytes capacity() const { return capacity_; }
+  /// Enough for a kernel to fill the bus.
+  [[nodiscard]] std::size_t blocks() const { return blocks_; }
+  [[nodiscard]] Rate pinning() const { return pinning_; }
+
+ private:
+  Bytes capacity_;
+  std::size_t blocks_;
+  DeviceMemory device_;
+  PinnedMemory pinned_;
+  mutable std::vector<std::byte> pageable_;  // filled on first use; bench never needs it
+  Stream stream_;
+  Rate pinning_;
+};
+
+/// Two sides, so that any two paths can run at once.
+struct Rig {
+  Side first;
+  Side second;
+
+  Rig(Bytes capacity, const DeviceShape& shape) : first(capacity, shape), second(capacity, shape) {}
+
+  /// As in a real program, what is read and what is written are different memory.
+  [[nodiscard]] const Side& side_for(Path path) const {
+    return way_of(path) == Way::In ? first : second;
+  }
+};
+
+/// One family of measurements. Calibration samples all families in turn, round after round, so
+/// that each sees the same moods of the bus.
+class Probe {
+ public:
+  virtual ~Probe() = default;
+  virtual void sample() = 0;
+  /// May use what the probes before it have reported.
+  virtual void report(Profile& profile) const = 0;
+};
+
+}  // namespace overlap

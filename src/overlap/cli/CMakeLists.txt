@@ -1,0 +1,25 @@
+set(sources
+  bench.cpp calibrate.cpp command.cpp compare.cpp inspect.cpp output.cpp predict.cpp program.cpp
+  recordings.cpp run.cpp selection.cpp console.cpp subject.cpp trace.cpp validate.cpp
+  views/bench_view.cpp views/comparison_view.cpp views/profile_view.cpp)
+set(uses analysis kernels matrix records)
+if(OVERLAP_HAS_CUDA)
+  list(APPEND sources gpu.cpp)
+  list(APPEND uses bench calibrate)
+else()
+  list(APPEND sources no_gpu.cpp)
+endif()
+overlap_component(cli SOURCES ${sources} USES ${uses}
+  PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+
+file(GLOB recordings ${PROJECT_SOURCE_DIR}/results/*/profile.json
+     ${PROJECT_SOURCE_DIR}/results/*/bench.json)
+set_source_files_properties(recordings.cpp PROPERTIES
+  COMPILE_DEFINITIONS OVERLAP_RESULTS="${PROJECT_SOURCE_DIR}/results"
+  OBJECT_DEPENDS "${recordings}")
+
+add_executable(overlap_program main.cpp)
+target_link_libraries(overlap_program PRIVATE overlap_cli)
+set_target_properties(overlap_program PROPERTIES
+  OUTPUT_NAME overlap RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+overlap_set_warnings(overlap_program)

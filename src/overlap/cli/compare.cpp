@@ -1,0 +1,37 @@
+#include "overlap/cli/recordings.hpp"
+#include "overlap/cli/views/views.hpp"
+
+namespace overlap::cli {
+namespace {
+
+class Compare final : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_sources(options, profile_, bench_);
+    options.choice("--model", "Whose predictions to show", model_, model_names);
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    const ProfileRecord profile = load_profile(profile_);
+    const BenchRecord bench = load_bench(bench_);
+    const Comparison comparison{profile, bench};
+    print(console.out(), comparison_view(comparison, bench, model_), format_);
+    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    const std::vector<std::string> faults = bench.faults();
+    for (const std::string& fault : faults) console.note("wrong result in " + fault);
+    return faults.empty() ? 0 : 1;
+  }
+
+ private:
+  std::string profile_;
+  std::string bench_;
+  Model model_ = Model::Timeline;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> compare_command() { return std::make_unique<Compare>(); }
+
+}  // namespace overlap::cli

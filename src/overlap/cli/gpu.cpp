@@ -1,0 +1,28 @@
+#include "overlap/cli/gpu.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "overlap/calibrate/calibrate.hpp"
+#include "overlap/runtime/device.hpp"
+
+namespace overlap::cli {
+
+Machine open_gpu(int index, Console& console) {
+  Machine machine = open_device(index);
+  console.note(fmt::format("device {}, {}; NUMA: {}", index, machine.gpu, machine.numa_binding));
+  return machine;
+}
+
+ProfileRecord calibrate_gpu(Machine machine, Console& console) {
+  Profile profile = calibrate(machine, console.progress()).profile;
+  return {Origin::now(std::move(machine), console.command()), std::move(profile)};
+}
+
+BenchOutcome bench_gpu(const Machine& machine, std::span<const BenchItem> items,
+                       const BenchOptions& options, Console& console) {
+  return run_bench(Origin::now(machine, console.command()), items, options, console.progress());
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,18 @@
+#include "overlap/cli/gpu.hpp"
+#include "overlap/plan/errors.hpp"
+
+namespace overlap::cli {
+
+Machine open_gpu(int /*index*/, Console& /*console*/) { throw NoDevice::built_without_cuda(); }
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps the machine
+ProfileRecord calibrate_gpu(Machine /*machine*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+BenchOutcome bench_gpu(const Machine& /*machine*/, std::span<const BenchItem> /*items*/,
+                       const BenchOptions& /*options*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace overlap::cli {
+
+/// Returns the exit status: 0 done, 1 failed, 2 bad usage or input.
+int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err,
+                bool err_is_terminal = false);
+
+}  // namespace overlap::cli

@@ -1,0 +1,135 @@
+#include "overlap/cli/selection.hpp"
+
+#include <memory>
+#include <sstream>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "overlap/kernels/spmv/spmv.hpp"
+#include "overlap/matrix/matrix_market.hpp"
+#include "overlap/records/quantity.hpp"
+
+namespace overlap::cli {
+namespace {
+
+BenchItem item_for(const SuiteKernel& kernel, std::string preset, const Dimensions& size) {
+  return {{std::string{kernel.name}, std::move(preset), to_string(size)},
+          [&kernel, size](const DeviceShape& device) { return kernel.make(size, device); }};
+}
+
+BenchItem item_for(const std::filesystem::path& file) {
+  const spmv::Source source = spmv::from_matrix(read_matrix_market(file));
+  return {{"spmv", file.filename().string(),
+           fmt::format("{}x{}, {} entries", source.rows(), source.columns, source.offsets.back())},
+          [source](const DeviceShape& device) { return std::make_unique<Spmv>(source, device); }};
+}
+
+}  // namespace
+
+void declare_device(Options& options, int& device) {
+  options.value(
+      "--device", "N", "The GPU, as CUDA numbers them (default 0)",
+      [&](const std::string& text) { device = static_cast<int>(parse_count(text, 0, 1023)); });
+}
+
+void declare_strategies(Options& options, std::vector<Strategy>& strategies,
+                        std::vector<std::size_t>& chunk_counts) {
+  options.list("--strategy", strategy_names.listed(), strategies,
+               [](const std::string& name) { return strategy_names.parse(name); });
+  options.list("--chunks", fmt::format("Chunk counts, up to {}", max_chunks), chunk_counts,
+               [](const std::string& count) { return parse_count(count, 1, max_chunks); });
+}
+
+void declare_cases(Options& options, BenchOptions& bench) {
+  declare_strategies(options, bench.strategies, bench.chunk_counts);
+  options.value(
+      "--streams", "N", "Streams for a chunked plan (default 8)",
+      [&](const std::string& text) { bench.streams = parse_count(text, 1, max_streams); });
+  options.flag("--graph", "Replay each plan as a CUDA graph",
+               [&] { bench.submission = Submission::Graph; });
+  options.flag("--unpaced", "Let hybrid's stores run at full speed, and starve its copies",
+               [&] { bench.paced = false; });
+  options.choice("--trace", "Which cases to trace (default: each strategy's best)", bench.tracing,
+                 tracing_names);
+}
+
+void ProblemSelection::declare(Options& options) {
+  std::string names;
+  for (const SuiteKernel& kernel : suite()) (names += names.empty() ? "" : ", ") += kernel.name;
+  options.list("--kernel", names, kernels_,
+               [](const std::string& name) { return &find_kernel(name); });
+  options.list("--preset", preset_names.listed(), presets_,
+               [](const std::string& name) { return preset_names.parse(name); });
+  options.each("--size", "AxBxC", "Sizes such as 1000x700x30, in place of the presets",
+               [this](const std::string& text) {
+                 std::istringstream list{text + ","};
+                 for (std::string size; std::getline(list, size, ',');) {
+                   sizes_.push_back(parse_dimensions(size));
+                 }
+               });
+  options.each("--matrix", "FILE", "Matrix Market files for spmv, in place of the presets",
+               [this](const std::string& file) { matrices_.push_back(file); });
+}
+
+std::vector<BenchItem> ProblemSelection::items(Console& console) const {
+  const SuiteKernel* const spmv = &find_kernel("spmv");
+  const bool named = !kernels_.empty();
+  std::vector<const SuiteKernel*> kernels = kernels_;
+  if (!named && !matrices_.empty() && sizes_.empty() && presets_.empty()) {
+    kernels = {spmv};
+  } else if (!named) {
+    for (const SuiteKernel& kernel : suite()) kernels.push_back(&kernel);
+  }
+  if (!matrices_.empty() && std::ranges::find(kernels, spmv) == kernels.end()) {
+    throw InputError("--matrix is for the spmv kernel, which --kernel leaves out");
+  }
+
+  std::vector<BenchItem> items;
+  for (const SuiteKernel* kernel : kernels) {
+    const bool has_files = kernel == spmv && !matrices_.empty();
+    for (const Preset preset : preset_names.values()) {
+      const bool wanted = presets_.empty() ? sizes_.empty() && !has_files
+                                           : std::ranges::find(presets_, preset) != presets_.end();
+      if (wanted) {
+        items.push_back(
+            item_for(*kernel, std::string{preset_names[preset]}, kernel->size_of(preset)));
+      }
+    }
+    for (const Dimensions& size : sizes_) {
+      try {
+        kernel->make(size, {});
+        items.push_back(item_for(*kernel, to_string(size), size));
+      } catch (const InputError& error) {
+        const std::string message = fmt::format("{}, {}", kernel->name, error.what());
+        if (named) throw InputError(message);
+        console.warn("leaving out " + message);
+      }
+    }
+    if (!has_files) continue;
+    for (const std::string& file : matrices_) items.push_back(item_for(file));
+  }
+  if (items.empty()) throw InputError("no kernel takes that --size");
+  return items;
+}
+
+int conclude(const BenchOutcome& outcome, Console& console) {
+  const BenchRecord& record = outcome.record;
+  for (const std::string& warning : outcome.warnings) console.warn(warning);
+  for (const SkippedProblem& problem : record.skipped) {
+    console.warn(fmt::format(
+        "{} did not run. It needs {} ({} bytes) on the device and as much "
+        "pinned: {}",
+        problem.name(), format_bytes(problem.needed), problem.needed.count(), problem.reason));
+  }
+  const std::vector<std::string> faults = record.faults();
+  for (const std::string& fault : faults) console.note("wrong result in " + fault);
+  if (record.partial) {
+    console.note(fmt::format("{}; the {} finished problems are kept, marked as partial",
+                             outcome.failure.empty() ? "interrupted" : outcome.failure,
+                             record.problems.size()));
+  }
+  return faults.empty() && !record.partial && !record.problems.empty() ? 0 : 1;
+}
+
+}  // namespace overlap::cli

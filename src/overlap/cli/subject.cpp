@@ -1,0 +1,92 @@
+#include "overlap/cli/subject.hpp"
+
+#include <fmt/core.h>
+
+#include "overlap/analysis/history.hpp"
+#include "overlap/cli/recordings.hpp"
+#include "overlap/records/quantity.hpp"
+#include "overlap/records/workload_file.hpp"
+
+namespace overlap::cli {
+namespace {
+
+constexpr Bytes max_workload_size = 1_MB;
+constexpr const char* even_work = "a chunk's kernel time is its share of the whole";
+
+}  // namespace
+
+void SubjectOptions::declare(Options& options) {
+  options.positionals("WORKLOAD", "A workload file; or give --in, --out and --kernel-time", files_);
+  options.value("--workload", "FILE", "The same as WORKLOAD",
+                [this](const std::string& file) { named_file_ = file; });
+  options.quantity("--in", "SIZE", "Bytes that the kernel reads, such as 704MB",
+                   [this](const std::string& text) { in_ = parse_bytes(text); });
+  options.quantity("--out", "SIZE", "Bytes that it writes",
+                   [this](const std::string& text) { out_ = parse_bytes(text); });
+  options.quantity("--kernel-time", "TIME", "Its time on data that is on the GPU, such as 0.39ms",
+                   [this](const std::string& text) { kernel_time_ = parse_time(text); });
+  options.flag("--pageable", "--in and --out are not pinned", [this] { pageable_ = true; });
+  options.value("--kernel", "NAME", "Or one of the suite's kernels",
+                [this](const std::string& name) { kernel_ = &find_kernel(name); });
+  options.value("--size", "AxBxC", "At this size (default: the reference preset)",
+                [this](const std::string& text) { size_ = parse_dimensions(text); });
+  options.value("--bench", "FILE", "With its time scaled from this bench file or recording",
+                [this](const std::string& source) { bench_ = source; });
+}
+
+Subject SubjectOptions::load(const std::optional<std::string>& default_bench) const {
+  const std::size_t ways =
+      (in_ || out_ ? 1 : 0) + files_.size() + (named_file_ ? 1 : 0) + (kernel_ != nullptr ? 1 : 0);
+  if (ways != 1) {
+    throw InputError(
+        "describe the work in one way: by --in and --out, a workload file, or --kernel");
+  }
+  if (kernel_ == nullptr && (size_ || bench_))
+    throw InputError("--size and --bench go with --kernel");
+  if (in_ || out_) return from_sizes();
+  if (pageable_) throw InputError("--pageable goes with --in and --out");
+  if (kernel_ == nullptr) return from_file();
+  if (!bench_ && !default_bench) throw InputError("--kernel needs --bench, to scale its time from");
+  return from_suite(bench_ ? *bench_ : *default_bench);
+}
+
+Subject SubjectOptions::from_sizes() const {
+  if (!kernel_time_) throw InputError("--kernel-time is missing; give one such as 0.39ms");
+  std::vector<SketchedBuffer> buffers;
+  const auto add = [&](const char* name, Bytes size, Direction direction) {
+    if (size)
+      buffers.push_back({.name = name, .size = size, .direction = direction, .pinned = !pageable_});
+  };
+  add("in", in_.value_or(Bytes{}), Direction::In);
+  add("out", out_.value_or(Bytes{}), Direction::Out);
+  if (buffers.empty()) throw InputError("--in and --out are both zero, so nothing crosses the bus");
+  return {std::make_unique<Sketch>(buffers),
+          *kernel_time_,
+          {fmt::format("each direction is one {} buffer that splits evenly and is touched once",
+                       pageable_ ? "pageable" : "pinned"),
+           even_work}};
+}
+
+Subject SubjectOptions::from_file() const {
+  const WorkloadRecord record =
+      parse_workload(read_document(named_file_ ? *named_file_ : files_.at(0), max_workload_size));
+  return {std::make_unique<Sketch>(record.buffers),
+          kernel_time_.value_or(record.kernel_time),
+          {even_work}};
+}
+
+Subject SubjectOptions::from_suite(const std::string& bench_source) const {
+  const BenchRecord bench = parse_bench(bench_document(bench_source), BenchDetail::Problems);
+  const Dimensions size = size_.value_or(kernel_->size_of(Preset::Reference));
+  Subject subject{kernel_->make(size, bench.origin.machine.shape), {}, {even_work}};
+  if (kernel_time_) {
+    subject.kernel_time = *kernel_time_;
+    return subject;
+  }
+  const KernelHistory history{*kernel_, bench};
+  subject.kernel_time = history.time_at(size);
+  subject.assumptions.push_back(history.basis_for(size));
+  return subject;
+}
+
+}  // namespace overlap::cli

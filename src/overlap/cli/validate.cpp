@@ -1,0 +1,77 @@
+#include <limits>
+#include <optional>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "overlap/cli/gpu.hpp"
+#include "overlap/cli/recordings.hpp"
+#include "overlap/cli/selection.hpp"
+#include "overlap/cli/views/views.hpp"
+#include "overlap/kernels/synthetic/synthetic.hpp"
+
+namespace overlap::cli {
+namespace {
+
+class Validate final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("--seed", "N", "Which workloads to draw (default: new ones each time)",
+                  [this](const std::string& text) {
+                    seed_ = parse_count(text, 0, std::numeric_limits<std::size_t>::max());
+                  });
+    options.value("--count", "N", "How many workloads (default 24)",
+                  [this](const std::string& text) { count_ = parse_count(text, 1, 1000); });
+    options.value("--profile", "FILE", "This machine's profile (default: calibrate first)",
+                  [this](const std::string& source) { profile_ = source; });
+    declare_cases(options, bench_);
+    declare_device(options, device_);
+    options.value("-o,--output", "FILE", "Also save the measurements, as a bench file",
+                  [this](const std::string& path) { output_ = path; });
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    std::optional<ProfileRecord> profile;
+    if (profile_) profile = load_profile(*profile_);
+    if (output_) require_writable(*output_);
+    const Machine machine = open_gpu(device_, console);
+    if (!profile) profile = calibrate_gpu(machine, console);
+
+    console.note(fmt::format("drawing {} workloads from seed {}", count_, seed_));
+    std::vector<BenchItem> items;
+    for (std::size_t position = 0; position < count_; ++position) {
+      const Synthetic::Recipe recipe = draw_recipe(seed_, position);
+      items.push_back({{"random", fmt::format("{}.{}", seed_, position), recipe.describe()},
+                       [recipe](const DeviceShape& device) {
+                         return std::make_unique<Synthetic>(recipe, device);
+                       }});
+    }
+    const BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
+    if (output_ && !outcome.record.problems.empty()) {
+      write_atomically(*output_, to_text(outcome.record));
+    }
+
+    const Comparison comparison{*profile, outcome.record};
+    View view = comparison_view(comparison, outcome.record, Model::Timeline);
+    view.data["seed"] = seed_;
+    print(console.out(), view, format_);
+    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    return conclude(outcome, console);
+  }
+
+ private:
+  std::uint64_t seed_ = std::random_device{}() % 1'000'000;
+  std::size_t count_ = 24;
+  std::optional<std::string> profile_;
+  std::optional<std::string> output_;
+  BenchOptions bench_{.tracing = Tracing::None, .time_per_problem = Seconds{0.8}};
+  int device_ = 0;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> validate_command() { return std::make_unique<Validate>(); }
+
+}  // namespace overlap::cli

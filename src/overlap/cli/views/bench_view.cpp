@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "overlap/cli/views/views.hpp"
+#include "overlap/records/quantity.hpp"
+
+namespace overlap::cli {
+
+View baselines_view(const BenchRecord& record) {
+  Table table{{"kernel", "preset", "ours", ">time", "baseline", ">time", ">our speed"}};
+  Json rows = Json::array();
+  for (const ProblemRecord& problem : record.problems) {
+    const auto best = std::ranges::min_element(problem.cases, {}, [](const CaseRecord& each) {
+      return std::pair{!each.verified(), each.spread().median};
+    });
+    for (const BaselineRecord& baseline : problem.baselines) {
+      if (baseline.host_to_host && best == problem.cases.end()) continue;
+      const Seconds ours = baseline.host_to_host ? best->spread().median : problem.kernel_time;
+      const Seconds theirs = baseline.spread().median;
+      table.add({problem.kernel, problem.preset,
+                 baseline.host_to_host
+                     ? fmt::format("{}/{}", strategy_names[best->strategy], best->chunks)
+                     : "kernel alone",
+                 format_time(ours), baseline.name + (baseline.verified() ? "" : " (WRONG)"),
+                 format_time(theirs), fmt::format("{:.2f} x", theirs / ours)});
+      rows.push_back({{"kernel", problem.kernel},
+                      {"preset", problem.preset},
+                      {"baseline", baseline.name},
+                      {"host_to_host", baseline.host_to_host},
+                      {"ours_s", to_json_value(ours)},
+                      {"baseline_s", to_json_value(theirs)},
+                      {"verified", baseline.verified()}});
+    }
+  }
+  return {table.empty() ? "" : "\n" + table.text(), rows, {}};
+}
+
+View bench_view(const BenchRecord& record) {
+  Table table{{"kernel", "preset", "strategy", ">chunks", ">median", ">quartiles", "", "result"}};
+  Table problems{{"kernel", "preset", "size", ">in", ">out", ">kernel alone", ">allocation"}};
+  Json cases = Json::array();
+  for (const ProblemRecord& problem : record.problems) {
+    problems.add({problem.kernel, problem.preset, problem.size, format_bytes(problem.volume.in),
+                  format_bytes(problem.volume.out), format_time(problem.kernel_time),
+                  format_time(problem.allocation)});
+    for (const CaseRecord& each : problem.cases) {
+      const Spread spread = each.spread();
+      table.add({problem.kernel, problem.preset, std::string{strategy_names[each.strategy]},
+                 std::to_string(each.chunks), format_time(spread.median), format_time(spread.lower),
+                 format_time(spread.upper), each.verified() ? "verified" : "WRONG"});
+      cases.push_back({{"kernel", problem.kernel},
+                       {"preset", problem.preset},
+                       {"strategy", strategy_names[each.strategy]},
+                       {"chunks", each.chunks},
+                       {"measured_s", to_json_value(spread.median)},
+                       {"lower_quartile_s", to_json_value(spread.lower)},
+                       {"upper_quartile_s", to_json_value(spread.upper)},
+                       {"kernel_s", to_json_value(problem.kernel_time)},
+                       {"verified", each.verified()}});
+    }
+    table.add_gap();
+  }
+  const View baselines = baselines_view(record);
+  return {fmt::format("{}\n\n{}{}{}", describe(record.origin), table.text(), problems.text(),
+                      baselines.text),
+          {{"cases", cases}, {"baselines", baselines.data}},
+          "cases"};
+}
+
+}  // namespace overlap::cli

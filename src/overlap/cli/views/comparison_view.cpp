@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+
+#include "overlap/cli/views/views.hpp"
+#include "overlap/records/quantity.hpp"
+
+namespace overlap::cli {
+namespace {
+
+std::vector<std::string_view> names_of(const std::vector<Strategy>& strategies) {
+  std::vector<std::string_view> names;
+  names.reserve(strategies.size());
+  for (const Strategy strategy : strategies) names.push_back(strategy_names[strategy]);
+  return names;
+}
+
+std::string winners_text(const std::vector<Strategy>& winners) {
+  return fmt::format("{}{}", winners.size() > 1 ? "tie: " : "", fmt::join(names_of(winners), ", "));
+}
+
+std::string cases_table(const std::vector<Verdict>& verdicts, Model model) {
+  Table table{
+      {"kernel", "preset", "strategy", ">chunks", ">measured", ">predicted", ">error", ">x floor"}};
+  for (const Verdict& verdict : verdicts) {
+    for (const ComparedCase& each : verdict.best) {
+      table.add({each.problem->kernel, each.problem->preset,
+                 std::string{strategy_names[each.record->strategy]},
+                 std::to_string(each.record->chunks), format_time(each.measured.median),
+                 format_time(each.predicted(model)), signed_percent(each.error(model)),
+                 fmt::format("{:.2f}", each.measured.median / each.floor)});
+    }
+    table.add_gap();
+  }
+  return table.text();
+}
+
+std::string winners_table(const std::vector<Verdict>& verdicts) {
+  Table table{{"kernel", "preset", "measured winner", "predicted winner", "pick", ">time lost"}};
+  for (const Verdict& verdict : verdicts) {
+    const CaseRecord& pick = *verdict.pick.record;
+    table.add({verdict.problem->kernel, verdict.problem->preset,
+               winners_text(verdict.measured_winners), winners_text(verdict.predicted_winners),
+               fmt::format("{}/{}", strategy_names[pick.strategy], pick.chunks),
+               percent(verdict.time_lost)});
+  }
+  return table.text();
+}
+
+std::string errors_table(const Accuracy& timeline, const Accuracy& classic) {
+  Table table{{"absolute error", ">cases", ">timeline: median", ">90th", ">worst",
+               ">classic: median", ">90th", ">worst"}};
+  const auto add = [&](std::span<const ErrorSummary> ours, std::span<const ErrorSummary> theirs) {
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      table.add({ours[i].name, std::to_string(ours[i].cases), percent(ours[i].median),
+                 percent(ours[i].ninetieth), percent(ours[i].worst), percent(theirs[i].median),
+                 percent(theirs[i].ninetieth), percent(theirs[i].worst)});
+    }
+  };
+  if (timeline.by_kernel.size() > 1) add(timeline.by_kernel, classic.by_kernel);
+  add(timeline.by_strategy, classic.by_strategy);
+  add({&timeline.all, 1}, {&classic.all, 1});
+  return table.text();
+}
+
+std::string closing_lines(const Comparison& comparison, const Accuracy& timeline,
+                          const Accuracy& classic) {
+  const Drift& drift = comparison.drift();
+  return fmt::format(
+      "Time lost by following the model: timeline {} on average and {} at worst; classic {} and "
+      "{}.\n"
+      "The timeline model's intervals, {} to {}, hold {} of the measurements.\n"
+      "The bus drifted {} inbound and {} outbound after calibration; {} at most for one problem.\n",
+      percent(timeline.mean_time_lost), percent(timeline.worst_time_lost),
+      percent(classic.mean_time_lost), percent(classic.worst_time_lost),
+      signed_percent(comparison.margins().low - 1), signed_percent(comparison.margins().high - 1),
+      percent(comparison.interval_coverage()), signed_percent(drift.in), signed_percent(drift.out),
+      signed_percent(drift.largest));
+}
+
+Json case_json(const ComparedCase& each, Model model, const Margins& margins) {
+  return {{"kernel", each.problem->kernel},
+          {"preset", each.problem->preset},
+          {"strategy", strategy_names[each.record->strategy]},
+          {"chunks", each.record->chunks},
+          {"measured_s", to_json_value(each.measured.median)},
+          {"predicted_s", to_json_value(each.predicted(model))},
+          {"kernel_s", to_json_value(each.problem->kernel_time)},
+          {"floor_s", to_json_value(each.floor)},
+          {"verified", each.record->verified()},
+          {"error", rounded(each.error(model))},
+          {"graph", each.record->outline.submission == Submission::Graph},
+          {"lower_quartile_s", to_json_value(each.measured.lower)},
+          {"upper_quartile_s", to_json_value(each.measured.upper)},
+          {"timeline_s", to_json_value(each.timeline)},
+          {"timeline_low_s", to_json_value(each.timeline * margins.low)},
+          {"timeline_high_s", to_json_value(each.timeline * margins.high)},
+          {"classic_s", to_json_value(each.classic)}};
+}
+
+Json errors_json(const ErrorSummary& errors) {
+  return {{"cases", errors.cases},
+          {"median", rounded(errors.median)},
+          {"p90", rounded(errors.ninetieth)},
+          {"worst", rounded(errors.worst)}};
+}
+
+Json accuracy_json(const Accuracy& accuracy) {
+  Json object = errors_json(accuracy.all);
+  object["mean_time_lost"] = rounded(accuracy.mean_time_lost);
+  object["worst_time_lost"] = rounded(accuracy.worst_time_lost);
+  for (const ErrorSummary& each : accuracy.by_strategy) {
+    object["by_strategy"][each.name] = errors_json(each);
+  }
+  for (const ErrorSummary& each : accuracy.by_kernel)
+    object["by_kernel"][each.name] = errors_json(each);
+  return object;
+}
+
+}  // namespace
+
+View comparison_view(const Comparison& comparison, const BenchRecord& bench, Model model) {
+  const std::vector<Verdict> verdicts = comparison.verdicts(model);
+  const Accuracy timeline = comparison.accuracy(Model::Timeline);
+  const Accuracy classic = comparison.accuracy(Model::Classic);
+  const View baselines = baselines_view(bench);
+
+  Json cases = Json::array();
+  for (const ComparedCase& each : comparison.cases()) {
+    cases.push_back(case_json(each, model, comparison.margins()));
+  }
+  Json winners = Json::array();
+  for (const Verdict& verdict : verdicts) {
+    winners.push_back({{"kernel", verdict.problem->kernel},
+                       {"preset", verdict.problem->preset},
+                       {"measured", names_of(verdict.measured_winners)},
+                       {"predicted", names_of(verdict.predicted_winners)},
+                       {"time_lost", rounded(verdict.time_lost)}});
+  }
+  const Drift& drift = comparison.drift();
+  const std::string body =
+      verdicts.empty()
+          ? "There are no verified cases to compare.\n"
+          : fmt::format(
+                "Each strategy at its best chunk count, with the {} model.\n\n{}{}{}\n{}\n{}",
+                model_names[model], cases_table(verdicts, model), winners_table(verdicts),
+                baselines.text, errors_table(timeline, classic),
+                closing_lines(comparison, timeline, classic));
+  return {describe(bench.origin) + "\n" + body,
+          {{"model", model_names[model]},
+           {"gpu", bench.origin.machine.gpu},
+           {"date", bench.origin.date},
+           {"cases", cases},
+           {"winners", winners},
+           {"baselines", baselines.data},
+           {"errors", {{"timeline", accuracy_json(timeline)}, {"classic", accuracy_json(classic)}}},
+           {"interval_coverage", rounded(comparison.interval_coverage())},
+           {"drift",
+            {{"in", rounded(drift.in)},
+             {"out", rounded(drift.out)},
+             {"largest", rounded(drift.largest)}}},
+           {"warnings", comparison.warnings()}},
+          "cases"};
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,16 @@
+if(NOT OVERLAP_HAS_CUDA)
+  return()
+endif()
+
+overlap_test(gpu SOURCES harness_test.cpp kernels_test.cpp USES bench LOCK gpu)
+
+# Each reports itself skipped where the tests within it do.
+find_program(OVERLAP_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
+if(OVERLAP_SANITIZER)
+  foreach(tool memcheck racecheck)
+    add_test(NAME gpu.${tool} COMMAND ${OVERLAP_SANITIZER} --tool ${tool} --error-exitcode 1
+             $<TARGET_FILE:gpu_test> --gtest_filter=*OddSizes*:*AwkwardRows*)
+    set_tests_properties(gpu.${tool} PROPERTIES RESOURCE_LOCK gpu
+                         SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+  endforeach()
+endif()

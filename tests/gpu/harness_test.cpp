@@ -1,0 +1,90 @@
+#include "overlap/bench/harness.hpp"
+
+#include <gmock/gmock.h>
+
+#include "gpu/gpu_fixture.hpp"
+#include "overlap/kernels/suite.hpp"
+
+namespace overlap {
+namespace {
+
+using testing::HasSubstr;
+
+/// Another problem, except that its kernel skips the first piece when there are several.
+class Forgetful final : public Problem {
+ public:
+  explicit Forgetful(std::unique_ptr<Problem> inner)
+      : Problem({inner->buffers().begin(), inner->buffers().end()}), inner_(std::move(inner)) {}
+
+  [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override {
+    return inner_->split(chunks);
+  }
+  [[nodiscard]] Footprint footprint(const Launch& launch) const override {
+    return inner_->footprint(launch);
+  }
+  void fill(const Arrays& arrays) const override { inner_->fill(arrays); }
+  void reference(const Piece& piece, const Arrays& arrays) const override {
+    inner_->reference(piece, arrays);
+  }
+  [[nodiscard]] double tolerance(BufferId buffer, std::size_t column) const override {
+    return inner_->tolerance(buffer, column);
+  }
+  [[nodiscard]] Launcher launcher() const override {
+    return [run = inner_->launcher(), all = split(1)[0].columns](
+               const Launch& launch, const Arrays& arrays, StreamHandle stream) {
+      if (launch.piece.columns == all || launch.piece.columns.begin > 0)
+        run(launch, arrays, stream);
+    };
+  }
+
+ private:
+  std::unique_ptr<Problem> inner_;
+};
+
+BenchItem state_at(const Dimensions& size) {
+  return {{"state", to_string(size), to_string(size)},
+          [size](const DeviceShape& device) { return find_kernel("state").make(size, device); }};
+}
+
+class Harness : public test::OnGpu {
+ protected:
+  BenchOutcome run(const std::vector<BenchItem>& items, const Progress& progress = {}) {
+    const BenchOptions options{.strategies = {Strategy::Explicit, Strategy::Streams},
+                               .chunk_counts = {4},
+                               .time_per_problem = {}};
+    return run_bench(Origin::now(machine, "test"), items, options, progress);
+  }
+};
+
+TEST_F(Harness, AStrategyCannotPassOnTheResultsOfTheOneBefore) {
+  const auto make = [](const DeviceShape& device) {
+    return std::make_unique<Forgetful>(find_kernel("state").make({50, 50, 9}, device));
+  };
+  const BenchRecord record = run({{{"forgetful", "small", ""}, make}}).record;
+  EXPECT_THAT(record.faults(),
+              testing::ElementsAre(HasSubstr("streams/4: density at row 0, column 0")));
+}
+
+TEST_F(Harness, AProblemThatDoesNotFitIsReportedAndTheRestGoOn) {
+  const BenchRecord record = run({state_at({40000, 40000, 500}), state_at({9, 9, 9})}).record;
+  ASSERT_EQ(record.skipped.size(), 1U);
+  EXPECT_EQ(record.skipped[0].needed, 19'200_GB);
+  ASSERT_EQ(record.problems.size(), 1U);
+  EXPECT_TRUE(record.faults().empty());
+  EXPECT_FALSE(record.partial);
+}
+
+TEST_F(Harness, AnInterruptionKeepsTheFinishedProblems) {
+  const Progress stop_in_second{[](const std::string& activity) {
+    if (activity.starts_with("[2/2]") && activity.ends_with(": timing")) throw Interrupted{};
+  }};
+  const BenchOutcome outcome = run({state_at({9, 9, 9}), state_at({8, 8, 8})}, stop_in_second);
+  const BenchRecord saved = parse_bench({"saved", to_text(outcome.record)});
+  EXPECT_TRUE(saved.partial);
+  ASSERT_EQ(saved.problems.size(), 1U);
+  EXPECT_EQ(saved.problems[0].cases.at(1).samples.size(), 9U);
+  EXPECT_EQ(outcome.failure, "");
+}
+
+}  // namespace
+}  // namespace overlap

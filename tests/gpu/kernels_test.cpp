@@ -1,0 +1,90 @@
+#include <random>
+
+#include "gpu/gpu_fixture.hpp"
+#include "overlap/kernels/spmv/spmv.hpp"
+#include "overlap/kernels/synthetic/synthetic.hpp"
+#include "overlap/plan/host_arrays.hpp"
+#include "overlap/runtime/executor.hpp"
+#include "overlap/strategies/strategy.hpp"
+#include "support/awkward_matrices.hpp"
+#include "support/suite_samples.hpp"
+
+namespace overlap {
+namespace {
+
+void expect_right_under_every_strategy(const Problem& problem, std::size_t chunks,
+                                       Submission submission = Submission::Streams) {
+  const HostArrays expected = solve_on_host(problem);
+  const Workspace memory{problem.buffers()};
+  const Launcher launcher = problem.launcher();
+  StreamPool streams;
+  for (const Strategy strategy : strategy_names.values()) {
+    const Plan plan = make_plan(strategy, problem, {.chunks = chunks, .pace = 20_GBps});
+    problem.fill(memory.host);
+    memory.poison_outputs_and_device();
+    Executor{{launcher, memory, streams}, plan, submission}.run();
+    EXPECT_EQ(find_mismatch(problem, memory.host, expected), std::nullopt)
+        << strategy_names[strategy] << " with " << chunks << " chunks";
+  }
+}
+
+class Kernel : public test::OnGpu, public testing::WithParamInterface<std::string_view> {
+ protected:
+  void try_sizes(int count, std::size_t scale, const DeviceShape& shape, Submission submission) {
+    const SuiteKernel& kernel = find_kernel(GetParam());
+    std::mt19937_64 random{scale};
+    for (int trial = 0; trial < count; ++trial) {
+      const Dimensions size = test::draw_size(kernel, random, scale);
+      SCOPED_TRACE(to_string(size));
+      expect_right_under_every_strategy(*kernel.make(size, shape), 2 + random() % 15, submission);
+    }
+  }
+};
+
+TEST_P(Kernel, IsRightAtOddSizes) { try_sizes(2, 4, machine.shape, Submission::Streams); }
+
+// Two multiprocessors make blocks stride over many tiles, and the rest picks sm_75's shapes.
+TEST_P(Kernel, IsRightAtOddSizesInTheShapesOfASmallGpu) {
+  try_sizes(1, 5, {.multiprocessors = 2}, Submission::Streams);
+}
+
+TEST_P(Kernel, IsRightAtManySizesAsAGraph) { try_sizes(10, 9, machine.shape, Submission::Graph); }
+
+TEST_P(Kernel, IsRightAtTheSmallestSize) {
+  expect_right_under_every_strategy(*find_kernel(GetParam()).make({1, 1, 1}, machine.shape), 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Suite, Kernel, testing::ValuesIn(test::kernel_names()),
+                         [](const auto& each) { return test::test_name(each.param); });
+
+using Gpu = test::OnGpu;
+
+TEST_F(Gpu, ConvolutionIsRightForEveryFilterWidth) {
+  for (std::size_t width = 1; width <= 43; width += 2) {
+    SCOPED_TRACE(width);
+    const auto problem =
+        find_kernel("convolution").make({301, 203, width, 44 - width}, machine.shape);
+    expect_right_under_every_strategy(*problem, 3);
+  }
+}
+
+TEST_F(Gpu, SpmvIsRightForAwkwardRows) {
+  for (const CsrMatrix& matrix : test::awkward_matrices()) {
+    expect_right_under_every_strategy(Spmv{spmv::from_matrix(matrix), machine.shape}, 5);
+  }
+}
+
+TEST_F(Gpu, RandomWorkloadsAreRightAtOddSizes) {
+  for (std::size_t position = 0; position < 6; ++position) {
+    Synthetic::Recipe recipe = draw_recipe(3, position);
+    recipe.tiles = 19;
+    recipe.spins %= 50;
+    for (Synthetic::Array& array : recipe.arrays)
+      array.period = std::min<std::size_t>(array.period, 4);
+    SCOPED_TRACE(recipe.describe());
+    expect_right_under_every_strategy(Synthetic{recipe, machine.shape}, 4);
+  }
+}
+
+}  // namespace
+}  // namespace overlap
