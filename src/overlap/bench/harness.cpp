@@ -10,6 +10,7 @@
 #include "overlap/bench/baselines.hpp"
 #include "overlap/bench/interleave.hpp"
 #include "overlap/calibrate/contention.hpp"
+#include "overlap/model/pacing.hpp"
 #include "overlap/plan/checker.hpp"
 #include "overlap/plan/errors.hpp"
 #include "overlap/plan/host_arrays.hpp"
@@ -31,8 +32,8 @@ class BusWatch {
     paced.report(seen_);
   }
 
-  [[nodiscard]] Rate pace_for(Volume volume) const {
-    return balanced_pace(seen_.paced_stores, volume);
+  [[nodiscard]] Pacing pacing_for(Volume volume) const {
+    return choose_pacing(seen_.paced_stores, volume);
   }
   [[nodiscard]] Duplex check() const { return {rate_of(Path::CopyIn), rate_of(Path::CopyOut)}; }
 
@@ -68,7 +69,7 @@ class ProblemRun {
     record.allocation = allocation_;
     problem_.fill(memory_.host);
     memory_.copy_whole(Way::In);
-    prepare_cases(record, options_.paced ? bus.pace_for(record.volume) : Rate{});
+    prepare_cases(record, options_.paced ? bus.pacing_for(record.volume) : Pacing{});
     const std::vector<Baseline> baselines =
         options_.baselines ? make_baselines(problem_, stage_, warnings) : std::vector<Baseline>{};
 
@@ -89,12 +90,12 @@ class ProblemRun {
   }
 
  private:
-  void prepare_cases(ProblemRecord& record, Rate pace) {
+  void prepare_cases(ProblemRecord& record, Pacing pacing) {
     for (auto& [strategy, plan] : make_plans(problem_, options_.strategies, options_.chunk_counts,
-                                             {.streams = options_.streams, .pace = pace})) {
+                                             {.streams = options_.streams, .pacing = pacing})) {
       report_("timing the launches alone");
       if (const auto hazard = find_hazard(problem_, plan)) {
-        throw std::runtime_error(
+        throw InputError(
             fmt::format("the {} plan is unsafe: {}", strategy_names[strategy], *hazard));
       }
       const KernelTimes times = time_launches(stage_, plan);
@@ -231,6 +232,7 @@ BenchOutcome run_bench(Origin origin, std::span<const BenchItem> items, const Be
     } catch (const std::exception& error) {
       // A CUDA fault can leave the context unusable, so the run ends here.
       record.partial = true;
+      outcome.cause = std::current_exception();
       outcome.failure = fmt::format("{}: {}", label.name(), error.what());
     }
   }

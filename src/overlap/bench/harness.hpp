@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ struct BenchOutcome {
   std::vector<std::string> warnings;
   /// What ended the run early, if anything but an interruption did. The record keeps what was done.
   std::string failure;
+  std::exception_ptr cause;
 };
 
 /// Verifies and times every case of every problem on the current device. A problem that does not

@@ -100,7 +100,8 @@ void PathPairs::report(Profile& profile) const {
 }
 
 PacedStores::PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone) {
-  for (const double share : {0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 1.0}) {
+  for (const double share :
+       {0.2, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0}) {
     const Rate pace = stores_alone * share;
     races_.emplace_back(rig, Race::Runner{Path::CopyIn, copy_alone, {}},
                         Race::Runner{Path::MappedWrite, pace, pace});

@@ -78,10 +78,12 @@ LinearFit fit_line(std::span<const SweepPoint> sweep) {
           (terms.lazyProduct(x) - ones).norm() / std::sqrt(static_cast<double>(terms.rows()))};
 }
 
-Overheads fit_overheads(Profile profile, std::span<const Trial> trials, Submission submission) {
+Profile fit_overheads(Profile profile, std::span<const Trial> trials, Submission submission) {
   Overheads& costs = submission == Submission::Graph ? profile.graph : profile.streams;
+  constexpr auto count = static_cast<Index>(overhead_fields.size());
   const auto apply = [&](const VectorXd& x) {
-    for (Index i = 0; i < x.size(); ++i) {
+    if (submission == Submission::Streams) profile.crowd_lockstep = std::min(1.0, x[count] / 2);
+    for (Index i = 0; i < count; ++i) {
       costs.*overhead_fields[static_cast<std::size_t>(i)].member = Seconds{x[i] * microsecond};
     }
   };
@@ -99,8 +101,8 @@ Overheads fit_overheads(Profile profile, std::span<const Trial> trials, Submissi
     }
     return Eigen::Map<const VectorXd>(errors.data(), static_cast<Index>(errors.size()));
   };
-  apply(minimise(VectorXd::Ones(overhead_fields.size()), residuals));
-  return costs;
+  apply(minimise(VectorXd::Ones(count + 1), residuals));
+  return profile;
 }
 
 Margins fit_margins(const Profile& profile, std::span<const Trial> trials) {

@@ -17,9 +17,10 @@ struct Trial {
   Seconds total{};
 };
 
-/// Finds the fixed costs under which the timeline model, with the profile's bus, best explains the
-/// trials of one kind of submission. Most of them overlap each other, so none can be timed alone.
-Overheads fit_overheads(Profile profile, std::span<const Trial> trials, Submission submission);
+/// The profile with those fixed costs under which the timeline model best explains the trials of
+/// one kind of submission. Most of the costs overlap each other, so none can be timed alone.
+/// Trials on streams also give `crowd_lockstep`.
+Profile fit_overheads(Profile profile, std::span<const Trial> trials, Submission submission);
 
 /// Margins that hold nine in ten of the trials, widened by how much the bus wanders.
 Margins fit_margins(const Profile& profile, std::span<const Trial> trials);

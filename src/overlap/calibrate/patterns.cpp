@@ -1,6 +1,7 @@
 #include "overlap/calibrate/patterns.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "overlap/calibrate/probe_kernels.hpp"
 #include "overlap/runtime/hold.hpp"
@@ -11,6 +12,8 @@ Patterns::Patterns(const Rig& rig, const Profile& rough) : rig_(rig) {
   add_mixes();
   add_awkward_accesses();
   add_pitched_copies();
+  add_inline_copies();
+  add_registering();
   add_copy_beside_kernel(rough.alone(Path::CopyIn));
 }
 
@@ -46,6 +49,14 @@ void Patterns::add_awkward_accesses() {
                           [](Profile& profile, Seconds time) {
                             profile.gathers_per_second = gathers / time.count();
                           }});
+  // A warp's loads of one word are one request.
+  static constexpr std::size_t requests = 256;
+  experiments_.push_back(
+      {Path::MappedRead,
+       [&side = rig_.first] {
+         gather_words(side.pinned(), 4_B, 32 * requests, side.blocks(), side.stream());
+       },
+       [](Profile& profile, Seconds time) { profile.reread_latency = time / requests; }});
 }
 
 void Patterns::add_pitched_copies() {
@@ -70,6 +81,37 @@ void Patterns::add_pitched_copies() {
                               profile.pitched_copies.back().out = row * rows / time;
                             }});
   }
+}
+
+/// A small copy between large ones takes longer than a larger one would, if it changes engines.
+void Patterns::add_inline_copies() {
+  const auto larger = std::make_shared<Seconds>(Seconds::max());
+  for (const Bytes size : {64_KiB, 32_KiB, 16_KiB, 8_KiB, 4_KiB, 2_KiB, 1_KiB, 512_B, 128_B}) {
+    experiments_.push_back({Path::CopyIn,
+                            [=, &side = rig_.first] {
+                              for (int pair = 0; pair < 16; ++pair) {
+                                side.enqueue(Path::CopyIn, size);
+                                side.enqueue(Path::CopyIn, 128_KiB, 128_KiB);
+                              }
+                            },
+                            [=](Profile& profile, Seconds time) {
+                              if (time / 1.3 > *larger)
+                                profile.inline_copy_limit =
+                                    std::max(profile.inline_copy_limit, size);
+                              *larger = std::min(*larger, time);
+                            }});
+  }
+}
+
+void Patterns::add_registering() {
+  const Bytes size = rig_.first.capacity() / 16;
+  experiments_.push_back(
+      {Path::CopyIn,
+       [=, &side = rig_.first] {
+         OVERLAP_CUDA(cudaHostRegister(side.pageable(), size.count(), cudaHostRegisterMapped));
+         OVERLAP_CUDA(cudaHostUnregister(side.pageable()));
+       },
+       [=](Profile& profile, Seconds time) { profile.registering = size / time; }});
 }
 
 void Patterns::add_copy_beside_kernel(Rate copy_rate) {

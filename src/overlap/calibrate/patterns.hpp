@@ -27,6 +27,8 @@ class Patterns final : public Probe {
   void add_mixes();
   void add_awkward_accesses();
   void add_pitched_copies();
+  void add_inline_copies();
+  void add_registering();
   void add_copy_beside_kernel(Rate copy_rate);
 
   const Rig& rig_;

@@ -1,10 +1,10 @@
 #include "overlap/calibrate/pipelines.hpp"
 
 #include <array>
-#include <future>
 #include <utility>
 
 #include "overlap/kernels/synthetic/synthetic.hpp"
+#include "overlap/model/pacing.hpp"
 #include "overlap/runtime/kernel_timer.hpp"
 #include "overlap/strategies/strategy.hpp"
 
@@ -62,7 +62,7 @@ struct Pipelines::Subject {
     const Stage stage{launcher, memory, streams};
     PlanOptions options;
     if (shape.paced)
-      options.pace = balanced_pace(rough.paced_stores, Volume::of(problem.buffers()));
+      options.pacing = choose_pacing(rough.paced_stores, Volume::of(problem.buffers()));
     for (const auto& [strategy, plan] : make_plans(problem, strategies, chunk_counts, options)) {
       const KernelTimes times = time_launches(stage, plan);
       for (const Submission submission : {Submission::Streams, Submission::Graph}) {
@@ -107,10 +107,7 @@ std::vector<Trial> Pipelines::trials() const {
 
 void Pipelines::report(Profile& profile) const {
   const std::vector<Trial> all = trials();
-  auto graph =
-      std::async(std::launch::async, fit_overheads, profile, std::span{all}, Submission::Graph);
-  profile.streams = fit_overheads(profile, all, Submission::Streams);
-  profile.graph = graph.get();
+  profile = fit_overheads(fit_overheads(profile, all, Submission::Streams), all, Submission::Graph);
   profile.margins = fit_margins(profile, all);
 }
 

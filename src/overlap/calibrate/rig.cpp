@@ -19,14 +19,21 @@ Side::Side(Bytes capacity, const DeviceShape& shape)
   std::memset(pinned(), 1, capacity.count());
 }
 
+std::byte* Side::pageable() const {
+  pageable_.resize(capacity_.count());
+  return pageable_.data();
+}
+
 void Side::enqueue(Path path, Bytes size, Bytes offset) const {
-  if (is_pageable(path)) pageable_.resize(capacity_.count());
-  std::byte* const host = (is_pageable(path) ? pageable_.data() : pinned()) + offset.count();
+  std::byte* const host = (crosses_cpu(path) ? pageable() : pinned()) + offset.count();
   std::byte* const gpu = device() + offset.count();
   if (path == Path::MappedRead) {
     move_words({.source = host, .loads = size}, blocks_, stream());
   } else if (path == Path::MappedWrite) {
     move_words({.target = host, .stores = size}, blocks_, stream());
+  } else if (is_staged(path)) {
+    if (!stager_) stager_.emplace();
+    stager_->enqueue(way_of(path), host, gpu, size, stream());
   } else if (way_of(path) == Way::In) {
     OVERLAP_CUDA(cudaMemcpyAsync(gpu, host, size.count(), cudaMemcpyHostToDevice, stream()));
   } else {

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "overlap/model/profile.hpp"
 #include "overlap/runtime/resources.hpp"
+#include "overlap/runtime/stager.hpp"
 
 namespace overlap {
 
@@ -20,6 +22,7 @@ class Side {
   Seconds time(const std::function<void()>& enqueue) const;
 
   [[nodiscard]] std::byte* pinned() const { return pinned_.get(); }
+  [[nodiscard]] std::byte* pageable() const;
   [[nodiscard]] std::byte* device() const { return device_.get(); }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   [[nodiscard]] Bytes capacity() const { return capacity_; }
@@ -32,7 +35,9 @@ class Side {
   std::size_t blocks_;
   DeviceMemory device_;
   PinnedMemory pinned_;
-  mutable std::vector<std::byte> pageable_;  // filled on first use; bench never needs it
+  // Made on first use, since bench never needs them.
+  mutable std::vector<std::byte> pageable_;
+  mutable std::optional<Stager> stager_;
   Stream stream_;
   Rate pinning_;
 };

@@ -11,10 +11,11 @@ namespace {
 
 volatile std::sig_atomic_t stop_requested = 0;
 
-void catch_once(int signal) {
+void catch_signal(int signal) {
   struct sigaction action{};
   action.sa_handler = [](int) { stop_requested = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  // A second Ctrl-C ends the program at once. Launchers often send SIGTERM twice, and mean it once.
+  action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
   sigaction(signal, &action, nullptr);
 }
 
@@ -36,8 +37,8 @@ void Console::note(std::string_view text) {
 void Console::warn(std::string_view text) { note("warning: " + std::string{text}); }
 
 Progress Console::progress() {
-  catch_once(SIGINT);
-  catch_once(SIGTERM);
+  catch_signal(SIGINT);
+  catch_signal(SIGTERM);
   return {[this](const std::string& activity) {
     if (stop_requested != 0) throw Interrupted{};
     show(terminal_ ? activity : activity.substr(0, activity.rfind(':')));

@@ -21,8 +21,7 @@ class Console {
   [[nodiscard]] const std::string& command() const { return command_; }
 
   /// On a terminal, one line that is rewritten; in a log, a line for each new subject.
-  /// From now on, Ctrl-C or SIGTERM stops the work at its next report; a second one ends it at
-  /// once.
+  /// From now on, Ctrl-C or SIGTERM stops the work at its next report.
   Progress progress();
 
  private:

@@ -172,9 +172,16 @@ class Predict final : public Command {
       list.push_back(fmt::format("{}'s kernel paces its stores at {} (--unpaced if it will not)",
                                  strategy_names[paced->strategy], format_rate(paced->pace)));
     }
-    if (!std::ranges::all_of(subject.workload->buffers(), &Buffer::pinned)) {
-      list.emplace_back("pageable buffers are never mapped, and each copy of one blocks the host");
-    }
+    const auto note_memory = [&](Memory memory, const char* note) {
+      if (std::ranges::count(subject.workload->buffers(), memory, &Buffer::memory) > 0)
+        list.emplace_back(note);
+    };
+    note_memory(Memory::Registered,
+                "registered buffers are registered and released within the run");
+    note_memory(Memory::Staged,
+                "staged buffers are never mapped, and cross through the library's ring");
+    note_memory(Memory::Pageable,
+                "pageable buffers are never mapped, and each copy blocks the host");
   }
 
   SubjectOptions subject_;

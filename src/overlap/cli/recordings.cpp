@@ -18,7 +18,6 @@ OVERLAP_EMBED(overlap_h200_bench, "h200/bench.json");
 namespace overlap::cli {
 namespace {
 
-constexpr Bytes max_profile_size = 16_MB;
 constexpr Bytes max_bench_size = 256_MB;
 
 std::optional<Document> recorded(std::string_view name, const char* h100, const char* h200) {

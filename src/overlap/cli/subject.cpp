@@ -25,7 +25,7 @@ void SubjectOptions::declare(Options& options) {
                    [this](const std::string& text) { out_ = parse_bytes(text); });
   options.quantity("--kernel-time", "TIME", "Its time on data that is on the GPU, such as 0.39ms",
                    [this](const std::string& text) { kernel_time_ = parse_time(text); });
-  options.flag("--pageable", "--in and --out are not pinned", [this] { pageable_ = true; });
+  options.choice("--memory", "What --in and --out are on the host", memory_, memory_names);
   options.value("--kernel", "NAME", "Or one of the suite's kernels",
                 [this](const std::string& name) { kernel_ = &find_kernel(name); });
   options.value("--size", "AxBxC", "At this size (default: the reference preset)",
@@ -44,7 +44,7 @@ Subject SubjectOptions::load(const std::optional<std::string>& default_bench) co
   if (kernel_ == nullptr && (size_ || bench_))
     throw InputError("--size and --bench go with --kernel");
   if (in_ || out_) return from_sizes();
-  if (pageable_) throw InputError("--pageable goes with --in and --out");
+  if (memory_) throw InputError("--memory goes with --in and --out");
   if (kernel_ == nullptr) return from_file();
   if (!bench_ && !default_bench) throw InputError("--kernel needs --bench, to scale its time from");
   return from_suite(bench_ ? *bench_ : *default_bench);
@@ -52,10 +52,11 @@ Subject SubjectOptions::load(const std::optional<std::string>& default_bench) co
 
 Subject SubjectOptions::from_sizes() const {
   if (!kernel_time_) throw InputError("--kernel-time is missing; give one such as 0.39ms");
+  const Memory memory = memory_.value_or(Memory::Pinned);
   std::vector<SketchedBuffer> buffers;
   const auto add = [&](const char* name, Bytes size, Direction direction) {
     if (size)
-      buffers.push_back({.name = name, .size = size, .direction = direction, .pinned = !pageable_});
+      buffers.push_back({.name = name, .size = size, .direction = direction, .memory = memory});
   };
   add("in", in_.value_or(Bytes{}), Direction::In);
   add("out", out_.value_or(Bytes{}), Direction::Out);
@@ -63,7 +64,7 @@ Subject SubjectOptions::from_sizes() const {
   return {std::make_unique<Sketch>(buffers),
           *kernel_time_,
           {fmt::format("each direction is one {} buffer that splits evenly and is touched once",
-                       pageable_ ? "pageable" : "pinned"),
+                       memory_names[memory]),
            even_work}};
 }
 

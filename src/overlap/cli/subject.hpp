@@ -32,7 +32,7 @@ class SubjectOptions {
   std::optional<Bytes> in_;
   std::optional<Bytes> out_;
   std::optional<Seconds> kernel_time_;
-  bool pageable_ = false;
+  std::optional<Memory> memory_;
   std::vector<std::string> files_;
   std::optional<std::string> named_file_;
   const SuiteKernel* kernel_ = nullptr;

@@ -10,10 +10,18 @@ __device__ inline void copy_async(float* shared, const float* global) {
   __pipeline_memcpy_async(shared, global, sizeof(float4));
 }
 
-/// Waits for this thread's copies. Other threads see them only after a barrier.
-__device__ inline void await_copies() {
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
+/// Closes a batch of this thread's copies.
+__device__ inline void commit_copies() { __pipeline_commit(); }
+
+/// Closes a batch, and waits for all batches, or all but that one. Other threads see the data only
+/// after a barrier.
+__device__ inline void await_copies(bool but_the_last = false) {
+  commit_copies();
+  if (but_the_last) {
+    __pipeline_wait_prior(1);
+  } else {
+    __pipeline_wait_prior(0);
+  }
 }
 
 }  // namespace overlap

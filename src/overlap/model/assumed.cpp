@@ -16,7 +16,7 @@ constexpr Margins unmeasured_margins{0.85, 1.25};
 /// Pageable copies are bound by the host's memcpy, and keep their rates.
 void scale_direction(Profile& profile, Way way, double factor) {
   for (const Path path : path_names.values()) {
-    if (way_of(path) != way || is_pageable(path)) continue;
+    if (way_of(path) != way || crosses_cpu(path)) continue;
     PathProfile& scaled = profile.paths[path];
     scaled.fit.rate = scaled.fit.rate * factor;
     for (Rate& rate : scaled.beside.values) rate = rate * factor;
@@ -86,7 +86,7 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   Profile& profile = assumed.profile;
   for (const Path path : path_names.values()) {
     const bool inbound = way_of(path) == Way::In;
-    const double staging = is_pageable(path) ? 0.5 : 1;
+    const double staging = crosses_cpu(path) ? 0.5 : 1;
     const Rate rate = (inbound ? alone.in : alone.out) * staging;
     profile.paths[path].fit = {latency, rate, latency / 3};
     for (const Path other : path_names.values()) {
@@ -101,6 +101,8 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   profile.misaligned = {alone.in * 0.5, alone.out * 0.5};
   profile.gathers_per_second = alone.in.bytes_per_second / row_alignment;
   profile.device_class = figures.device_class.value_or(DeviceClass::TwoEngines);
+  profile.reread_latency = latency / 3;
+  profile.pinning = profile.registering = alone.in * 0.25;
   profile.streams = profile.graph = overheads_for(latency);
   profile.margins = unmeasured_margins;
 
@@ -114,7 +116,8 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   if (!figures.device_class) notes.emplace_back("the GPU has two copy engines (--device-class)");
   notes.emplace_back("an enqueue, a copy's set-up and a hand-off each take a third of the latency");
   notes.emplace_back("mapped memory runs and shares the bus as copies do");
-  notes.emplace_back("pageable and misaligned transfers run at half the rate");
+  notes.emplace_back(
+      "unpinned and misaligned transfers run at half the rate, and pinning at a quarter");
   notes.emplace_back("the interval is a guess, -15% to +25%, since this bus was not measured");
   return assumed;
 }

@@ -38,8 +38,10 @@ Bus::Bus(const Profile& profile, Volume volume) : profile_(profile) {
 }
 
 Path Bus::path_of(const Step& copy) {
-  if (copy.kind == StepKind::CopyIn) return copy.pageable ? Path::PageableIn : Path::CopyIn;
-  return copy.pageable ? Path::PageableOut : Path::CopyOut;
+  const bool inbound = copy.kind == StepKind::CopyIn;
+  if (copy.memory == Memory::Pageable) return inbound ? Path::PageableIn : Path::PageableOut;
+  if (copy.memory == Memory::Staged) return inbound ? Path::StagedIn : Path::StagedOut;
+  return inbound ? Path::CopyIn : Path::CopyOut;
 }
 
 Seconds Bus::copy_time(const Step& copy) const {
@@ -48,12 +50,15 @@ Seconds Bus::copy_time(const Step& copy) const {
   return copy.bytes / (alone_[path_of(copy)] * left);
 }
 
-Seconds Bus::load_time(const Traffic& loads) const {
-  return loads.aligned / alone_[Path::MappedRead] + loads.misaligned / profile_.misaligned.in +
-         Seconds{static_cast<double>(loads.gathers) / profile_.gathers_per_second};
+Seconds Bus::load_time(const Step& launch) const {
+  const auto& [aligned, misaligned, gathers] = launch.loads;
+  return std::max(aligned / alone_[Path::MappedRead] + misaligned / profile_.misaligned.in +
+                      Seconds{static_cast<double>(gathers) / profile_.gathers_per_second},
+                  profile_.reread_latency * (launch.rereads - 1));
 }
 
-Seconds Bus::store_time(const Traffic& stores) const {
+Seconds Bus::store_time(const Step& launch) const {
+  const Traffic& stores = launch.stores;
   return stores.aligned / alone_[Path::MappedWrite] + stores.misaligned / profile_.misaligned.out +
          Seconds{static_cast<double>(stores.gathers) / profile_.gathers_per_second};
 }
@@ -82,7 +87,7 @@ Grant Bus::grant(const Demand& demand) const {
   };
   if (demand.inbound) {
     contend(*demand.inbound, Path::MappedRead, solo * demand.loads, grant.inbound);
-    if (*demand.inbound == Path::PageableIn) {
+    if (*demand.inbound != Path::CopyIn) {
       contend(*demand.inbound, Path::MappedWrite, solo * demand.stores, grant.inbound);
     } else {
       // Stores cannot press harder than the loads that feed them allow.

@@ -33,8 +33,8 @@ class Bus {
 
   static Path path_of(const Step& copy);
   [[nodiscard]] Seconds copy_time(const Step& copy) const;
-  [[nodiscard]] Seconds load_time(const Traffic& loads) const;
-  [[nodiscard]] Seconds store_time(const Traffic& stores) const;
+  [[nodiscard]] Seconds load_time(const Step& launch) const;
+  [[nodiscard]] Seconds store_time(const Step& launch) const;
   [[nodiscard]] Grant grant(const Demand& demand) const;
 
  private:

@@ -50,7 +50,8 @@ Seconds classic_time(const Profile& profile, const Outline& outline, Seconds ker
 
   Stage in;
   Stage out;
-  for (const Path path : {Path::CopyIn, Path::CopyOut, Path::PageableIn, Path::PageableOut}) {
+  for (const Path path : {Path::CopyIn, Path::CopyOut, Path::PageableIn, Path::PageableOut,
+                          Path::StagedIn, Path::StagedOut}) {
     (way_of(path) == Way::In ? in : out)
         .add(fit(path), rate(path), bytes[path], transfers[path], chunks);
   }

@@ -46,14 +46,22 @@ Outline outline(const Workload& workload, const Plan& plan, const KernelTimes& t
       step.kind = copy->way == Way::In ? StepKind::CopyIn : StepKind::CopyOut;
       step.bytes = copy->region.size();
       step.rows = buffer.is_contiguous(copy->region) ? 1 : copy->region.rows.size();
-      step.pageable = !buffer.pinned;
+      step.memory = buffer.memory;
     } else {
       const auto& launch = std::get<Launch>(operation.action);
       const Footprint footprint = workload.footprint(launch);
       step.alone = times.each.at(work.size());
       step.loads = mapped_traffic(footprint.reads, launch.mapped);
       step.stores = mapped_traffic(footprint.writes, launch.mapped);
-      if (!launch.paced() && (step.loads || step.stores)) step.rounds = footprint.rounds;
+      step.extra_enqueue = times.extra_enqueue;
+      if (!launch.paced() && (step.loads || step.stores)) {
+        step.rounds = footprint.rounds;
+        step.crowded = footprint.crowded;
+      }
+      for (const auto& [buffer, region, traffic] : footprint.reads) {
+        if (launch.mapped[buffer] && !region.empty())
+          step.rereads = std::max(step.rereads, traffic.bytes() / region.size());
+      }
       work.push_back(work_of(footprint));
     }
     result.steps.push_back(std::move(step));

@@ -16,13 +16,16 @@ struct Step : Ordering {
   // A copy.
   Bytes bytes;
   std::size_t rows = 1;  // more than one if it is pitched
-  bool pageable = false;
+  Memory memory = Memory::Pinned;
 
   // A launch.
   Seconds alone{};   // on data that is on the device
   double share = 1;  // of the GPU that it fills
+  Seconds extra_enqueue{};
   double rounds = 0;
-  Traffic loads;  // from mapped memory
+  bool crowded = false;
+  double rereads = 1;  // of the mapped buffer that is re-read most
+  Traffic loads;       // from mapped memory
   Traffic stores;
 };
 

@@ -17,20 +17,24 @@ enum class Path : std::uint8_t {
   MappedRead,
   MappedWrite,
   PageableIn,
-  PageableOut
+  PageableOut,
+  StagedIn,
+  StagedOut
 };
 
-inline constexpr Names<Path, 6> path_names{
-    "path", {"copy_in", "copy_out", "mapped_read", "mapped_write", "pageable_in", "pageable_out"}};
+inline constexpr Names<Path, 8> path_names{
+    "path",
+    {"copy_in", "copy_out", "mapped_read", "mapped_write", "pageable_in", "pageable_out",
+     "staged_in", "staged_out"}};
 
-constexpr Way way_of(Path path) {
-  return path == Path::CopyIn || path == Path::MappedRead || path == Path::PageableIn ? Way::In
-                                                                                      : Way::Out;
-}
-
+/// Inbound and outbound paths alternate.
+constexpr Way way_of(Path path) { return static_cast<int>(path) % 2 == 0 ? Way::In : Way::Out; }
 constexpr bool is_pageable(Path path) {
   return path == Path::PageableIn || path == Path::PageableOut;
 }
+constexpr bool is_staged(Path path) { return path == Path::StagedIn || path == Path::StagedOut; }
+/// Whether the host's cores copy the data too, and so set the rate.
+constexpr bool crosses_cpu(Path path) { return is_pageable(path) || is_staged(path); }
 
 template <class T>
 struct PerPath {
@@ -154,9 +158,15 @@ struct Profile {
   std::vector<PitchedPoint> pitched_copies;
   Duplex misaligned;  // mapped loads alone and mapped stores alone, four bytes off a line
   double gathers_per_second = 0;
+  Seconds reread_latency{};  // mapped loads of one line go one at a time
+  Bytes inline_copy_limit;   // an inbound copy this small goes to the compute engine instead
+  /// How much of their lockstep blocks keep when several share a multiprocessor and are served in
+  /// turn.
+  double crowd_lockstep = 1;
   DeviceClass device_class = DeviceClass::TwoEngines;
   double copy_hidden_by_kernel = 1;  // the share of a copy that a kernel of equal length hides
   Rate pinning;
+  Rate registering;  // and releasing again
   Overheads streams;
   Overheads graph;
   Margins margins;
@@ -168,9 +178,5 @@ struct Profile {
     return submission == Submission::Graph ? graph : streams;
   }
 };
-
-/// The pace at which a kernel's stores keep step with the copies that feed it. Any faster and they
-/// take bus time from those copies for no gain.
-Rate balanced_pace(std::span<const PacedPoint> paced_stores, Volume volume);
 
 }  // namespace overlap

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "overlap/model/classic.hpp"
+#include "overlap/model/pacing.hpp"
 #include "overlap/model/timeline.hpp"
 
 namespace overlap {
@@ -40,9 +41,13 @@ Seconds predict_time(Model model, const Profile& profile, const Outline& outline
 
 std::vector<Prediction> rank(const Profile& profile, const Workload& workload, Seconds kernel,
                              const Question& question) {
+  Seconds registering{};
+  for (const Buffer& buffer : workload.buffers()) {
+    if (buffer.memory == Memory::Registered) registering += buffer.size() / profile.registering;
+  }
   PlanOptions options;
   if (question.paced) {
-    options.pace = balanced_pace(profile.paced_stores, Volume::of(workload.buffers()));
+    options.pacing = choose_pacing(profile.paced_stores, Volume::of(workload.buffers()));
   }
   std::vector<Prediction> predictions;
   for (const auto& [strategy, plan] :
@@ -51,9 +56,11 @@ std::vector<Prediction> rank(const Profile& profile, const Workload& workload, S
         outline(workload, plan, share_out(workload, plan, kernel), question.submission);
     const Timeline timeline = simulate(profile, steps);
     const Seconds time =
-        question.model == Model::Classic ? classic_time(profile, steps, kernel) : timeline.total;
-    predictions.push_back({strategy, plan.chunks, time, time * profile.margins.low,
-                           time * profile.margins.high, limit_of(timeline, kernel), pace_of(plan)});
+        registering +
+        (question.model == Model::Classic ? classic_time(profile, steps, kernel) : timeline.total);
+    predictions.push_back(
+        {strategy, plan.chunks, time, time * profile.margins.low, time * profile.margins.high,
+         registering > time / 2 ? Limit::Registering : limit_of(timeline, kernel), pace_of(plan)});
   }
   std::ranges::stable_sort(predictions, {}, &Prediction::time);
   return predictions;

@@ -19,11 +19,19 @@ inline constexpr Names<Model, 2> model_names{"model", {"timeline", "classic"}};
 Seconds predict_time(Model model, const Profile& profile, const Outline& outline, Seconds kernel);
 
 /// What a plan spends most of its time on.
-enum class Limit : std::uint8_t { Inbound, Outbound, BothWays, Kernel, Host, Sequence };
-inline constexpr Names<Limit, 6> limit_names{
+enum class Limit : std::uint8_t {
+  Inbound,
+  Outbound,
+  BothWays,
+  Kernel,
+  Host,
+  Sequence,
+  Registering
+};
+inline constexpr Names<Limit, 7> limit_names{
     "limit",
     {"the bus, inbound", "the bus, outbound", "the bus, both ways at once", "the kernel",
-     "the host's enqueue calls", "stages that wait for each other"}};
+     "the host's enqueue calls", "stages that wait for each other", "registering the memory"}};
 
 struct Prediction {
   Strategy strategy = Strategy::Explicit;

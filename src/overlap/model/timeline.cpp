@@ -24,7 +24,7 @@ struct Phase {
   [[nodiscard]] bool empty() const { return delay + copy + compute + loads + stores <= Seconds{}; }
 };
 
-using Phases = std::array<Phase, 5>;
+using Phases = std::array<Phase, 6>;
 
 /// One stream, and the step at its head.
 struct Lane {
@@ -47,7 +47,8 @@ class Simulation {
   Simulation(const Profile& profile, const Outline& outline)
       : steps_(outline.steps),
         costs_(profile.overheads(outline.submission)),
-        device_class_(profile.device_class),
+        profile_(profile),
+        submission_(outline.submission),
         bus_(profile, outline.traffic()),
         wiring_(Wiring::of(steps_)),
         lanes_(wiring_.streams),
@@ -86,13 +87,24 @@ class Simulation {
       const OperationId id = next_to_enqueue_++;
       const Step& step = steps_[id];
       spend(costs_.enqueue_event * step.waits.size());
-      spend(step.kind == StepKind::Launch   ? costs_.enqueue_launch
-            : step.kind == StepKind::CopyIn ? costs_.enqueue_copy_in
-                                            : costs_.enqueue_copy_out);
+      spend(enqueue_time(step));
       enqueued_at_[id] = host_;
       if (wiring_.signals[id]) spend(costs_.enqueue_event);
-      if (step.pageable) return;
+      if (step.memory == Memory::Pageable) return;
     }
+  }
+
+  [[nodiscard]] Seconds enqueue_time(const Step& step) const {
+    if (step.kind == StepKind::CopyIn) return costs_.enqueue_copy_in;
+    if (step.kind == StepKind::CopyOut) return costs_.enqueue_copy_out;
+    if (submission_ == Submission::Graph) return costs_.enqueue_launch;
+    return std::max(Seconds{}, costs_.enqueue_launch + step.extra_enqueue);
+  }
+
+  [[nodiscard]] StepKind engine_of(const Step& step) const {
+    const bool is_inline =
+        step.kind == StepKind::CopyIn && step.bytes <= profile_.inline_copy_limit;
+    return is_inline ? StepKind::Launch : step.kind;
   }
 
   [[nodiscard]] Seconds ready_at(const Lane& lane) const {
@@ -108,14 +120,14 @@ class Simulation {
     if (step.kind == StepKind::Launch) return true;
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
     // pageable one the host has enqueued no more.
-    if (device_class_ == DeviceClass::ImplicitSync && step.kind == StepKind::CopyOut &&
+    if (profile_.device_class == DeviceClass::ImplicitSync && step.kind == StepKind::CopyOut &&
         launches_left_ > 0 && next_to_enqueue_ == steps_.size()) {
       return false;
     }
     return std::ranges::none_of(running_, [&](const Lane* other) {
       const StepKind kind = steps_[other->id()].kind;
       return kind == step.kind ||
-             (kind != StepKind::Launch && device_class_ != DeviceClass::TwoEngines);
+             (kind != StepKind::Launch && profile_.device_class != DeviceClass::TwoEngines);
     });
   }
 
@@ -150,16 +162,21 @@ class Simulation {
 
   [[nodiscard]] Phases phases_of(const Step& step) const {
     if (step.kind != StepKind::Launch) {
-      return {Phase{.delay = step.kind == StepKind::CopyIn ? costs_.setup_copy_in
-                                                           : costs_.setup_copy_out},
-              Phase{.copy = bus_.copy_time(step)}};
+      const Path path = Bus::path_of(step);
+      const Seconds setup = is_staged(path)                 ? profile_.paths[path].fit.gap
+                            : step.kind == StepKind::CopyIn ? costs_.setup_copy_in
+                                                            : costs_.setup_copy_out;
+      return {Phase{.delay = setup}, Phase{.copy = bus_.copy_time(step)}};
     }
-    const Seconds loads = bus_.load_time(step.loads);
-    const Seconds stores = bus_.store_time(step.stores);
-    const double edge = step.rounds > 0 ? std::min(1.0, 1 / step.rounds) : 0;
+    const Seconds loads = bus_.load_time(step);
+    const Seconds stores = bus_.store_time(step);
+    // One round's worth of loading, computing and storing happens in turn; the rest overlaps.
+    const double lockstep = step.crowded && step.loads ? profile_.crowd_lockstep : 1;
+    const double edge = step.rounds > 0 ? lockstep / std::max(1.0, step.rounds) : 0;
     const double body = 1 - edge;
     return {Phase{.delay = costs_.setup_launch + (step.loads ? costs_.first_load : Seconds{})},
-            Phase{.compute = edge * step.alone, .loads = edge * loads},
+            Phase{.loads = edge * loads},
+            Phase{.compute = edge * step.alone},
             Phase{.compute = body * step.alone, .loads = body * loads, .stores = body * stores},
             Phase{.stores = edge * stores},
             Phase{.delay = step.stores ? costs_.last_store : Seconds{}}};
@@ -237,8 +254,10 @@ class Simulation {
     lane.running = false;
     ++lane.head;
     lane.free_at = now_ + (wiring_.signals[id] ? costs_.signal : Seconds{});
-    if (!lane.done() && steps_[lane.id()].kind != step.kind) lane.free_at += costs_.engine_switch;
-    if (step.pageable) {
+    if (!lane.done() && engine_of(steps_[lane.id()]) != engine_of(step)) {
+      lane.free_at += costs_.engine_switch;
+    }
+    if (step.memory == Memory::Pageable) {
       host_ = std::max(host_, now_);
       enqueue();
     }
@@ -246,7 +265,8 @@ class Simulation {
 
   const std::vector<Step>& steps_;
   const Overheads& costs_;
-  DeviceClass device_class_;
+  const Profile& profile_;
+  Submission submission_;
   Bus bus_;
   Wiring wiring_;
 

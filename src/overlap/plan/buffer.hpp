@@ -20,7 +20,15 @@ using BufferSet = std::bitset<max_buffers>;
 
 enum class Direction : std::uint8_t { In, Out, InOut };
 
-/// How results are compared. Anything that must match exactly counts as 32-bit words.
+/// What the host side of a buffer is.
+enum class Memory : std::uint8_t {
+  Pinned,
+  Registered,  // the user's own, pinned in place for each run at a cost
+  Staged,      // pageable, and copied through our ring of pinned blocks
+  Pageable,    // left to cudaMemcpy, which holds the host
+};
+
+/// How results are compared. Anything that must match exactly counts as words.
 enum class Element : std::uint8_t { Word, Float, Double };
 
 /// Rows start on whole cache lines: a misaligned mapped write can run at half the rate.
@@ -32,7 +40,7 @@ struct Buffer {
   Element element = Element::Word;
   std::size_t rows = 1;
   std::size_t row_bytes = 0;
-  bool pinned = true;
+  Memory memory = Memory::Pinned;
 
   template <class T>
   static Buffer of(std::string name, Direction direction, std::size_t columns,
@@ -45,6 +53,9 @@ struct Buffer {
 
   [[nodiscard]] bool is_input() const { return direction != Direction::Out; }
   [[nodiscard]] bool is_output() const { return direction != Direction::In; }
+  [[nodiscard]] bool is_pinned() const {
+    return memory == Memory::Pinned || memory == Memory::Registered;
+  }
   [[nodiscard]] std::size_t pitch() const { return round_up(row_bytes, row_alignment); }
   [[nodiscard]] Region whole() const { return {{0, rows}, {0, row_bytes}}; }
   [[nodiscard]] Bytes size() const { return whole().size(); }
@@ -80,6 +91,13 @@ struct Arrays {
   template <class T>
   [[nodiscard]] T* row(BufferId id, std::size_t index = 0) const {
     return reinterpret_cast<T*>(addresses[id] + index * buffers[id].pitch());
+  }
+
+  /// With one buffer's bytes taken to lie `shift` below their own offsets.
+  [[nodiscard]] Arrays shifted(BufferId id, std::ptrdiff_t shift) const {
+    Arrays moved = *this;
+    moved.addresses[id] -= shift;
+    return moved;
   }
 
   /// The distance between rows, in values of `T`.

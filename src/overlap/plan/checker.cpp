@@ -1,8 +1,10 @@
 #include "overlap/plan/checker.hpp"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -38,8 +40,15 @@ class Proof {
 
  private:
   using Marks = RegionMap<OperationId>;
-  struct Memory {
-    Marks on_device;  // the last writer
+  struct Content {
+    OperationId writer;
+    std::ptrdiff_t shift;  // says which part of the buffer it is
+  };
+  struct History {
+    // By place on the device.
+    RegionMap<Content> contents;
+    std::map<std::size_t, Marks> readers;  // the last on each stream
+    // By place in the buffer.
     Marks computed;   // the launch that wrote it, wherever it lies
     Marks consumed;   // a launch that read it, for buffers that are also written
     Marks delivered;  // the writer of the result on the host
@@ -67,14 +76,15 @@ class Proof {
 
   void check(const Copy& copy) {
     check_bounds(copy.buffer, copy.region);
-    Memory& memory = memory_[copy.buffer];
+    History& memory = memory_[copy.buffer];
     if (copy.way == Way::In) {
       if (!workload_.buffers()[copy.buffer].is_input()) {
         fail("copies in", copy.buffer, copy.region, "which is no input");
       }
-      claim(memory.on_device, copy.buffer, copy.region);
+      require_untouched(memory.computed, "copies in", copy.buffer, copy.region, "has written");
+      write_device(copy.buffer, copy.region, copy.shift);
     } else {
-      require_written(memory.on_device, copy.buffer, copy.region);
+      read_device(copy.buffer, copy.region, copy.shift);
       require_written(memory.computed, copy.buffer, copy.region);
       claim(memory.delivered, copy.buffer, copy.region);
     }
@@ -85,7 +95,7 @@ class Proof {
     for (const auto& [id, region, traffic] : footprint.reads) {
       check_bounds(id, region);
       if (!workload_.buffers()[id].is_input()) fail("reads", id, region, "which is no input");
-      if (!launch.mapped[id]) require_written(memory_[id].on_device, id, region);
+      if (!launch.mapped[id]) read_device(id, region, launch.shift(id));
       if (!workload_.buffers()[id].is_output()) continue;
       require_untouched(memory_[id].computed, "reads", id, region, "overwrites");
       require_untouched(memory_[id].consumed, "reads", id, region, "updates in place");
@@ -96,7 +106,11 @@ class Proof {
       if (!workload_.buffers()[id].is_output()) fail("writes", id, region, "which is no output");
       require_untouched(memory_[id].consumed, "writes", id, region, "reads");
       claim(memory_[id].computed, id, region);
-      (launch.mapped[id] ? memory_[id].delivered : memory_[id].on_device).assign(region, current_);
+      if (launch.mapped[id]) {
+        memory_[id].delivered.assign(region, current_);
+      } else {
+        write_device(id, region, launch.shift(id));
+      }
     }
   }
 
@@ -110,12 +124,48 @@ class Proof {
     }
   }
 
+  [[nodiscard]] Region on_device(BufferId id, Region region, std::ptrdiff_t shift) const {
+    const Region place{region.rows, {region.bytes.begin - shift, region.bytes.end - shift}};
+    if (!region.empty() && (std::cmp_less(region.bytes.begin, shift) ||
+                            Bytes{place.bytes.end} > plan_.device_sizes.at(id))) {
+      fail("touches", id, region, "which has no room on the device");
+    }
+    return place;
+  }
+
+  void read_device(BufferId id, Region region, std::ptrdiff_t shift) {
+    const Region place = on_device(id, region, shift);
+    memory_[id].contents.visit(place, [&](Region, const std::optional<Content>& content) {
+      if (!content || content->shift != shift)
+        fail("reads", id, region, "not all of which is on the device");
+      require_finished(content->writer, "reads", id, region);
+    });
+    memory_[id].readers[plan_.operations[current_].stream].assign(place, current_);
+  }
+
+  void write_device(BufferId id, Region region, std::ptrdiff_t shift) {
+    const Region place = on_device(id, region, shift);
+    memory_[id].contents.visit(place, [&](Region, const std::optional<Content>& content) {
+      if (content) require_finished(content->writer, "writes", id, region);
+    });
+    for (const auto& [stream, readers] : memory_[id].readers) {
+      readers.visit(place, [&](Region, std::optional<OperationId> reader) {
+        if (reader) require_finished(*reader, "writes", id, region);
+      });
+    }
+    memory_[id].contents.assign(place, {current_, shift});
+  }
+
+  void require_finished(OperationId other, std::string_view verb, BufferId id,
+                        Region region) const {
+    if (!has_finished(other))
+      fail(verb, id, region, fmt::format("without waiting for operation {}", other));
+  }
+
   void require_written(const Marks& writers, BufferId id, Region region) const {
     writers.visit(region, [&](Region part, std::optional<OperationId> writer) {
       if (!writer) fail("reads", id, part, "which nothing has written");
-      if (!has_finished(*writer)) {
-        fail("reads", id, part, fmt::format("without waiting for operation {}", *writer));
-      }
+      require_finished(*writer, "reads", id, part);
     });
   }
 
@@ -147,7 +197,7 @@ class Proof {
 
   const Workload& workload_;
   const Plan& plan_;
-  std::vector<Memory> memory_;
+  std::vector<History> memory_;
   std::vector<std::vector<OperationId>> clocks_;
   std::vector<std::vector<OperationId>> stream_clocks_;
   OperationId current_ = 0;

@@ -16,6 +16,12 @@ class OutOfMemory : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A CUDA call failed. The message names the call and the place.
+class CudaError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// There is no GPU to measure. The message names the cause and the cure.
 class NoDevice : public std::runtime_error {
  public:

@@ -83,7 +83,8 @@ std::optional<std::string> find_mismatch(const Problem& problem, const Arrays& a
     if (!buffer.is_output()) continue;
     const auto compare = buffer.element == Element::Double  ? find_mismatch_in<double>
                          : buffer.element == Element::Float ? find_mismatch_in<float>
-                                                            : find_mismatch_in<std::uint32_t>;
+                         : buffer.row_bytes % 4 == 0        ? find_mismatch_in<std::uint32_t>
+                                                            : find_mismatch_in<std::uint8_t>;
     if (auto mismatch = compare(problem, id, actual, expected)) return mismatch;
   }
   return std::nullopt;

@@ -1,8 +1,11 @@
 #include "overlap/plan/plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace overlap {
+
+Bytes Plan::device_memory() const { return std::reduce(device_sizes.begin(), device_sizes.end()); }
 
 void Wiring::add(const Ordering& ordering) {
   streams = std::max(streams, ordering.stream + 1);

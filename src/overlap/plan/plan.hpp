@@ -18,6 +18,7 @@ struct Copy {
   Way way = Way::In;
   BufferId buffer = 0;
   Region region;
+  std::ptrdiff_t shift = 0;  // see `Launch::shifts`
 };
 
 /// An operation follows those before it on its stream, and the earlier ones that it waits for.
@@ -36,6 +37,10 @@ struct Operation : Ordering {
 struct Plan {
   std::size_t chunks = 1;
   std::vector<Operation> operations;
+  /// The room that it needs for each buffer.
+  std::vector<Bytes> device_sizes;
+
+  [[nodiscard]] Bytes device_memory() const;
 };
 
 /// How a plan reaches the GPU: call by call, or replayed as one CUDA graph.
@@ -65,6 +70,7 @@ struct Wiring {
 /// A plan's launches, timed alone on data that is already on the device.
 struct KernelTimes {
   std::vector<Seconds> each;  // one after another, in plan order
+  Seconds extra_enqueue{};    // the host's time for a launch, beyond that for an empty one
   Seconds together{};         // all of them, side by side on their streams
 };
 

@@ -39,7 +39,8 @@ void poison_all(const Arrays& arrays) {
 
 std::optional<std::string> replay_on_host(const Problem& problem, const Plan& plan,
                                           std::uint64_t seed) {
-  const HostArrays host{problem.buffers()};
+  const HostArrays owned_host{problem.buffers()};
+  const Arrays& host = owned_host;
   const HostArrays device{problem.buffers()};
   const HostArrays visible{problem.buffers()};
   poison_all(host);
@@ -50,12 +51,13 @@ std::optional<std::string> replay_on_host(const Problem& problem, const Plan& pl
     const auto& action = plan.operations[id].action;
     if (const Copy* copy = std::get_if<Copy>(&action)) {
       const bool inbound = copy->way == Way::In;
-      copy_region(inbound ? device : host, inbound ? host : device, copy->buffer, copy->region);
+      const Arrays slot = device.shifted(copy->buffer, copy->shift);
+      copy_region(inbound ? slot : host, inbound ? host : slot, copy->buffer, copy->region);
       continue;
     }
     const auto& launch = std::get<Launch>(action);
-    const auto home = [&](BufferId buffer) -> const Arrays& {
-      return launch.mapped[buffer] ? host : device;
+    const auto home = [&](BufferId buffer) -> Arrays {
+      return launch.mapped[buffer] ? host : device.shifted(buffer, launch.shift(buffer));
     };
     const Footprint footprint = problem.footprint(launch);
     poison_all(visible);

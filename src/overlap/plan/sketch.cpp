@@ -34,7 +34,7 @@ std::vector<Buffer> describe(const std::vector<SketchedBuffer>& sketched) {
     require(buffer.direction != Direction::Out || buffer.rereads == 1,
             "is only written, so it has no rereads");
     buffers.push_back(
-        {buffer.name, buffer.direction, Element::Word, 1, buffer.size.count(), buffer.pinned});
+        {buffer.name, buffer.direction, Element::Word, 1, buffer.size.count(), buffer.memory});
   }
   return buffers;
 }

@@ -16,7 +16,7 @@ struct SketchedBuffer {
   Bytes halo;           // read on each side of a chunk's own share
   double rereads = 1;   // bytes loaded for each byte held
   bool aligned = true;
-  bool pinned = true;
+  Memory memory = Memory::Pinned;
 };
 
 /// A workload known only by its buffers. Its work is one range, and cuts every buffer in

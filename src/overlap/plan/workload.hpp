@@ -27,7 +27,11 @@ struct Launch {
   BufferSet mapped;
   /// If not zero, the rate that its stores should keep to, so as to leave the bus room for copies.
   Rate pace;
+  /// For each buffer, or empty: how far below its own offset a byte lies on the device. It is not
+  /// zero where pieces take turns in slots. A launcher's pointers already allow for it.
+  std::vector<std::ptrdiff_t> shifts;
 
+  [[nodiscard]] std::ptrdiff_t shift(BufferId id) const { return shifts.empty() ? 0 : shifts[id]; }
   [[nodiscard]] bool paced() const { return pace > Rate{}; }
 };
 
@@ -60,6 +64,8 @@ struct Footprint {
   /// How often the resident blocks go through load, compute and store. The loads of the first round
   /// and the stores of the last have nothing to hide behind. Zero means an even flow.
   double rounds = 0;
+  /// Whether several blocks share a multiprocessor, and so fall out of step.
+  bool crowded = false;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.
@@ -77,6 +83,11 @@ class Workload {
 
  protected:
   explicit Workload(std::vector<Buffer> buffers) : buffers_(std::move(buffers)) {}
+
+  BufferId add(Buffer buffer) {
+    buffers_.push_back(std::move(buffer));
+    return buffers_.size() - 1;
+  }
 
  private:
   std::vector<Buffer> buffers_;

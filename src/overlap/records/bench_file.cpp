@@ -11,11 +11,6 @@ namespace {
 
 constexpr std::size_t bench_version = 1;
 
-long long nanoseconds(Seconds time) { return std::llround(time.count() * 1e9); }
-Seconds read_nanoseconds(const Field& field, double least) {
-  return Seconds{field.number(least, 1e18) / 1e9};
-}
-
 Json label_json(const ProblemLabel& label) {
   return {{"kernel", label.kernel}, {"preset", label.preset}, {"size", label.size}};
 }
@@ -56,7 +51,7 @@ Json row_json(const std::string& name, std::size_t family, const Measurement& me
 Measurement read_measurement(const Field& row) {
   Measurement measured;
   for (const Field& sample : row["samples"].items(1)) {
-    measured.samples.push_back(read_nanoseconds(sample, 1));
+    measured.samples.push_back(sample.nanoseconds(1));
   }
   if (row["time_unit"].text() != "ns") row["time_unit"].refuse("must be \"ns\"");
   if (std::abs(row["real_time"].number(1, 1e18) - measured.spread().median.count() * 1e9) > 2) {
@@ -88,8 +83,7 @@ CaseRecord read_case(const Field& row) {
   if (const std::optional<Field> trace = row.find("trace")) {
     for (const Field& interval : trace->items()) {
       // A stream may start a moment before the one whose first event is the origin.
-      measured.trace.push_back(
-          {read_nanoseconds(interval[0], -1e9), read_nanoseconds(interval[1], -1e9)});
+      measured.trace.push_back({interval[0].nanoseconds(-1e9), interval[1].nanoseconds(-1e9)});
     }
     if (measured.trace.size() != measured.outline.steps.size()) {
       trace->refuse("must have one item for each step");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -21,6 +22,7 @@ constexpr int max_json_depth = 32;
 /// To six figures, which no measurement exceeds, so that files stay small and readable.
 double rounded(double value);
 inline double to_json_value(Seconds time) { return rounded(time.count()); }
+inline long long nanoseconds(Seconds time) { return std::llround(time.count() * 1e9); }
 inline double to_json_value(Rate rate) { return rounded(rate.bytes_per_second); }
 
 /// Indents down to `depth`, and puts each value below that on one line.
@@ -47,6 +49,9 @@ class Field {
   [[nodiscard]] Seconds seconds() const { return Seconds{number(0, 1e9)}; }
   /// A time that something took, which errors are divided by.
   [[nodiscard]] Seconds duration() const { return Seconds{number(1e-12, 1e9)}; }
+  [[nodiscard]] Seconds nanoseconds(double least) const {
+    return Seconds{number(least, 1e18) / 1e9};
+  }
   [[nodiscard]] Rate rate() const { return {number(1, 1e18)}; }
   [[nodiscard]] const Json& raw() const { return *value_; }
 

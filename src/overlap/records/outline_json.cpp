@@ -1,6 +1,6 @@
 // A bench file holds tens of thousands of steps, so each is a short list rather than an object:
-//   [kind, stream, waits, bytes, rows = 1, pageable = false]
-//   [kind, stream, waits, nanoseconds alone, share, rounds = 0, loads = none, stores = none]
+//   [kind, stream, waits, bytes, rows = 1, memory = "pinned"]
+//   [kind, stream, waits, ns alone, share, extra ns to enqueue, mapped traffic if there is any]
 
 #include <cmath>
 
@@ -26,14 +26,15 @@ Json step_json(const Step& step) {
   Json list = Json::array({kind_names[step.kind], step.stream, step.waits});
   const auto append = [&](const auto&... values) { (list.push_back(values), ...); };
   if (step.kind == StepKind::Launch) {
-    append(std::llround(step.alone.count() * 1e9), thousandths(step.share));
+    append(nanoseconds(step.alone), thousandths(step.share), nanoseconds(step.extra_enqueue));
     if (step.loads || step.stores) {
-      append(thousandths(step.rounds), traffic_json(step.loads), traffic_json(step.stores));
+      append(Json::array({traffic_json(step.loads), traffic_json(step.stores),
+                          thousandths(step.rounds), step.crowded, thousandths(step.rereads)}));
     }
   } else {
     append(step.bytes.count());
-    if (step.rows > 1 || step.pageable) append(step.rows);
-    if (step.pageable) append(true);
+    if (step.rows > 1 || step.memory != Memory::Pinned) append(step.rows);
+    if (step.memory != Memory::Pinned) append(memory_names[step.memory]);
   }
   return list;
 }
@@ -46,16 +47,20 @@ Step read_step(const Field& field, OperationId id) {
   }
   const std::size_t length = field.raw().size();
   if (step.kind == StepKind::Launch) {
-    step.alone = Seconds{field[3].number(0, 1e18) / 1e9};
+    step.alone = field[3].nanoseconds(0);
     step.share = field[4].number(1e-3, 1);
-    if (length == 5) return step;
-    step.rounds = field[5].number(0, 1e18);
-    step.loads = read_traffic(field[6]);
-    step.stores = read_traffic(field[7]);
+    step.extra_enqueue = field[5].nanoseconds(-1e9);
+    if (length == 6) return step;
+    const Field mapped = field[6];
+    step.loads = read_traffic(mapped[0]);
+    step.stores = read_traffic(mapped[1]);
+    step.rounds = mapped[2].number(0, 1e18);
+    step.crowded = mapped[3].flag();
+    step.rereads = mapped[4].number(1, 1e18);
   } else {
     step.bytes = field[3].bytes(1);
     if (length > 4) step.rows = field[4].whole(1, step.bytes.count());
-    if (length > 5) step.pageable = field[5].flag();
+    if (length > 5) step.memory = field[5].one_of(memory_names);
   }
   return step;
 }

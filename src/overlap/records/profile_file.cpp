@@ -102,12 +102,16 @@ std::string to_text(const ProfileRecord& record) {
        {"device_class", device_class_names[profile.device_class]},
        {"copy_hidden_by_kernel", rounded(profile.copy_hidden_by_kernel)},
        {"pinning_bytes_per_s", to_json_value(profile.pinning)},
+       {"registering_bytes_per_s", to_json_value(profile.registering)},
        {"paths", paths},
        {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
        {"paced_stores", list_json(profile.paced_stores, paced)},
        {"pitched_copies", list_json(profile.pitched_copies, pitched)},
        {"misaligned", mix(profile.misaligned)},
        {"gathers_per_s", rounded(profile.gathers_per_second)},
+       {"reread_latency_s", to_json_value(profile.reread_latency)},
+       {"inline_copy_bytes", profile.inline_copy_limit.count()},
+       {"crowd_lockstep", rounded(profile.crowd_lockstep)},
        {"overheads",
         {{"streams", overheads_json(profile.streams)}, {"graph", overheads_json(profile.graph)}}},
        {"margins",
@@ -137,6 +141,10 @@ ProfileRecord parse_profile(const Document& document) {
   profile.device_class = root["device_class"].one_of(device_class_names);
   profile.copy_hidden_by_kernel = root["copy_hidden_by_kernel"].number(0, 1);
   profile.pinning = root["pinning_bytes_per_s"].rate();
+  profile.registering = root["registering_bytes_per_s"].rate();
+  profile.reread_latency = root["reread_latency_s"].seconds();
+  profile.inline_copy_limit = root["inline_copy_bytes"].bytes();
+  profile.crowd_lockstep = root["crowd_lockstep"].number(0, 1);
   profile.streams = read_overheads(root["overheads"]["streams"]);
   profile.graph = read_overheads(root["overheads"]["graph"]);
   profile.margins = {root["margins"]["low"].number(0, 1), root["margins"]["high"].number(1, 1e6)};

@@ -9,6 +9,7 @@
 namespace overlap {
 
 constexpr std::string_view profile_format = "overlap-profile";
+constexpr Bytes max_profile_size = 16_MB;
 
 struct ProfileRecord {
   Origin origin;

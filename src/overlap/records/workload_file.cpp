@@ -6,6 +6,7 @@
 #include "overlap/plan/names.hpp"
 #include "overlap/records/json.hpp"
 #include "overlap/records/quantity.hpp"
+#include "overlap/strategies/strategy.hpp"
 
 namespace overlap {
 namespace {
@@ -13,10 +14,8 @@ namespace {
 constexpr std::size_t workload_version = 1;
 
 enum class Sharing : std::uint8_t { Split, Shared };
-enum class Pinning : std::uint8_t { Pinned, Pageable };
 constexpr Names<Direction, 3> direction_names{"direction", {"in", "out", "inout"}};
 constexpr Names<Sharing, 2> access_names{"access", {"split", "shared"}};
-constexpr Names<Pinning, 2> memory_names{"memory", {"pinned", "pageable"}};
 
 Direction parse_direction(std::string text) {
   std::erase_if(text, [](char c) { return c == '-' || c == '_' || c == '/' || c == ' '; });
@@ -34,9 +33,7 @@ SketchedBuffer read_buffer(const Field& field, std::size_t position) {
   if (const auto halo = field.find("halo")) buffer.halo = halo->parsed(parse_bytes);
   if (const auto rereads = field.find("rereads")) buffer.rereads = rereads->number(1, 1e6);
   if (const auto aligned = field.find("aligned")) buffer.aligned = aligned->flag();
-  if (const auto memory = field.find("memory")) {
-    buffer.pinned = memory->one_of(memory_names) == Pinning::Pinned;
-  }
+  if (const auto memory = field.find("memory")) buffer.memory = memory->one_of(memory_names);
   return buffer;
 }
 

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "overlap/plan/errors.hpp"
-
 namespace overlap {
 
 void throw_cuda_error(cudaError_t status, const char* call, const char* file, int line) {

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <stdexcept>
-
 #include <cuda_runtime_api.h>
 
-namespace overlap {
+#include "overlap/plan/errors.hpp"
 
-class CudaError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+namespace overlap {
 
 /// Throws `OutOfMemory` or `CudaError`.
 [[noreturn]] void throw_cuda_error(cudaError_t status, const char* call, const char* file,

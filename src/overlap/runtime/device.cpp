@@ -52,18 +52,7 @@ std::string pci_address(int index) {
   return address;
 }
 
-}  // namespace
-
-Machine open_device(int index) {
-  const int count = count_devices();
-  if (index < 0 || index >= count) {
-    throw InputError(fmt::format("there is no device {}; CUDA sees {}, from 0", index, count));
-  }
-  Machine machine = inspect_system(pci_address(index));
-  // Before the context exists, so that the driver's own buffers land on the right node.
-  machine.numa_binding = bind_to_numa_node(machine.numa_node);
-  OVERLAP_CUDA(cudaSetDevice(index));
-
+void add_cuda_facts(int index, Machine& machine) {
   cudaDeviceProp properties{};
   OVERLAP_CUDA(cudaGetDeviceProperties(&properties, index));
   int driver = 0;
@@ -82,6 +71,31 @@ Machine open_device(int index) {
                    static_cast<std::size_t>(properties.maxThreadsPerMultiProcessor),
                    Bytes{properties.sharedMemPerBlockOptin},
                    properties.clusterLaunch != 0 ? portable_cluster : 1};
+}
+
+}  // namespace
+
+Machine open_device(int index) {
+  const int count = count_devices();
+  if (index < 0 || index >= count) {
+    throw InputError(fmt::format("there is no device {}; CUDA sees {}, from 0", index, count));
+  }
+  Machine machine = inspect_system(pci_address(index));
+  // Before the context exists, so that the driver's own buffers land on the right node.
+  machine.numa_binding = bind_to_numa_node(machine.numa_node);
+  OVERLAP_CUDA(cudaSetDevice(index));
+
+  add_cuda_facts(index, machine);
+  return machine;
+}
+
+Machine current_device() {
+  count_devices();
+  int index = 0;
+  OVERLAP_CUDA(cudaGetDevice(&index));
+  Machine machine = inspect_system(pci_address(index));
+  machine.numa_binding = "as the calling program left it";
+  add_cuda_facts(index, machine);
   return machine;
 }
 

@@ -8,4 +8,7 @@ namespace overlap {
 /// node where it can. Throws `NoDevice` if CUDA finds none, and `InputError` for a bad index.
 Machine open_device(int index);
 
+/// The GPU that is current for this thread. It changes nothing. Throws `NoDevice`.
+Machine current_device();
+
 }  // namespace overlap

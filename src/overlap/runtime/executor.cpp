@@ -27,7 +27,10 @@ class Executor::Queue {
   void synchronize(std::size_t stream) {
     OVERLAP_CUDA(cudaStreamSynchronize(stage_.streams[stream]));
   }
-  void drain() { stage_.streams.drain(); }
+  void drain() {
+    stage_.streams.drain();
+    if (stage_.memory.stager) stage_.memory.stager->drain();
+  }
 
  private:
   Stage stage_;

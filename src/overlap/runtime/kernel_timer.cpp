@@ -29,10 +29,10 @@ class KernelTimer {
   /// The time of an empty launch, and then of each launch.
   std::vector<Seconds> one_by_one() {
     cudaStream_t stream = open_gate();
-    hold(stream, {});
+    empty_calls_.push_back(time_on_host([&] { hold(stream, {}); }, [] {}).enqueue);
     record(1, stream);
     for (std::size_t i = 0; i < launches_.size(); ++i) {
-      launch(*launches_[i], stream);
+      calls_.push_back(time_on_host([&] { launch(*launches_[i], stream); }, [] {}).enqueue);
       record(i + 2, stream);
     }
     OVERLAP_CUDA(cudaStreamSynchronize(stream));
@@ -41,6 +41,10 @@ class KernelTimer {
       times.push_back(elapsed(marks_[i - 1], marks_[i]));
     }
     return times;
+  }
+
+  [[nodiscard]] Seconds extra_enqueue() const {
+    return Spread::of(calls_).median - Spread::of(empty_calls_).median;
   }
 
   Seconds side_by_side() {
@@ -65,8 +69,12 @@ class KernelTimer {
   /// Holds the device back while the host enqueues, so that the host's speed is not measured.
   cudaStream_t open_gate() {
     cudaStream_t stream = stage_.streams[*streams_.begin()];
-    hold(stream, 100us + 12us * std::min<std::size_t>(launches_.size(), 1024));
-    record(0, stream);
+    hold(stream, 150us + 12us * std::min<std::size_t>(launches_.size(), 1024));
+    // The host's first calls after a pause are slow, so a few go untimed.
+    for (int call = 0; call < 4; ++call) {
+      hold(stream, {});
+      record(0, stream);
+    }
     return stream;
   }
 
@@ -75,7 +83,8 @@ class KernelTimer {
   }
 
   void launch(const Operation& operation, cudaStream_t stream) {
-    stage_.launcher(std::get<Launch>(operation.action), stage_.memory.device, stream);
+    const auto& launch = std::get<Launch>(operation.action);
+    stage_.launcher(launch, stage_.memory.seen_by({.shifts = launch.shifts}), stream);
     OVERLAP_CUDA(cudaGetLastError());
   }
 
@@ -83,6 +92,8 @@ class KernelTimer {
   std::vector<const Operation*> launches_;
   std::set<std::size_t> streams_;
   std::vector<Event> marks_;
+  std::vector<Seconds> calls_;
+  std::vector<Seconds> empty_calls_;
 };
 
 }  // namespace
@@ -102,7 +113,7 @@ KernelTimes time_launches(Stage stage, const Plan& plan) {
   const auto net = [&](const std::vector<Seconds>& gross) {
     return std::max<Seconds>(Spread::of(gross).median - empty, 100ns);
   };
-  KernelTimes times;
+  KernelTimes times{.extra_enqueue = timer.extra_enqueue()};
   std::transform(samples.begin() + 1, samples.end(), std::back_inserter(times.each), net);
   times.together =
       together.empty() ? std::reduce(times.each.begin(), times.each.end()) : net(together);

@@ -47,6 +47,10 @@ std::shared_ptr<T> upload(const std::vector<T>& values) {
 /// Streams for all plans to share. Few in all means that each keeps a hardware queue to itself.
 class StreamPool {
  public:
+  StreamPool() = default;
+  StreamPool(const StreamPool&) = delete;
+  StreamPool& operator=(const StreamPool&) = delete;
+  ~StreamPool() { drain(); }
   cudaStream_t operator[](std::size_t index);
   /// Waits for all of them, and ignores errors.
   void drain() noexcept;

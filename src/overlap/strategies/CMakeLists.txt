@@ -1,1 +1,1 @@
-overlap_component(strategies SOURCES planner.cpp strategy.cpp USES plan)
+overlap_component(strategies SOURCES planner.cpp slots.cpp strategy.cpp USES plan)

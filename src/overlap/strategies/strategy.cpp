@@ -1,6 +1,7 @@
 #include "overlap/strategies/strategy.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -13,7 +14,7 @@ template <class Predicate>
 BufferSet pinned_where(const Workload& workload, Predicate predicate) {
   BufferSet set;
   for (BufferId id = 0; id < workload.buffers().size(); ++id) {
-    set[id] = workload.buffers()[id].pinned && predicate(workload.buffers()[id]);
+    set[id] = workload.buffers()[id].is_pinned() && predicate(workload.buffers()[id]);
   }
   return set;
 }
@@ -52,12 +53,14 @@ Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOptions& opt
 
   // A launch that loads over the bus is held back by its loads, and needs no pace.
   const bool only_stores_cross = mapped.any() && mapped == pure_outputs(workload);
-  if (!only_stores_cross || !workload.can_pace() || options.pace == Rate{}) {
-    return schedule(workload, launches, options.streams);
+  if (!only_stores_cross || !workload.can_pace() || options.pacing.rate == Rate{}) {
+    return schedule(workload, launches, options.streams, options.budget);
   }
-  // The last launch has no copy left to spare. The others share a stream, or their rates would add.
-  for (std::size_t i = 0; i + 1 < launches.size(); ++i) launches[i].pace = options.pace;
-  return schedule(workload, launches, std::min<std::size_t>(options.streams, 3));
+  // The last launches have no copy left to spare. All share a stream, or their rates would add.
+  const auto paced = static_cast<std::size_t>(
+      std::ceil(options.pacing.share * static_cast<double>(launches.size() - 1)));
+  for (std::size_t i = 0; i < paced; ++i) launches.at(i).pace = options.pacing.rate;
+  return schedule(workload, launches, std::min<std::size_t>(options.streams, 3), options.budget);
 }
 
 }  // namespace
@@ -84,6 +87,7 @@ std::vector<Candidate> make_plans(const Workload& workload, std::span<const Stra
     for (const std::size_t chunks : chunk_counts) {
       options.chunks = chunks;
       Plan plan = make_plan(strategy, workload, options);
+      if (options.budget && plan.device_memory() > options.budget) continue;
       if (seen.emplace(strategy, plan.chunks).second) {
         candidates.push_back({strategy, std::move(plan)});
       }

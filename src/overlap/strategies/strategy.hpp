@@ -1,34 +1,32 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "overlap/plan/names.hpp"
 #include "overlap/plan/plan.hpp"
+#include "overlap/strategies/kinds.hpp"
 
 namespace overlap {
 
-enum class Strategy : std::uint8_t {
-  Explicit,  // copy all in, compute, copy all out
-  Implicit,  // the kernel works on mapped host memory
-  Streams,   // copy in, compute and copy out, in chunks that overlap
-  Hybrid,    // copy in by chunks; the kernel writes to mapped memory
-  Mixed,     // copy what is re-read or gathered, and map what is touched once
-};
-
-inline constexpr Names<Strategy, 5> strategy_names{
-    "strategy", {"explicit", "implicit", "streams", "hybrid", "mixed"}};
+inline constexpr Names<Memory, 4> memory_names{"memory",
+                                               {"pinned", "registered", "staged", "pageable"}};
 
 constexpr std::size_t max_chunks = 65536;
 constexpr std::size_t max_streams = 128;
+
+/// How to hold back mapped stores that run beside inbound copies. With no rate they take the bus.
+struct Pacing {
+  Rate rate;
+  double share = 1;  // of the stores: those that come before the copies have finished
+};
 
 struct PlanOptions {
   std::size_t chunks = 1;
   /// CUDA has eight hardware queues by default. Further streams share them and block each other.
   std::size_t streams = 8;
-  /// The rate for mapped stores that run beside inbound copies. Zero lets them take the bus.
-  Rate pace;
+  Pacing pacing;
+  /// If not zero, and the buffers need more device memory than this, chunks take turns in slots.
+  Bytes budget;
 };
 
 /// Explicit and implicit make one chunk whatever the options say, and so does mixed when it has no
@@ -41,7 +39,7 @@ struct Candidate {
 };
 
 /// The plan of each strategy at each chunk count, less those that come out with the same count.
-/// Strategies that map are left out if no buffer is pinned.
+/// Strategies that map are left out if no buffer is pinned, and so are plans over budget.
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
                                   std::span<const std::size_t> chunk_counts, PlanOptions options);
 

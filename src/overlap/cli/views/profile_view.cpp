@@ -35,14 +35,14 @@ std::string findings(const ProfileRecord& record) {
       "Device costs: a launch {}, a hand-off between streams {}, completion {}.\n"
       "Copy engines: {}. Copies in and out {} ({:.2f} x the rate of taking turns).\n"
       "A kernel {} a copy ({:.0f}% of it hidden).\n"
-      "Pinning runs at {}. NUMA: {}.\n",
+      "Pinning runs at {}, and registering at {}. NUMA: {}.\n",
       format_time(costs.enqueue_copy_in), format_time(costs.enqueue_launch),
       format_time(costs.enqueue_event), format_time(costs.sync), format_time(costs.setup_launch),
       format_time(costs.handoff), format_time(costs.completion), record.origin.machine.copy_engines,
       two_way > 1.1 ? "overlap" : "gain nothing from running together", two_way,
       profile.copy_hidden_by_kernel > 0.5 ? "overlaps" : "does NOT overlap",
       100 * profile.copy_hidden_by_kernel, format_rate(profile.pinning),
-      record.origin.machine.numa_binding);
+      format_rate(profile.registering), record.origin.machine.numa_binding);
 }
 
 }  // namespace

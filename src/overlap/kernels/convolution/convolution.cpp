@@ -36,7 +36,11 @@ std::vector<Piece> Convolution::split(std::size_t chunks) const {
 
 Convolution::Shape Convolution::shape_of(const Launch& launch) const {
   const Extent band{image_.width, static_cast<int>(launch.piece.rows.size())};
-  const auto tile = convolution::choose_tile(band, filter_, launch.mapped[Input], device_);
+  using convolution::Use;
+  const Use use = launch.mapped[Input] ? Use::MappedInput
+                  : launch.paced()     ? Use::PacedStores
+                                       : Use::OnDevice;
+  const auto tile = convolution::choose_tile(band, filter_, use, device_);
   return {band, tile, grid_for(launch, tile.count_in(band), launch.mapped[Input], device_)};
 }
 

@@ -1,11 +1,12 @@
 #include <array>
+#include <functional>
 #include <utility>
 
 #include "overlap/kernels/async_copy.cuh"
 #include "overlap/kernels/convolution/convolution.hpp"
 #include "overlap/kernels/vector_access.cuh"
+#include "overlap/runtime/check.hpp"
 #include "overlap/runtime/pacer.cuh"
-#include "overlap/runtime/resources.hpp"
 
 namespace overlap {
 namespace {
@@ -16,8 +17,7 @@ constexpr int warp_size = 32;
 
 struct Arguments {
   const float* input;  // at the band's first row
-  const float* weights;
-  float* output;  // at the band's first row
+  float* output;       // at the band's first row
   std::size_t input_pitch;
   std::size_t output_pitch;
   Extent band;
@@ -26,181 +26,231 @@ struct Arguments {
   Pace pace;
 };
 
+/// The filter travels as a kernel parameter, in constant memory. Each weight then reaches the
+/// multiply-adds in a uniform register, and costs no load and no register of theirs.
+template <int FilterWidth>
+struct Weights {
+  static constexpr int even_taps = FilterWidth / 2 + 1;
+  static constexpr int odd_taps = FilterWidth / 2;
+
+  struct alignas(8) Row {
+    float even[even_taps];
+    float pair[even_taps];  // each even tap plus the odd one before it
+    float odd[even_taps];   // the last is unused
+  };
+
+  Weights(const std::vector<float>& weights, int height) : rows{} {
+    for (int y = 0; y < height; ++y) {
+      for (int x = 0; x < FilterWidth; ++x) {
+        const float weight = weights[y * FilterWidth + x];
+        (x % 2 == 0 ? rows[y].even : rows[y].odd)[x / 2] = weight;
+        rows[y].pair[(x + 1) / 2] += weight;
+      }
+    }
+  }
+
+  Row rows[max_filter];
+};
+
 /// Where column `x` of row `y` lies within its row of the ring. Lanes read the same column of
 /// eight rows at once, and this spreads them over the banks. Padding the rows would too, but then
 /// asynchronous copies straddle lines of shared memory, and fetch their source more than once.
 __device__ int swizzle(int x, int y) { return x ^ ((y & 7) * 4); }
 
-/// A run of outputs, by the two-parallel fast FIR algorithm: with taps g0, g1 and pixels a, b, c,
+/// A run of outputs, by the two-parallel fast FIR algorithm. Filter the even pixels by the even
+/// taps (E), the odd pixels by the odd taps (O), and the sums of neighbours by the sums of taps
+/// (P). Then
 ///
-///     g0 a + g1 b = (g0 + g1) b + g0 (a - b)
-///     g0 b + g1 c = (g0 + g1) b + g1 (c - b)
+///     y[2i] = E[i] + O[i]        y[2i + 1] = P[i] - E[i] - O[i + 1]
 ///
-/// so two outputs take three multiply-adds for two taps, not four.
+/// which is three half-length filters where the direct way has four.
 template <int FilterWidth>
 class Sums {
  public:
-  __device__ void add_row(const float* pixels, int y, const float* weights) {
-    constexpr int tap_pairs = FilterWidth / 2;
+  using Taps = Weights<FilterWidth>;
+
+  /// `start` is the swizzled place of the run's first pixel in the ring, in bytes.
+  __device__ void add_row(const char* ring, int start, const typename Taps::Row& taps) {
     float window[round_up(run + FilterWidth - 1, 4)];
-    float weight[weights_per_row(FilterWidth)];
 #pragma unroll
     for (int x = 0; x < run + FilterWidth - 1; x += 4) {
-      load4(&window[x], pixels + swizzle(x % 32, y) + x / 32 * 32);
+      load4(&window[x], reinterpret_cast<const float*>(ring + (start ^ x % 32 * 4)) + x / 32 * 32);
     }
 #pragma unroll
-    for (int i = 0; i < weights_per_row(FilterWidth); i += 4) load4(&weight[i], &weights[i]);
-
+    for (int tap = 0; tap < Taps::even_taps; ++tap) {
 #pragma unroll
-    for (int tap = 0; tap < tap_pairs; ++tap) {
-#pragma unroll
-      for (int pair = 0; pair < pairs; ++pair) {
-        // The compiler works each difference out once, for all the taps that use it.
-        const float* abc = &window[2 * (pair + tap)];
-        even_[pair] += weight[3 * tap] * (abc[0] - abc[1]);
-        both_[pair] += weight[3 * tap + 1] * abc[1];
-        odd_[pair] += weight[3 * tap + 2] * (abc[2] - abc[1]);
+      for (int i = 0; i < pairs; ++i) {
+        const int x = 2 * (i + tap);
+        even_[i] += taps.even[tap] * window[x];
+        // The compiler works out each sum once, for all the taps that use it.
+        pair_[i] += taps.pair[tap] * (window[x] + window[x + 1]);
       }
-    }
+      if (tap < Taps::odd_taps) {
 #pragma unroll
-    for (int pair = 0; pair < pairs; ++pair) {
-      even_[pair] += weight[3 * tap_pairs] * window[2 * (pair + tap_pairs)];
-      odd_[pair] += weight[3 * tap_pairs] * window[2 * (pair + tap_pairs) + 1];
+        for (int i = 0; i <= pairs; ++i) odd_[i] += taps.odd[tap] * window[2 * (i + tap) + 1];
+      }
     }
   }
 
   __device__ void store(float* row, int y) const {
 #pragma unroll
-    for (int pair = 0; pair < pairs; pair += 2) {
-      const float four[] = {both_[pair] + even_[pair], both_[pair] + odd_[pair],
-                            both_[pair + 1] + even_[pair + 1], both_[pair + 1] + odd_[pair + 1]};
-      store4(row + swizzle(2 * pair, y), four);
+    for (int i = 0; i < pairs; i += 2) {
+      const float four[] = {even_[i] + odd_[i], pair_[i] - even_[i] - odd_[i + 1],
+                            even_[i + 1] + odd_[i + 1], pair_[i + 1] - even_[i + 1] - odd_[i + 2]};
+      store4(row + swizzle(2 * i, y), four);
     }
   }
 
  private:
   static constexpr int pairs = run / 2;
   float even_[pairs] = {};
-  float both_[pairs] = {};
-  float odd_[pairs] = {};
+  float odd_[pairs + 1] = {};
+  float pair_[pairs] = {};
+};
+
+/// Moves a tile's rows between global memory and the ring. A warp moves its own run of columns,
+/// four rows at a time, so each access is four whole cache lines.
+class Mover {
+ public:
+  static constexpr int rows = 4;
+
+  __device__ Mover(const Arguments& args, float* ring, int index, int filter_width)
+      : args_(args), ring_(ring) {
+    const int across = ceil_div(args.band.width, args.tile.size.width);
+    const int left = index % across * args.tile.size.width;
+    const int top = index / across * args.tile.size.height;
+    output_size_ = {min(args.tile.size.width, args.band.width - left),
+                    min(args.tile.size.height, args.band.height - top)};
+    input_size_ = {output_size_.width + filter_width - 1,
+                   output_size_.height + args.filter_height - 1};
+    input_ = args.input + (top + row()) * args.input_pitch + left;
+    output_ = args.output + (top + row()) * args.output_pitch + left;
+  }
+
+  [[nodiscard]] __device__ int height() const { return output_size_.height; }
+
+  /// Starts loading the tile's rows from `y` into the ring's from `slot`.
+  __device__ void fetch(int slot, int y) const {
+    if (y + row() >= input_size_.height) return;
+    const float* source = input_ + y * args_.input_pitch;
+    if (own_column() < input_size_.width) copy_async(at(slot, own_column()), source + own_column());
+    // The warps take turns with the border on the right.
+    if ((y / rows & (blockDim.y - 1)) != threadIdx.y) return;
+    for (int x = args_.tile.size.width + column(); x < input_size_.width; x += run) {
+      copy_async(at(slot, x), source + x);
+    }
+  }
+
+  __device__ void store(int slot, int y) const {
+    if (y + row() >= output_size_.height) return;
+    float results[4];
+    load4(results, at(slot, own_column()));
+    store4(output_ + y * args_.output_pitch + own_column(), results,
+           output_size_.width - own_column());
+  }
+
+ private:
+  __device__ static int row() { return static_cast<int>(threadIdx.x / 8); }
+  __device__ static int column() { return static_cast<int>(threadIdx.x % 8 * 4); }
+  __device__ static int own_column() { return static_cast<int>(threadIdx.y) * run + column(); }
+  [[nodiscard]] __device__ float* at(int slot, int x) const {
+    return ring_ + (slot + row()) * args_.tile.ring_pitch + swizzle(x, slot + row());
+  }
+
+  const Arguments& args_;
+  float* ring_;
+  const float* input_;
+  float* output_;
+  Extent input_size_;
+  Extent output_size_;
 };
 
 /// A block marches down its tile in steps of 32 rows, and keeps the input in a ring of rows in
-/// shared memory, so it loads no row twice. A lane owns a row, and a warp a run of columns.
+/// shared memory, so it loads no row twice. A lane computes a row, and a warp a run of columns.
 ///
 /// The 32 rows that a step retires carry its results to lanes that lie along a row, for coalesced
 /// stores. Each slot is refilled as soon as it is stored: on mapped memory, that keeps both
 /// directions of the bus busy at once.
 template <int FilterWidth>
 __global__ void __launch_bounds__(max_warps* warp_size, 2)
-    convolution_kernel(const Arguments args) {
+    convolution_kernel(const __grid_constant__ Arguments args,
+                       const __grid_constant__ Weights<FilterWidth> weights) {
   extern __shared__ __align__(128) float ring[];
   const Pacer pacer{args.pace};
   const Tile tile = args.tile;
   const int lane = static_cast<int>(threadIdx.x);
   const int warp = static_cast<int>(threadIdx.y);
   const int warps = static_cast<int>(blockDim.y);
-  const auto ring_row = [&](int y) { return ring + y % tile.ring_rows * tile.ring_pitch; };
+  const auto wrapped = [&](int slot) {
+    return slot < tile.ring_rows ? slot : slot - tile.ring_rows;
+  };
 
-  constexpr int row_weights = weights_per_row(FilterWidth);
-  float* const weights = ring + tile.ring_rows * tile.ring_pitch;
-  for (int i = 4 * (warp * warp_size + lane); i < args.filter_height * row_weights;
-       i += 4 * warps * warp_size) {
-    copy_async(&weights[i], &args.weights[i]);
-  }
-
-  const int across = ceil_div(args.band.width, tile.size.width);
   const int tiles = tile.count_in(args.band);
   for (int index = static_cast<int>(blockIdx.x); index < tiles;
        index += static_cast<int>(gridDim.x)) {
-    const int left = index % across * tile.size.width;
-    const int top = index / across * tile.size.height;
-    const int width = min(tile.size.width, args.band.width - left);
-    const int height = min(tile.size.height, args.band.height - top);
-    const int input_width = width + FilterWidth - 1;
-    const int input_height = height + args.filter_height - 1;
-    const auto fetch = [&](float* row, int x, int y) {
-      copy_async(row + swizzle(x, y), args.input + (top + y) * args.input_pitch + left + x);
-    };
-
-    __syncthreads();  // the last tile's results have left the ring
-    for (int y = warp; y < min(tile.ring_rows, input_height); y += warps) {
-      for (int x = 4 * lane; x < input_width; x += 4 * warp_size) {
-        fetch(ring + y * tile.ring_pitch, x, y);
-      }
+    const Mover mover{args, ring, index, FilterWidth};
+    for (int y = 0; y < tile.ring_rows; y += Mover::rows) {
+      if (tile.prefetches && y == tile.ring_rows - step_rows) commit_copies();
+      mover.fetch(y, y);
     }
 
-    for (int step = 0; step < height; step += step_rows) {
-      await_copies();
+    for (int y = 0, oldest = 0; y < mover.height();
+         y += step_rows, oldest = wrapped(oldest + step_rows)) {
+      await_copies(tile.prefetches);
       __syncthreads();
 
       Sums<FilterWidth> sums;
-      float* const own = ring_row(step + lane) + warp * run;
-      const float* pixels = own;
-      for (int down = 0; down < args.filter_height; ++down) {
-        sums.add_row(pixels, lane + down, weights + down * row_weights);
-        pixels += tile.ring_pitch;
-        if (pixels >= weights) pixels = ring + warp * run;
+      const int own_row = wrapped(oldest + lane);
+      for (int down = 0, row = own_row; down < args.filter_height; ++down, row = wrapped(row + 1)) {
+        const int start = row * tile.ring_pitch + warp * run + swizzle(0, row);
+        sums.add_row(reinterpret_cast<const char*>(ring), 4 * start, weights.rows[down]);
       }
-      __syncthreads();
-      sums.store(own, lane);
-      __syncthreads();
+      __syncthreads();  // the warp to the left has read our columns
+      sums.store(ring + own_row * tile.ring_pitch + warp * run, own_row);
+      __syncwarp();
 
-      pacer.wait(index, tiles);
-      for (int y = step + warp; y < min(step + step_rows, height); y += warps) {
-        float* const row = ring_row(y);
-        float* const output = args.output + (top + y) * args.output_pitch + left;
-        for (int x = 4 * lane; x < input_width; x += 4 * warp_size) {
-          float results[4];
-          load4(results, row + swizzle(x, y));
-          store4(output + x, results, width - x);
-          if (y + tile.ring_rows < input_height) fetch(row, x, y + tile.ring_rows);
-        }
+      pacer.wait(index * warps + warp, tiles * warps);
+#pragma unroll
+      for (int i = 0; i < step_rows; i += Mover::rows) {
+        mover.store(wrapped(oldest + i), y + i);
+        mover.fetch(wrapped(oldest + i), y + i + tile.ring_rows);
       }
     }
   }
+}
+
+using Enqueue = std::function<void(const Arguments&, std::size_t grid, StreamHandle)>;
+
+template <int FilterWidth>
+Enqueue bind_filter(const std::vector<float>& weights, int height, Bytes most_shared_memory) {
+  OVERLAP_CUDA(cudaFuncSetAttribute(convolution_kernel<FilterWidth>,
+                                    cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(most_shared_memory.count())));
+  return [taps = Weights<FilterWidth>{weights, height}](const Arguments& args, std::size_t grid,
+                                                        StreamHandle stream) {
+    const dim3 block(warp_size, args.tile.warps());
+    convolution_kernel<<<grid, block, args.tile.shared_memory().count(), stream>>>(args, taps);
+  };
 }
 
 /// The filter's width is a template argument, so that the window of pixels can live in registers.
 template <std::size_t... Radius>
-auto kernel_for(int filter_width, std::index_sequence<Radius...> /*all*/) {
-  return std::array{convolution_kernel<2 * Radius + 1>...}.at(filter_width / 2);
-}
-
-std::vector<float> arrange_for_sums(const std::vector<float>& weights, Extent filter) {
-  std::vector<float> arranged;
-  for (int y = 0; y < filter.height; ++y) {
-    const float* row = &weights[y * filter.width];
-    for (int x = 0; x + 1 < filter.width; x += 2) {
-      arranged.insert(arranged.end(), {row[x], row[x] + row[x + 1], row[x + 1]});
-    }
-    arranged.push_back(row[filter.width - 1]);
-    arranged.resize((y + 1) * weights_per_row(filter.width));
-  }
-  return arranged;
+auto binder_for(int filter_width, std::index_sequence<Radius...> /*all*/) {
+  return std::array{bind_filter<2 * Radius + 1>...}.at(filter_width / 2);
 }
 
 }  // namespace
 
 Launcher Convolution::launcher() const {
-  const auto kernel = kernel_for(filter_.width, std::make_index_sequence<max_filter / 2 + 1>{});
-  OVERLAP_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(device_.shared_memory_per_block.count())));
-  return [this, kernel, weights = upload(arrange_for_sums(weights_, filter_))](
+  const auto bind = binder_for(filter_.width, std::make_index_sequence<max_filter / 2 + 1>{});
+  return [this, enqueue = bind(weights_, filter_.height, device_.shared_memory_per_block)](
              const Launch& launch, const Arrays& arrays, StreamHandle stream) {
     const auto [rows, columns] = launch.piece;
     const auto [band, tile, grid] = shape_of(launch);
-    const Arguments args{arrays.row<float>(Input, rows.begin),
-                         weights.get(),
-                         arrays.row<float>(Output, rows.begin),
-                         arrays.pitch<float>(Input),
-                         arrays.pitch<float>(Output),
-                         band,
-                         filter_.height,
-                         tile,
-                         Pace::of(launch, elements<float>(rows, columns).size())};
-    const dim3 block(warp_size, tile.warps());
-    kernel<<<grid, block, tile.shared_memory(filter_).count(), stream>>>(args);
+    enqueue({arrays.row<float>(Input, rows.begin), arrays.row<float>(Output, rows.begin),
+             arrays.pitch<float>(Input), arrays.pitch<float>(Output), band, filter_.height, tile,
+             Pace::of(launch, elements<float>(rows, columns).size())},
+            grid, stream);
   };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "overlap/plan/workload.hpp"
 
@@ -17,27 +18,31 @@ struct Extent {
   int height;
 };
 
-/// The values that stand for one row of the filter on the device: three for each pair of taps, and
-/// one for the last tap, padded to whole float4s.
-constexpr int weights_per_row(int filter_width) { return round_up(filter_width / 2 * 3 + 1, 4); }
-
 /// The outputs that a block computes in one go, and the ring of input rows that it keeps for them.
 struct Tile {
   Extent size;
   int ring_rows;
   int ring_pitch;
+  bool prefetches;  // the ring also holds the next step's rows
 
   [[nodiscard]] constexpr int warps() const { return size.width / run; }
   [[nodiscard]] constexpr int count_in(Extent image) const {
     return ceil_div(image.width, size.width) * ceil_div(image.height, size.height);
   }
-  [[nodiscard]] Bytes shared_memory(Extent filter) const;
+  [[nodiscard]] constexpr Bytes shared_memory() const {
+    return Bytes{sizeof(float)} * ring_rows * ring_pitch;
+  }
   /// All that the blocks load for an image, with the borders that neighbours both load.
   [[nodiscard]] Bytes loads(Extent image, Extent filter) const;
 };
 
-/// The widest tile whose ring fits. On device memory it is one step tall, for many blocks. On
-/// mapped memory it is as tall as leaves enough blocks to fill the bus, for few re-reads.
-Tile choose_tile(Extent image, Extent filter, bool input_mapped, const DeviceShape& device);
+enum class Use : std::uint8_t {
+  OnDevice,
+  PacedStores,  // tiles are one step tall, so that their order is the order of the stores
+  MappedInput,
+};
+
+/// The widest tile whose ring fits in shared memory, at the height that suits its use.
+Tile choose_tile(Extent image, Extent filter, Use use, const DeviceShape& device);
 
 }  // namespace overlap::convolution

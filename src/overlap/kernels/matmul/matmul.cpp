@@ -52,13 +52,14 @@ Footprint Matmul::footprint(const Launch& launch) const {
   const Tile tile = tile_for(launch);
   const Region a = elements<float>(rows, {0, size_.depth});
   const Region b = elements<float>({0, size_.depth}, columns);
-  const std::size_t resident =
-      device_.multiprocessors * (tile == device_tile ? device_tiles_per_multiprocessor : 1);
+  // Mapped loads go on all through the work, so they leave no part of it exposed.
+  const std::size_t resident = device_.multiprocessors * device_tiles_per_multiprocessor;
+  const double rounds = tile == device_tile ? rounds_of(tile.count_in(launch.piece), resident) : 0;
   return {
       .reads = {{A, a, {.aligned = a.size() * ceil_div<std::size_t>(columns.size(), tile.columns)}},
                 {B, b, {.aligned = b.size() * ceil_div<std::size_t>(rows.size(), tile.rows)}}},
       .writes = {{C, elements<float>(rows, columns)}},
-      .rounds = rounds_of(tile.count_in(launch.piece), resident)};
+      .rounds = rounds};
 }
 
 void Matmul::fill(const Arrays& arrays) const {

@@ -43,18 +43,21 @@ using ShallowMappedShaped = Shape<Matmul::shallow_mapped_tile, 16, 1>;
 /// Brings one step's slices of A and B into a stage of shared memory. B goes straight there. A
 /// passes through registers to be transposed, so its two halves straddle a step's arithmetic.
 ///
-/// Rows and columns past the edge repeat the last one, and feed only outputs that are not stored.
-/// Depth past the end must be zero.
+/// Rows and columns past the edge feed only outputs that are not stored, so they are left as they
+/// are. Depth past the end must be zero.
 template <class S>
 class Loader {
  public:
   __device__ Loader(const Arguments& args, int top, int left)
-      : b_pitch_(args.b_pitch), depth_(args.depth) {
+      : b_(args.b + b_k() * args.b_pitch + left + b_column()),
+        b_pitch_(args.b_pitch),
+        rows_left_(args.rows - top - a_row()),
+        has_column_(left + b_column() < args.columns),
+        depth_(args.depth) {
 #pragma unroll
     for (int i = 0; i < a_loads; ++i) {
-      a_[i] = args.a + min(top + a_row() + i * a_stride, args.rows - 1) * args.a_pitch + a_k();
+      a_[i] = args.a + (top + a_row() + i * a_stride) * args.a_pitch + a_k();
     }
-    b_ = args.b + b_k() * args.b_pitch + min(left + b_column(), (args.columns - 1) / 4 * 4);
   }
 
   __device__ void start(int k, float* stage) {
@@ -91,7 +94,8 @@ class Loader {
   __device__ void start_slices(int k, float* stage) {
 #pragma unroll
     for (int i = 0; i < a_loads; ++i) {
-      load4(held_[i], a_[i] + k);  // a row's padding covers the ragged end
+      if (i * a_stride < rows_left_)
+        load4(held_[i], a_[i] + k);  // a row's padding covers the ragged end
 #pragma unroll
       for (int j = 0; j < 4; ++j) {
         if (Ragged && k + a_k() + j >= depth_) held_[i][j] = 0;
@@ -102,7 +106,7 @@ class Loader {
     for (int row = 0; row < S::depth; row += b_stride) {
       if (Ragged && k + b_k() + row >= depth_) {
         *reinterpret_cast<float4*>(b_stage + row * S::columns) = {};
-      } else {
+      } else if (has_column_) {
         copy_async(b_stage + row * S::columns, b_ + (k + row) * b_pitch_);
       }
     }
@@ -110,8 +114,10 @@ class Loader {
 
   const float* a_[a_loads];
   const float* b_;
-  float held_[a_loads][4];
+  float held_[a_loads][4] = {};
   std::size_t b_pitch_;
+  int rows_left_;
+  bool has_column_;
   int depth_;
 };
 

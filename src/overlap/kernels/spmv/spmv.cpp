@@ -48,11 +48,12 @@ Spmv::XCache Spmv::x_cache(const Piece& piece) const {
   constexpr Bytes tile_memory = 12_KiB;
   const std::size_t room =
       (device_.shared_memory_per_block.count() - tile_memory.count()) / sizeof(float);
-  const std::size_t slice = std::min(std::bit_floor(room), std::bit_ceil(source_.columns));
-  const std::size_t cluster =
-      std::min(device_.blocks_per_cluster, std::bit_ceil(ceil_div(source_.columns, slice)));
-  // Each cluster loads x again, so there are only as many as it takes to keep the bus busy.
-  constexpr std::size_t blocks_to_fill_bus = 56;
+  // Each cluster loads x again, so clusters are as large as can be, and there are only as many
+  // as it takes to keep the bus busy.
+  const std::size_t cluster = device_.blocks_per_cluster;
+  const std::size_t slice = std::clamp<std::size_t>(
+      std::bit_ceil(ceil_div(source_.columns, cluster)), spmv::line_entries, std::bit_floor(room));
+  constexpr std::size_t blocks_to_fill_bus = 64;
   const std::size_t blocks =
       std::min({blocks_to_fill_bus, device_.multiprocessors, piece.columns.size()});
   return {std::countr_zero(slice), cluster, round_up(blocks, cluster)};

@@ -44,32 +44,30 @@ Synthetic::Recipe draw_recipe(std::uint64_t seed, std::size_t position) {
   }
 
   const double tile_words = dice.log_uniform(1024, 4096);
-  std::size_t held_words = 0;
-  std::vector<bool> shared;
+  double held_words = 0;  // for each tile
+  std::vector<std::size_t> reuses;
   for (std::size_t i = 0; i < count; ++i) {
     Synthetic::Array& array = recipe.arrays[i];
     array.words =
         round_up(static_cast<std::size_t>(tile_words * weights[i] / total_weight) + 1, line_words);
     if (dice.chance(0.1)) array.words += 2 * dice.between(0, line_words / 2 - 1) + 1;
     const bool only_read = array.direction == Direction::In;
-    shared.push_back(only_read && i > 0 && dice.chance(0.25));
-    if (only_read && !shared[i] && dice.chance(0.3)) {
+    reuses.push_back(only_read && i > 0 && dice.chance(0.25) ? dice.between(2, 64) : 1);
+    if (only_read && reuses[i] == 1 && dice.chance(0.3)) {
       array.halo = line_words * dice.between(1, std::max<std::size_t>(1, array.words / line_words));
     }
-    if (!shared[i]) held_words += array.words;
+    held_words += static_cast<double>(array.words) / static_cast<double>(reuses[i]);
   }
 
-  const double bytes = dice.log_uniform(1e6, 1e9);
-  recipe.tiles = static_cast<std::size_t>(bytes / sizeof(std::uint32_t)) / held_words + 1;
+  const double tile_bytes = held_words * sizeof(std::uint32_t);
+  recipe.tiles = static_cast<std::size_t>(dice.log_uniform(1e6, 1e9) / tile_bytes) + 1;
   for (std::size_t i = 0; i < count; ++i) {
-    if (shared[i]) recipe.arrays[i].period = ceil_div(recipe.tiles, dice.between(2, 64));
+    if (reuses[i] > 1) recipe.arrays[i].period = ceil_div(recipe.tiles, reuses[i]);
   }
 
   // From nothing to about five times what a large GPU does while PCIe 5 carries a byte.
   const double spins_per_byte = dice.log_uniform(0.5, 1500);
-  recipe.spins = static_cast<std::uint32_t>(
-      spins_per_byte * static_cast<double>(held_words * sizeof(std::uint32_t)) /
-      Synthetic::threads);
+  recipe.spins = static_cast<std::uint32_t>(spins_per_byte * tile_bytes / Synthetic::threads);
   return recipe;
 }
 

@@ -70,7 +70,8 @@ std::size_t Synthetic::resident_blocks() const {
 
 Footprint Synthetic::footprint(const Launch& launch) const {
   const Range tiles = launch.piece.columns;
-  Footprint footprint{.rounds = rounds_of(tiles.size(), resident_blocks())};
+  Footprint footprint{.rounds = rounds_of(tiles.size(), resident_blocks()),
+                      .crowded = tiles.size() > device_.multiprocessors};
   for (BufferId id = 0; id < recipe_.arrays.size(); ++id) {
     const auto& [direction, words, halo, period] = recipe_.arrays[id];
     const Bytes touched = Bytes{sizeof(Word)} * (words + halo) * tiles.size();

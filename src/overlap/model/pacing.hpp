@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "overlap/model/profile.hpp"
+#include "overlap/strategies/strategy.hpp"
+
+namespace overlap {
+
+/// The pace at which a kernel's stores keep step with the copies that feed it, but no faster than
+/// where the two together carry most: just past that point the copies collapse.
+Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume);
+
+}  // namespace overlap

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+
+#include "overlap/plan/plan.hpp"
+#include "overlap/runtime/copy_crew.hpp"
+#include "overlap/runtime/resources.hpp"
+
+namespace overlap {
+
+/// Copies pageable memory through a ring of pinned blocks, in stream order and without holding the
+/// caller: while the bus carries one block, the host's cores fill or empty another.
+class Stager {
+ public:
+  Stager();
+  Stager(const Stager&) = delete;
+  Stager& operator=(const Stager&) = delete;
+  ~Stager() { drain(); }
+
+  /// Inbound, the host's bytes are read as soon as a block is free, so they must be final already.
+  void enqueue(Way way, std::byte* host, std::byte* device, Bytes size, cudaStream_t stream);
+  /// Waits for the host's side of all copies, and ignores errors.
+  void drain() noexcept;
+
+ private:
+  struct Block {
+    PinnedMemory memory;
+    Event filled = make_event();
+    Event emptied = make_event();
+  };
+  struct Ring {
+    Stream host_work = make_stream();
+    std::array<Block, 4> blocks;
+    std::size_t next = 0;
+  };
+
+  void enqueue_memcpy(std::byte* to, const std::byte* from, std::size_t size, cudaStream_t stream);
+
+  std::array<Ring, 2> rings_;  // one each way
+  CopyCrew crew_;
+};
+
+}  // namespace overlap
