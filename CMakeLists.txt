@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.22)
-project(overlap VERSION 0.1.0 LANGUAGES CXX)
+project(overlap VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Measures and predicts how data should cross the PCIe bus")
 
 option(OVERLAP_CUDA "Build the parts that measure, if nvcc is found" ON)
-option(OVERLAP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OVERLAP_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OVERLAP_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -14,6 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(GNUInstallDirs)
 include(cmake/Cuda.cmake)
 include(cmake/Components.cmake)
 
@@ -25,7 +27,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 # In the order of their dependencies: each may use only those before it.
-foreach(component plan strategies model matrix records runtime kernels analysis calibrate bench cli)
+foreach(component plan strategies model matrix records runtime kernels analysis calibrate bench library cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/overlap/${component}/CMakeLists.txt)
   add_subdirectory(src/overlap/${component})
   endif()
@@ -34,4 +36,8 @@ endforeach()
 if(OVERLAP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  if(OVERLAP_HAS_CUDA)
+    add_subdirectory(examples)
+  endif()
 endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,14 @@
+if(NOT OVERLAP_HAS_CUDA)
+  return()
+endif()
+
+overlap_component(library
+  SOURCES job.cpp located.cpp memory.cpp profile_cache.cpp runner.cpp sweep.cpp
+  USES bench calibrate model plan records runtime strategies
+  PRIVATE fmt::fmt)
+# CMake holds CUDA sources to the same standard, unless a project sets another for them.
+target_compile_features(overlap_library INTERFACE cxx_std_20)
+target_compile_options(overlap_library INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda --expt-relaxed-constexpr>)
+set_target_properties(overlap_library PROPERTIES EXPORT_NAME overlap)
+add_library(overlap::overlap ALIAS overlap_library)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <vector>
+
+namespace overlap {
+
+namespace detail {
+void* allocate_pinned(std::size_t bytes);
+void free_pinned(void* memory) noexcept;
+}  // namespace detail
+
+template <class T>
+struct PinnedAllocator {
+  using value_type = T;
+
+  PinnedAllocator() = default;
+  template <class Other>
+  explicit PinnedAllocator(const PinnedAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(detail::allocate_pinned(count * sizeof(T)));
+  }
+  void deallocate(T* memory, std::size_t /*count*/) noexcept { detail::free_pinned(memory); }
+  friend bool operator==(PinnedAllocator, PinnedAllocator) = default;
+};
+
+/// Memory that every strategy can use at the full rate of the bus.
+template <class T>
+using PinnedVector = std::vector<T, PinnedAllocator<T>>;
+
+/// Pins memory where it lies, for as long as this lives. That takes several times as long as one
+/// copy of it, so it pays when the memory is used again and again.
+class Registration {
+ public:
+  template <std::ranges::contiguous_range Values>
+  explicit Registration(Values& values) {
+    pin(std::as_writable_bytes(std::span{values}));
+  }
+
+ private:
+  struct Unpin {
+    void operator()(void* memory) const noexcept;
+  };
+  void pin(std::span<std::byte> memory);
+
+  std::unique_ptr<void, Unpin> pinned_;
+};
+
+}  // namespace overlap
