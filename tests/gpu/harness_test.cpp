@@ -4,6 +4,7 @@
 
 #include "gpu/gpu_fixture.hpp"
 #include "overlap/kernels/suite.hpp"
+#include "overlap/library/located.hpp"
 
 namespace overlap {
 namespace {
@@ -11,34 +12,18 @@ namespace {
 using testing::HasSubstr;
 
 /// Another problem, except that its kernel skips the first piece when there are several.
-class Forgetful final : public Problem {
+class Forgetful final : public Located {
  public:
-  explicit Forgetful(std::unique_ptr<Problem> inner)
-      : Problem({inner->buffers().begin(), inner->buffers().end()}), inner_(std::move(inner)) {}
+  explicit Forgetful(const Problem& inner)
+      : Located(inner, {inner.buffers().begin(), inner.buffers().end()}) {}
 
-  [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override {
-    return inner_->split(chunks);
-  }
-  [[nodiscard]] Footprint footprint(const Launch& launch) const override {
-    return inner_->footprint(launch);
-  }
-  void fill(const Arrays& arrays) const override { inner_->fill(arrays); }
-  void reference(const Piece& piece, const Arrays& arrays) const override {
-    inner_->reference(piece, arrays);
-  }
-  [[nodiscard]] double tolerance(BufferId buffer, std::size_t column) const override {
-    return inner_->tolerance(buffer, column);
-  }
   [[nodiscard]] Launcher launcher() const override {
-    return [run = inner_->launcher(), all = split(1)[0].columns](
+    return [run = Located::launcher(), all = split(1)[0].columns](
                const Launch& launch, const Arrays& arrays, StreamHandle stream) {
       if (launch.piece.columns == all || launch.piece.columns.begin > 0)
         run(launch, arrays, stream);
     };
   }
-
- private:
-  std::unique_ptr<Problem> inner_;
 };
 
 BenchItem state_at(const Dimensions& size) {
@@ -57,9 +42,8 @@ class Harness : public test::OnGpu {
 };
 
 TEST_F(Harness, AStrategyCannotPassOnTheResultsOfTheOneBefore) {
-  const auto make = [](const DeviceShape& device) {
-    return std::make_unique<Forgetful>(find_kernel("state").make({50, 50, 9}, device));
-  };
+  const auto state = find_kernel("state").make({50, 50, 9}, machine.shape);
+  const auto make = [&](const DeviceShape&) { return std::make_unique<Forgetful>(*state); };
   const BenchRecord record = run({{{"forgetful", "small", ""}, make}}).record;
   EXPECT_THAT(record.faults(),
               testing::ElementsAre(HasSubstr("streams/4: density at row 0, column 0")));

@@ -19,7 +19,7 @@ void expect_right_under_every_strategy(const Problem& problem, std::size_t chunk
   const Launcher launcher = problem.launcher();
   StreamPool streams;
   for (const Strategy strategy : strategy_names.values()) {
-    const Plan plan = make_plan(strategy, problem, {.chunks = chunks, .pace = 20_GBps});
+    const Plan plan = make_plan(strategy, problem, {.chunks = chunks, .pacing = {20_GBps}});
     problem.fill(memory.host);
     memory.poison_outputs_and_device();
     Executor{{launcher, memory, streams}, plan, submission}.run();

@@ -1,0 +1,1 @@
+overlap_test(calibrate SOURCES fit_test.cpp USES fit)

@@ -1,0 +1,73 @@
+#include "overlap/calibrate/fit.hpp"
+
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "overlap/model/timeline.hpp"
+#include "support/ideal_bus.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(FitLine, RecoversKnownParametersFromNoisyData) {
+  std::mt19937_64 random{1};
+  std::normal_distribution noise{1.0, 0.01};
+  for (const LinearFit truth :
+       {LinearFit{7us, 43_GBps, 2500ns}, {20us, 3_GBps, 30us}, {2us, 450_GBps, 1us}}) {
+    std::vector<SweepPoint> sweep;
+    const auto measure = [&](Bytes size, std::size_t transfers) {
+      const Seconds time =
+          (truth.latency + size / truth.rate + truth.gap * (transfers - 1)) * noise(random);
+      sweep.push_back({size, transfers, {time, time, time}});
+    };
+    for (Bytes size = 256_B; size <= 256_MiB; size = size * 4) measure(size, 1);
+    for (const std::size_t transfers : {16, 64}) measure(16_MiB, transfers);
+
+    const LinearFit fit = fit_line(sweep);
+    EXPECT_NEAR(fit.latency / truth.latency, 1, 0.02);
+    EXPECT_NEAR(fit.rate / truth.rate, 1, 0.02);
+    EXPECT_NEAR(fit.gap / truth.gap, 1, 0.12);
+    EXPECT_NEAR(fit.error, 0.01, 0.006);
+  }
+}
+
+TEST(FitOverheads, ExplainsPipelinesThatItHasNotSeen) {
+  Profile truth = test::ideal_bus(40_GBps, 45_GBps);
+  truth.streams = {1us, 2us, 1800ns, 4us, 700ns, 1us,   3us, 1500ns,
+                   2us, 2us, 500ns,  4us, 3us,   500ns, 2us, 5us};
+  std::mt19937_64 random{2};
+  std::normal_distribution noise{1.0, 0.01};
+  const auto draw_outline = [&] {
+    std::vector<SketchedBuffer> buffers(1 + random() % 3,
+                                        {"in", 1_KiB * (std::size_t{8} << random() % 10)});
+    buffers.resize(buffers.size() + 1 + random() % 2,
+                   {"out", 1_KiB * (std::size_t{8} << random() % 10), Direction::Out});
+    return test::outline_of(Sketch{buffers}, 1us * (random() % 60),
+                            strategy_names.values()[random() % 4], {1 + random() % 8});
+  };
+  std::vector<Trial> trials(70);
+  for (Trial& trial : trials) {
+    trial.outline = draw_outline();
+    const Timeline timeline = simulate(truth, trial.outline);
+    trial.enqueue = timeline.usage.host * noise(random);
+    trial.total = timeline.total * noise(random);
+  }
+
+  const Profile fitted =
+      fit_overheads(test::ideal_bus(40_GBps, 45_GBps), trials, Submission::Streams);
+  EXPECT_NEAR(fitted.streams.setup_copy_in / truth.streams.setup_copy_in, 1, 0.15);
+  EXPECT_NEAR(fitted.streams.enqueue_copy_in / truth.streams.enqueue_copy_in, 1, 0.15);
+  for (int unseen = 0; unseen < 30; ++unseen) {
+    const Outline steps = draw_outline();
+    EXPECT_NEAR(simulate(fitted, steps).total / simulate(truth, steps).total, 1, 0.03);
+  }
+  const Margins margins = fit_margins(fitted, trials);
+  EXPECT_NEAR(margins.low, 0.984, 0.01);
+  EXPECT_NEAR(margins.high, 1.016, 0.01);
+}
+
+}  // namespace
+}  // namespace overlap

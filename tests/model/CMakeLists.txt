@@ -1,0 +1,1 @@
+overlap_test(model SOURCES ranking_test.cpp timeline_test.cpp USES model)

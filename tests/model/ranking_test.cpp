@@ -1,0 +1,89 @@
+#include "overlap/model/ranking.hpp"
+
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "overlap/model/floor.hpp"
+#include "overlap/model/pacing.hpp"
+#include "support/ideal_bus.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+using test::in_and_out;
+
+const Question everything{
+    {Strategy::Explicit, Strategy::Implicit, Strategy::Streams, Strategy::Hybrid}, {1, 4, 16}};
+
+Profile contended() { return assume_profile({40_GBps, 40_GBps, 30_GBps, 30_GBps, 9us}).profile; }
+
+TEST(Floor, IsTheLongestOfTheKernelEachDirectionAndBothTogether) {
+  const auto floor = [](Bytes in, Bytes out, Seconds kernel) {
+    return floor_time(contended(), {in, out}, kernel).count();
+  };
+  EXPECT_NEAR(floor(40_GB, {}, {}), 1, 1e-9);
+  EXPECT_NEAR(floor({}, 80_GB, {}), 2, 1e-9);
+  EXPECT_NEAR(floor(30_GB, 30_GB, {}), 1, 1e-9);
+  EXPECT_NEAR(floor(70_GB, 30_GB, {}), 2, 1e-9);
+  EXPECT_NEAR(floor(30_GB, 30_GB, 5s), 5, 1e-9);
+}
+
+TEST(Ranking, NoPredictionBeatsTheFloor) {
+  std::mt19937_64 random{4};
+  for (int trial = 0; trial < 100; ++trial) {
+    const Sketch sketch = in_and_out(1_MB * (1 + random() % 999), 1_MB * (1 + random() % 999));
+    const Seconds kernel = 10us * (random() % 3000);
+    const std::vector<Prediction> ranked = rank(contended(), sketch, kernel, everything);
+    EXPECT_TRUE(std::ranges::is_sorted(ranked, {}, &Prediction::time));
+    EXPECT_GE(ranked.front().time, floor_time(contended(), Volume::of(sketch.buffers()), kernel));
+    EXPECT_EQ(best_of_each(ranked).size(), 4U);
+  }
+}
+
+TEST(Ranking, NamesTheLimit) {
+  const auto limit = [](const Sketch& sketch, Seconds kernel, Strategy strategy,
+                        std::size_t chunks) {
+    return rank(contended(), sketch, kernel, {{strategy}, {chunks}}).front().limit;
+  };
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_MB), 1ms, Strategy::Streams, 16), Limit::Inbound);
+  EXPECT_EQ(limit(in_and_out(1_MB, 1_GB), 1ms, Strategy::Streams, 16), Limit::Outbound);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 1ms, Strategy::Streams, 16), Limit::BothWays);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 1s, Strategy::Streams, 16), Limit::Kernel);
+  EXPECT_EQ(limit(in_and_out(1_MB, 1_MB), 1us, Strategy::Streams, 256), Limit::Host);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 25ms, Strategy::Explicit, 1), Limit::Sequence);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB, Memory::Registered), 1ms, Strategy::Implicit, 1),
+            Limit::Registering);
+}
+
+TEST(Ranking, RegisteringAddsItsCost) {
+  const auto time = [](Memory memory) {
+    return rank(contended(), in_and_out(1_GB, 1_GB, memory), 1ms, everything)[0].time;
+  };
+  EXPECT_NEAR((time(Memory::Registered) - time(Memory::Pinned)) / (2_GB / contended().registering),
+              1, 1e-9);
+}
+
+TEST(WhatIf, ALinkTwiceAsFastHalvesEveryBusBoundTime) {
+  const Profile faster = adjust_profile(contended(), {.in = 80_GBps, .out = 80_GBps}).profile;
+  const Sketch sketch = in_and_out(20_GB, 7_GB);
+  const std::vector<Prediction> before = rank(contended(), sketch, {}, everything);
+  const std::vector<Prediction> after = rank(faster, sketch, {}, everything);
+  for (std::size_t i = 0; i < before.size(); ++i)
+    EXPECT_NEAR(after[i].time / before[i].time, 0.5, 1e-3);
+}
+
+TEST(Pacing, KeepsStepWithTheCopiesAndStopsShortOfTheKnee) {
+  const std::vector<PacedPoint> points{
+      {20_GBps, {40_GBps, 20_GBps}}, {30_GBps, {38_GBps, 30_GBps}}, {40_GBps, {10_GBps, 40_GBps}}};
+  const Pacing light = choose_pacing(points, {38_GB, 10_GB});
+  EXPECT_NEAR(light.rate / 10_GBps, 1.1, 0.1);
+  EXPECT_EQ(light.share, 1);
+  const Pacing heavy = choose_pacing(points, {38_GB, 90_GB});
+  EXPECT_NEAR(heavy.rate / 30_GBps, 0.95, 0.05);
+  EXPECT_NEAR(heavy.share, 1.0 / 3, 0.05);
+}
+
+}  // namespace
+}  // namespace overlap

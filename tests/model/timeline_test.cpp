@@ -1,0 +1,188 @@
+#include "overlap/model/timeline.hpp"
+
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "overlap/model/classic.hpp"
+#include "support/ideal_bus.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+using test::ideal_bus;
+using test::in_and_out;
+using test::outline_of;
+
+double milliseconds(Seconds time) { return 1e3 * time.count(); }
+double predict(const Profile& profile, const Outline& outline) {
+  return milliseconds(simulate(profile, outline).total);
+}
+
+Step copy(StepKind kind, Bytes bytes, std::size_t stream) { return {{stream, {}}, kind, bytes}; }
+Step launch(Seconds alone, std::size_t stream) {
+  Step step{{stream, {}}};
+  step.alone = alone;
+  return step;
+}
+
+TEST(Classic, FollowsThePapersFormulas) {
+  // H = 40, E = 8 and D = 20 ms, in four chunks.
+  const Sketch sketch = in_and_out(400_MB, 100_MB);
+  const auto classic = [&](DeviceClass device, Strategy strategy) {
+    return milliseconds(classic_time(ideal_bus(10_GBps, 5_GBps, device),
+                                     outline_of(sketch, 8ms, strategy, {4}), 8ms));
+  };
+  EXPECT_NEAR(classic(DeviceClass::TwoEngines, Strategy::Explicit), 68, 1e-9);
+  EXPECT_NEAR(classic(DeviceClass::TwoEngines, Strategy::Implicit), 40, 1e-9);
+  EXPECT_NEAR(classic(DeviceClass::TwoEngines, Strategy::Streams), 47, 1e-9);
+  EXPECT_NEAR(classic(DeviceClass::TwoEngines, Strategy::Hybrid), 45, 1e-9);
+  EXPECT_NEAR(classic(DeviceClass::OneEngine, Strategy::Streams), 60, 1e-9);
+  EXPECT_NEAR(classic(DeviceClass::ImplicitSync, Strategy::Streams), 62, 1e-9);
+}
+
+TEST(Classic, ChargesLatencyOnceAndAGapForEachFurtherCopy) {
+  Profile profile = ideal_bus(10_GBps, 10_GBps);
+  profile.paths[Path::CopyIn].fit = {1ms, 10_GBps, 100us};
+  const Sketch only_in{{{"in", 400_MB, Direction::In}}};
+  EXPECT_NEAR(
+      milliseconds(classic_time(profile, outline_of(only_in, {}, Strategy::Streams, {8}), {})),
+      41.7, 1e-9);
+}
+
+TEST(Timeline, EqualsTheClassicFormulasWithNoOverheadsOrContention) {
+  std::mt19937_64 random{1};
+  for (int trial = 0; trial < 600; ++trial) {
+    const DeviceClass device = device_class_names.values()[trial % 3];
+    const Profile profile = ideal_bus(1_GBps * static_cast<double>(1 + random() % 60),
+                                      1_GBps * static_cast<double>(1 + random() % 60), device);
+    const Sketch sketch = in_and_out(1_MiB * (1 + random() % 500), 1_MiB * (1 + random() % 500));
+    const Seconds kernel = 10us * (random() % 5000);
+    const std::size_t chunks = std::size_t{1} << random() % 7;
+    for (const Strategy strategy : strategy_names.values()) {
+      const Outline steps = outline_of(sketch, kernel, strategy, {chunks});
+      EXPECT_NEAR(simulate(profile, steps).total / classic_time(profile, steps, kernel), 1, 1e-9)
+          << "trial " << trial << ", " << strategy_names[strategy];
+    }
+  }
+}
+
+TEST(Timeline, RatesChangeAsTransfersStartAndEnd) {
+  const Profile profile = assume_profile({40_GBps, 40_GBps, 20_GBps, 30_GBps, Seconds{}}).profile;
+  // Out takes 1 ms at 30 GB/s. In moves 20 MB meanwhile, and its other 80 MB at 40 GB/s.
+  const Timeline timeline = simulate(
+      profile, {{}, {copy(StepKind::CopyIn, 100_MB, 0), copy(StepKind::CopyOut, 30_MB, 1)}});
+  EXPECT_NEAR(milliseconds(timeline.steps[1].end), 1, 1e-9);
+  EXPECT_NEAR(milliseconds(timeline.total), 3, 1e-9);
+}
+
+TEST(Timeline, UnpacedStoresStarveTheCopyAndPacedOnesDoNot) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.paths[Path::CopyIn].beside[Path::MappedWrite] = 4_GBps;
+  profile.paced_stores = {{20_GBps, {40_GBps, 20_GBps}}};
+  const auto time_with = [&](Seconds alone) {
+    Step writer = launch(alone, 1);
+    writer.stores = {40_MB};
+    return predict(profile, {{}, {copy(StepKind::CopyIn, 80_MB, 0), writer}});
+  };
+  EXPECT_NEAR(time_with(1us), 2.9, 1e-9);
+  EXPECT_NEAR(time_with(2ms), 2, 1e-9);
+}
+
+TEST(Timeline, AMappedKernelPaysForItsPatternOfAccess) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.mapped_mixes = {{25_GBps, 25_GBps}};
+  profile.misaligned.in = 10_GBps;
+  profile.gathers_per_second = 1e8;
+  profile.reread_latency = 2us;
+  const auto time_with = [&](Traffic loads, Traffic stores = {}, double rounds = 0,
+                             double rereads = 1) {
+    Step step = launch(1us, 0);
+    step.loads = loads;
+    step.stores = stores;
+    step.rounds = rounds;
+    step.rereads = rereads;
+    return predict(profile, {{}, {step}});
+  };
+  EXPECT_NEAR(time_with({100_MB}), 2.5, 1e-9);
+  EXPECT_NEAR(time_with({.misaligned = 100_MB}), 10, 1e-9);
+  EXPECT_NEAR(time_with({.gathers = 1'000'000}), 10, 1e-9);
+  EXPECT_NEAR(time_with({100_MB}, {100_MB}), 4, 1e-9);
+  EXPECT_NEAR(time_with({100_MB}, {100_MB}, 1), 5.001, 1e-9) << "in one round nothing overlaps";
+  EXPECT_NEAR(time_with({1_MB}, {}, 0, 501), 1, 1e-9) << "loads of one line go one at a time";
+}
+
+TEST(Timeline, NarrowPitchedCopiesAreSlower) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.pitched_copies = {{100_B, 10_GBps, 10_GBps}, {4_KiB, 40_GBps, 40_GBps}};
+  Step step = copy(StepKind::CopyIn, 10_MB, 0);
+  step.rows = 100'000;
+  EXPECT_NEAR(predict(profile, {{}, {step}}), 1, 1e-9);
+}
+
+TEST(Timeline, LaunchesRunSideBySideOnlyIfTheyLeaveRoom) {
+  const auto time_with = [](double share) {
+    Outline steps{{}, {launch(1ms, 0), launch(1ms, 1), launch(1ms, 2), launch(1ms, 3)}};
+    for (Step& step : steps.steps) step.share = share;
+    return predict(ideal_bus(1_GBps, 1_GBps), steps);
+  };
+  EXPECT_NEAR(time_with(1), 4, 1e-9);
+  EXPECT_NEAR(time_with(0.5), 2, 1e-9);
+  EXPECT_NEAR(time_with(0.25), 1, 1e-9);
+}
+
+TEST(Timeline, TheHostBoundsManyTinyChunksUnlessTheyAreAGraph) {
+  Profile profile = ideal_bus(1000_GBps, 1000_GBps);
+  profile.streams = {.enqueue_copy_in = 2us,
+                     .enqueue_copy_out = 2us,
+                     .enqueue_launch = 4us,
+                     .enqueue_event = 500ns};
+  Outline steps = outline_of(in_and_out(100_B, 100_B), {}, Strategy::Streams, {100});
+  EXPECT_NEAR(predict(profile, steps), 1, 1e-5);
+  steps.submission = Submission::Graph;
+  EXPECT_LT(predict(profile, steps), 1e-5);
+}
+
+TEST(Timeline, ATinyCopyBetweenLargeOnesChangesEnginesTwice) {
+  Profile profile = ideal_bus(1000_GBps, 1000_GBps);
+  profile.inline_copy_limit = 1_KiB;
+  profile.streams.engine_switch = 1ms;
+  const auto time_with = [&](Bytes middle) {
+    return predict(profile, {{},
+                             {copy(StepKind::CopyIn, 8_KiB, 0), copy(StepKind::CopyIn, middle, 0),
+                              copy(StepKind::CopyIn, 8_KiB, 0)}});
+  };
+  EXPECT_NEAR(time_with(1_KiB), 2, 1e-3);
+  EXPECT_NEAR(time_with(2_KiB), 0, 1e-3);
+}
+
+TEST(Timeline, PageableCopiesHoldTheHostAndStagedOnesDoNot) {
+  // Both run at half of 20 GB/s here, so each direction takes 10 ms.
+  const auto time_with = [](Memory memory, DeviceClass device = DeviceClass::TwoEngines) {
+    return predict(ideal_bus(20_GBps, 20_GBps, device),
+                   outline_of(in_and_out(100_MB, 100_MB, memory), 10ms, Strategy::Streams, {8}));
+  };
+  EXPECT_NEAR(time_with(Memory::Pageable), 30, 1e-6);
+  EXPECT_NEAR(time_with(Memory::Pageable, DeviceClass::ImplicitSync), 30, 1e-6);
+  EXPECT_NEAR(time_with(Memory::Staged), 12.5, 1e-6);
+}
+
+TEST(Timeline, NoStepStartsBeforeThoseThatItFollows) {
+  const Profile profile = assume_profile({40_GBps, 45_GBps, 22_GBps, 32_GBps, 7us}).profile;
+  const Outline steps = outline_of(in_and_out(4_GB, 1_GB), 70ms, Strategy::Streams, {33'334});
+  ASSERT_GT(steps.steps.size(), 100'000U);
+  const Timeline timeline = simulate(profile, steps);
+  std::vector<Seconds> stream_ends(8);
+  for (std::size_t id = 0; id < steps.steps.size(); ++id) {
+    const Step& step = steps.steps[id];
+    ASSERT_GE(timeline.steps[id].start, stream_ends[step.stream]);
+    for (const OperationId awaited : step.waits)
+      ASSERT_GE(timeline.steps[id].start, timeline.steps[awaited].end);
+    stream_ends[step.stream] = timeline.steps[id].end;
+  }
+  EXPECT_GT(timeline.total, std::ranges::max(stream_ends));
+}
+
+}  // namespace
+}  // namespace overlap

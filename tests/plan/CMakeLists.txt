@@ -1,0 +1,1 @@
+overlap_test(plan SOURCES checker_test.cpp region_test.cpp sequence_test.cpp USES kernels strategies)

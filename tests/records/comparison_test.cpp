@@ -1,0 +1,75 @@
+#include "overlap/analysis/comparison.hpp"
+
+#include <gmock/gmock.h>
+
+#include "overlap/analysis/history.hpp"
+#include "support/ideal_bus.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// On this bus the model gives explicit 20 ms, implicit 10 ms and four streams 12.5 ms.
+class MadeUpRun : public testing::Test {
+ protected:
+  void measure(Strategy strategy, Seconds time, const std::string& fault = "") {
+    bench.problems[0].cases.push_back(
+        {{{time}, fault},
+         strategy,
+         4,
+         test::outline_of(test::in_and_out(100_MB, 100_MB), {}, strategy, {4})});
+  }
+
+  ProfileRecord profile{{}, test::ideal_bus(10_GBps, 10_GBps)};
+  BenchRecord bench{
+      .problems = {{{"mine", "own", ""}, {100_MB, 100_MB}, 1us, {}, {9_GBps, 10_GBps}}}};
+};
+
+TEST_F(MadeUpRun, ReportsErrorsTimeLostAndDrift) {
+  measure(Strategy::Explicit, 20ms);
+  measure(Strategy::Implicit, 15ms);
+  measure(Strategy::Streams, 12ms);
+  const Comparison comparison{profile, bench};
+  const Accuracy accuracy = comparison.accuracy(Model::Timeline);
+  EXPECT_NEAR(accuracy.all.median, 0.5 / 12, 1e-9);
+  EXPECT_NEAR(accuracy.all.worst, 1.0 / 3, 1e-9);
+  EXPECT_NEAR(accuracy.worst_time_lost, 0.25, 1e-9);
+  EXPECT_NEAR(comparison.interval_coverage(), 2.0 / 3, 1e-9);
+  EXPECT_NEAR(comparison.drift().in, -0.1, 1e-9);
+  EXPECT_THAT(comparison.verdicts(Model::Timeline)[0].measured_winners,
+              ElementsAre(Strategy::Streams));
+  EXPECT_THAT(comparison.verdicts(Model::Timeline)[0].predicted_winners,
+              ElementsAre(Strategy::Implicit));
+  EXPECT_THAT(comparison.warnings(), ElementsAre());
+}
+
+TEST_F(MadeUpRun, CallsATieATieAndLetsNoWrongResultWin) {
+  measure(Strategy::Explicit, 1ms, "wrong");
+  measure(Strategy::Implicit, 12ms);
+  measure(Strategy::Streams, 12.1ms);
+  EXPECT_THAT(Comparison(profile, bench).verdicts(Model::Timeline)[0].measured_winners,
+              ElementsAre(Strategy::Implicit, Strategy::Streams));
+}
+
+TEST_F(MadeUpRun, WarnsOfAnotherMachineAndOfABeatenFloor) {
+  measure(Strategy::Implicit, 8ms);
+  bench.origin.machine.gpu_uuid = "another";
+  EXPECT_THAT(Comparison(profile, bench).warnings(),
+              ElementsAre(HasSubstr("different machines"), HasSubstr("beat their floor")));
+}
+
+TEST(KernelHistory, InterpolatesByWorkAndScalesPastTheEnds) {
+  const BenchRecord bench{
+      .problems = {{{"state", "a", "10x10x1"}, {}, 11us}, {{"state", "b", "10x10x11"}, {}, 21us}}};
+  const KernelHistory history{find_kernel("state"), bench};
+  EXPECT_NEAR(history.time_at({10, 10, 6}) / 16us, 1, 1e-9);
+  EXPECT_NEAR(history.time_at({10, 10, 22}) / 42us, 1, 1e-9);
+  EXPECT_NEAR(history.time_at({1, 1, 1}) / 10.01us, 1, 1e-9);
+  EXPECT_THROW(KernelHistory(find_kernel("matmul"), bench), InputError);
+}
+
+}  // namespace
+}  // namespace overlap

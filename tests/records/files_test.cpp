@@ -1,0 +1,137 @@
+#include <gmock/gmock.h>
+
+#include "overlap/records/bench_file.hpp"
+#include "overlap/records/json.hpp"
+#include "overlap/records/profile_file.hpp"
+#include "overlap/records/workload_file.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace overlap {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// Files as version 1 wrote them. They never change, and every later version must open them whole.
+Document stored(const std::string& name) {
+  return read_document(OVERLAP_SOURCE_DIR "/tests/records/version1/" + name, 16_MB);
+}
+
+Document edited(const std::string& name, const std::string& pointer, const Json& value) {
+  Json json = Json::parse(stored(name).text);
+  json[Json::json_pointer{pointer}] = value;
+  return {name, json.dump()};
+}
+
+void read_profile(const Document& document) { parse_profile(document); }
+void read_bench(const Document& document) { parse_bench(document); }
+void read_workload(const Document& document) { parse_workload(document); }
+
+void expect_refused(void (*read)(const Document&), const Document& document,
+                    const std::string& cause) {
+  EXPECT_THAT([&] { read(document); }, ThrowsMessage<InputError>(HasSubstr(cause)));
+}
+
+/// Every value of the old file is in the new one, which may have more.
+void expect_kept(const std::string& old_text, const std::string& new_text) {
+  for (const nlohmann::json& change :
+       nlohmann::json::diff(nlohmann::json::parse(old_text), nlohmann::json::parse(new_text))) {
+    EXPECT_EQ(change["op"], "add") << change;
+  }
+}
+
+TEST(Version1, AProfileOpensWhole) {
+  expect_kept(stored("profile.json").text, to_text(parse_profile(stored("profile.json"))));
+}
+
+TEST(Version1, ABenchOpensWhole) {
+  expect_kept(stored("bench.json").text, to_text(parse_bench(stored("bench.json"))));
+}
+
+TEST(Version1, AWorkloadOpensWhole) {
+  const WorkloadRecord record = parse_workload(stored("workload.json"));
+  EXPECT_EQ(record.name, "smoother");
+  EXPECT_DOUBLE_EQ(record.kernel_time.count(), 2.5e-3);
+  ASSERT_EQ(record.buffers.size(), 3U);
+  EXPECT_EQ(record.buffers[0].size, 512_MiB);
+  EXPECT_EQ(record.buffers[0].halo, 64_KiB);
+  EXPECT_EQ(record.buffers[0].rereads, 1.2);
+  EXPECT_TRUE(record.buffers[1].shared);
+  EXPECT_FALSE(record.buffers[1].aligned);
+  EXPECT_EQ(record.buffers[1].size, 2_MB);
+  EXPECT_EQ(record.buffers[1].memory, Memory::Pageable);
+  EXPECT_EQ(record.buffers[2].direction, Direction::InOut);
+}
+
+TEST(Files, AWrongFieldIsNamed) {
+  expect_refused(read_profile, edited("profile.json", "/paths/copy_in/bytes_per_s", -1),
+                 "paths.copy_in.bytes_per_s must be");
+  expect_refused(read_profile, edited("profile.json", "/origin/gpu", 7), "origin.gpu must be text");
+  expect_refused(read_profile, edited("profile.json", "/margins", nullptr),
+                 "lacks the field 'margins'");
+  expect_refused(read_bench, edited("bench.json", "/benchmarks/1/strategy", "fast"),
+                 "benchmarks[1].strategy");
+  expect_refused(read_bench, edited("bench.json", "/benchmarks/0/steps/1/2", {1}),
+                 "benchmarks[0].steps[1][2][0]");
+  expect_refused(read_bench, edited("bench.json", "/benchmarks/0/real_time", 5), "not the median");
+  expect_refused(read_workload, edited("workload.json", "/buffers/0/hallo", "1kB"),
+                 "unknown field 'hallo'");
+  expect_refused(read_workload, edited("workload.json", "/kernel_time", 2.5),
+                 "kernel_time is wrong: '2.5' has no unit");
+  expect_refused(read_workload, edited("workload.json", "/buffers/2/halo", "1kB"),
+                 "'field' is written");
+}
+
+TEST(Files, SwappedNewerCutAndNestedOnesAreToldApart) {
+  expect_refused(read_profile, stored("bench.json"), "swapped");
+  expect_refused(read_bench, stored("profile.json"), "swapped");
+  expect_refused(read_workload, stored("profile.json"), "swapped");
+  expect_refused(read_profile, edited("profile.json", "/version", 99), "use a newer overlap");
+  expect_refused(read_bench, edited("bench.json", "/context/overlap/version", 99),
+                 "use a newer overlap");
+  expect_refused(read_profile, {"p", ""}, "empty");
+  expect_refused(read_profile, {"p", std::string(100'000, '[')}, "nests deeper");
+  expect_refused(read_workload, {"w", R"({"name": "a", "name": "b"})"}, "given twice");
+  const std::string whole = stored("profile.json").text;
+  for (std::size_t length = 1; length + 2 < whole.size(); length += 397) {
+    expect_refused(read_profile, {"p", whole.substr(0, length)}, "cut short");
+  }
+}
+
+TEST(Files, ABomWindowsLineEndsAndCommentsChangeNothing) {
+  const Document saved{"w",
+                       "\xEF\xBB\xBF{\r\n// mine\r\n\"kernel_time\": \"1 ms\", \"buffers\": "
+                       "[{\"size\": 1e6, \"direction\": \"In-Out\"}]}\r\n"};
+  const WorkloadRecord record = parse_workload(saved);
+  EXPECT_EQ(record.buffers.at(0).size, 1_MB);
+  EXPECT_EQ(record.buffers[0].direction, Direction::InOut);
+}
+
+TEST(Writing, ReplacesAFileWholeThroughItsLinkAndLeavesNothingElse) {
+  const test::ScratchFolder folder;
+  std::filesystem::create_symlink(folder.write("real.json", "old"), folder / "link.json");
+  require_writable(folder / "link.json");
+  EXPECT_EQ(read_document(folder / "real.json", 1_MB).text, "old");
+  write_atomically(folder / "link.json", "new");
+  EXPECT_EQ(read_document(folder / "real.json", 1_MB).text, "new");
+  EXPECT_EQ(folder.entries(), 2);
+}
+
+TEST(Writing, CompressesByNameAndReadingStopsAtItsLimit) {
+  const test::ScratchFolder folder;
+  const std::string text(3'000'000, 'x');
+  write_atomically(folder / "big.json.gz", text);
+  EXPECT_LT(std::filesystem::file_size(folder / "big.json.gz"), 10'000U);
+  EXPECT_EQ(read_document(folder / "big.json.gz", 4_MB).text, text);
+  EXPECT_THAT([&] { read_document(folder / "big.json.gz", 1_MB); },
+              ThrowsMessage<InputError>(HasSubstr("limit of 1.00 MB")));
+}
+
+TEST(Writing, RefusesAMissingFolderOrAFolder) {
+  const test::ScratchFolder folder;
+  EXPECT_THROW(require_writable(folder / "absent/out.json"), InputError);
+  EXPECT_THROW(require_writable(folder / "."), InputError);
+}
+
+}  // namespace
+}  // namespace overlap

@@ -1,0 +1,1 @@
+overlap_test(strategies SOURCES strategy_test.cpp USES kernels strategies)
