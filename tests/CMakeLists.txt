@@ -16,7 +16,7 @@ function(overlap_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES ${properties})
 endfunction()
 
-foreach(component plan strategies model matrix records kernels calibrate gpu cli)
+foreach(component plan strategies model matrix records kernels calibrate gpu cli doctor diff plots)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${component}/CMakeLists.txt)
   add_subdirectory(${component})
   endif()

@@ -1,7 +1,8 @@
 set(sources
-  bench.cpp calibrate.cpp command.cpp compare.cpp inspect.cpp output.cpp predict.cpp program.cpp
-  recordings.cpp run.cpp selection.cpp console.cpp subject.cpp trace.cpp validate.cpp
-  views/bench_view.cpp views/comparison_view.cpp views/profile_view.cpp)
+  bench.cpp calibrate.cpp command.cpp compare.cpp console.cpp diff.cpp doctor.cpp inspect.cpp
+  output.cpp predict.cpp program.cpp recordings.cpp run.cpp selection.cpp subject.cpp trace.cpp
+  validate.cpp
+  views/bench_view.cpp views/comparison_view.cpp views/health_views.cpp views/profile_view.cpp)
 set(uses analysis kernels matrix records)
 if(OVERLAP_HAS_CUDA)
   list(APPEND sources gpu.cpp)

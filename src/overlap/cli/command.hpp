@@ -74,6 +74,8 @@ class Command {
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> run_command();

@@ -31,6 +31,8 @@ constexpr std::array entries{
     Entry{"validate", "Test the model on random workloads", validate_command},
     Entry{"trace", "Show one case's operations, predicted beside traced", trace_command},
     Entry{"inspect", "Summarise a Matrix Market file", inspect_command},
+    Entry{"doctor", "Say whether a machine, or each of a fleet, is normal", doctor_command},
+    Entry{"diff", "Show what changed between two profiles or two bench files", diff_command},
 };
 
 int parse_and_run(const std::vector<std::string>& arguments, Console& console) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,23 @@ struct Link {
   [[nodiscard]] std::string describe() const;
 };
 
+/// What surrounds a GPU and may slow its transfers. What could not be read is empty.
+struct Platform {
+  static constexpr Bytes unlimited{std::size_t{1} << 53U};
+
+  std::optional<Link> port_link;  // the best that the port above the GPU can do
+  std::optional<std::size_t> numa_nodes;
+  std::optional<bool> on_gpu_node;  // the process may run only on cores near the GPU
+  std::optional<bool> iommu_translates;
+  std::optional<bool> virtual_machine;
+  std::optional<bool> wsl;
+  std::optional<bool> mps;
+  std::optional<Bytes> memory;    // the host's, or the control group's limit if that is less
+  std::optional<Bytes> lockable;  // ulimit -l
+  /// Those of CUDA's variables that bear on timing and are set.
+  std::optional<std::map<std::string, std::string>> environment;
+};
+
 /// A GPU and its host. What could not be read is empty, or negative for a node.
 struct Machine {
   std::string host;
@@ -35,6 +53,7 @@ struct Machine {
   std::string numa_binding;
   std::size_t copy_engines = 0;
   DeviceShape shape;
+  Platform platform;
 };
 
 /// Where a file came from.

@@ -12,6 +12,10 @@ namespace overlap {
 /// unsaid is an error. `root` holds `sys` and `proc`.
 Machine inspect_system(const std::string& pci_address, const std::filesystem::path& root = "/");
 
+/// The same, of what surrounds the device. Call it once the thread is bound to its cores. Only CUDA
+/// knows of MPS, so that is left empty.
+Platform inspect_platform(const std::string& pci_address, const std::filesystem::path& root = "/");
+
 /// The link as it is trained at this moment.
 std::optional<Link> current_link(const std::string& pci_address,
                                  const std::filesystem::path& root = "/");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <optional>
 #include <string>
 
 #include <fmt/format.h>
@@ -52,6 +53,16 @@ std::string pci_address(int index) {
   return address;
 }
 
+std::optional<bool> shared_through_mps([[maybe_unused]] int index) {
+#if CUDART_VERSION >= 12030
+  int enabled = 0;
+  const cudaError_t status = cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, index);
+  if (status == cudaSuccess) return enabled != 0;
+  ignore_cuda(status);  // the driver is older than the question
+#endif
+  return std::nullopt;
+}
+
 }  // namespace
 
 Machine open_device(int index) {
@@ -63,6 +74,8 @@ Machine open_device(int index) {
   // Before the context exists, so that the driver's own buffers land on the right node.
   machine.numa_binding = bind_to_numa_node(machine.numa_node);
   OVERLAP_CUDA(cudaSetDevice(index));
+  machine.platform = inspect_platform(machine.pci_address);
+  machine.platform.mps = shared_through_mps(index);
 
   cudaDeviceProp properties{};
   OVERLAP_CUDA(cudaGetDeviceProperties(&properties, index));

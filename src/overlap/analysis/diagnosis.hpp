@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "overlap/model/profile.hpp"
+#include "overlap/records/origin.hpp"
+
+namespace overlap {
+
+/// A note is worth knowing and may be normal; a warning costs time and can be cured.
+enum class Status : std::uint8_t { Ok, Unknown, Note, Warning };
+inline constexpr Names<Status, 4> status_names{"status", {"ok", "unknown", "note", "warning"}};
+
+struct Outcome {
+  Status status = Status::Unknown;
+  std::string found;
+  std::string advice;  // what to do; every note and warning has some
+};
+
+struct Finding : Outcome {
+  std::string_view check;
+};
+
+/// One finding for each check, always in the same order. Without a profile, the checks that need
+/// measurements are unknown.
+std::vector<Finding> diagnose(const Machine& machine, const Profile* profile);
+
+/// The sum of an inbound and an outbound copy that run together.
+Rate two_way_rate(const Profile& profile);
+
+}  // namespace overlap

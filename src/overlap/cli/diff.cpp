@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "overlap/analysis/changes.hpp"
+#include "overlap/cli/recordings.hpp"
+#include "overlap/cli/views/views.hpp"
+#include "overlap/records/quantity.hpp"
+
+namespace overlap::cli {
+namespace {
+
+struct Difference {
+  Origin before;
+  Origin after;
+  std::vector<Change> changes;
+  std::vector<std::string> faults;  // the second file's wrong results
+};
+
+/// The sign is required, since 0.05 could mean either of two things.
+double parse_percentage(std::string_view text) {
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || std::string_view{stop, end} != "%" || !std::isfinite(value) ||
+      value < 0) {
+    throw InputError(fmt::format("'{}' is not a percentage such as 5%", text));
+  }
+  return value / 100;
+}
+
+bool is_profile(const Document& document) {
+  return JsonFile{document, "context"}.format() == profile_format;
+}
+
+/// A recording's name stands for its profile beside a profile, and otherwise for its bench.
+Difference compare_files(const std::string& first, const std::string& second, Console& console) {
+  const Document a = bench_document(first);
+  const Document b = bench_document(second);
+  if (is_profile(a) || is_profile(b)) {
+    const ProfileRecord before = is_profile(a) ? parse_profile(a) : load_profile(first);
+    const ProfileRecord after = is_profile(b) ? parse_profile(b) : load_profile(second);
+    return {before.origin, after.origin, changes(before.profile, after.profile)};
+  }
+  const BenchRecord before = parse_bench(a);
+  const BenchRecord after = parse_bench(b);
+  if (before.partial) console.warn(a.name + " is partial");
+  if (after.partial) console.warn(b.name + " is partial");
+  return {before.origin, after.origin, changes(before, after), after.faults()};
+}
+
+std::string median_text(const std::optional<Spread>& time) {
+  return time ? format_time(time->median) : "";
+}
+
+Json median_json(const std::optional<Spread>& time) {
+  return time ? Json(to_json_value(time->median)) : Json{};
+}
+
+View difference_view(const Difference& difference) {
+  Table table{{"measurement", ">A", ">B", ">change", ""}};
+  Json rows = Json::array();
+  for (const Change& each : difference.changes) {
+    const std::optional<double> growth = each.growth();
+    const std::string trend{trend_names[each.trend()]};
+    if (each.trend() != Trend::Same) {
+      table.add({each.name, median_text(each.before), median_text(each.after),
+                 growth ? signed_percent(*growth) : "", trend});
+    }
+    rows.push_back({{"name", each.name},
+                    {"before_s", median_json(each.before)},
+                    {"after_s", median_json(each.after)},
+                    {"change", growth ? Json(rounded(*growth)) : Json{}},
+                    {"trend", trend}});
+  }
+  std::vector<std::string> tally;
+  for (const Trend trend : trend_names.values()) {
+    const auto count = std::ranges::count(difference.changes, trend, &Change::trend);
+    if (count > 0) tally.push_back(fmt::format("{} {}", count, trend_names[trend]));
+  }
+  const auto machines = differences(difference.before.machine, difference.after.machine);
+  return {
+      fmt::format("A: {}\nB: {}\n{}\n{}{}. Times are the same while their quartiles meet.\n",
+                  describe(difference.before), describe(difference.after),
+                  machines.empty() ? "" : fmt::format("Unlike: {}.\n", fmt::join(machines, "; ")),
+                  table.empty() ? "" : table.text() + "\n", fmt::join(tally, ", ")),
+      {{"machine_differences", machines}, {"changes", rows}},
+      "changes"};
+}
+
+class Diff final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positional("A", "A profile or a bench file, or a recording: h100, h200", first_);
+    options.positional("B", "A later one of the same kind", second_);
+    options.value("--fail-above", "PERCENT", "Exit with 1 if B is slower by more, such as 5%",
+                  [this](const std::string& text) { limit_ = parse_percentage(text); });
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    const Difference difference = compare_files(first_, second_, console);
+    const auto in_both = [](const Change& each) { return each.growth().has_value(); };
+    if (std::ranges::none_of(difference.changes, in_both)) {
+      throw InputError(fmt::format("{} and {} have no measurement in common", first_, second_));
+    }
+    print(console.out(), difference_view(difference), format_);
+
+    for (const std::string& fault : difference.faults) console.note("wrong result in " + fault);
+    const auto too_slow = std::ranges::count_if(difference.changes, [&](const Change& each) {
+      return limit_ && each.trend() == Trend::Slower && each.growth() > limit_;
+    });
+    if (too_slow > 0) {
+      console.note(fmt::format("slower by more than {}: {} of {} measurements", percent(*limit_),
+                               too_slow, difference.changes.size()));
+    }
+    return too_slow == 0 && difference.faults.empty() ? 0 : 1;
+  }
+
+ private:
+  std::string first_;
+  std::string second_;
+  std::optional<double> limit_;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> diff_command() { return std::make_unique<Diff>(); }
+
+}  // namespace overlap::cli
