@@ -25,7 +25,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 # In the order of their dependencies: each may use only those before it.
-foreach(component plan strategies model matrix records runtime kernels analysis calibrate bench cli)
+foreach(component plan strategies model matrix records runtime kernels analysis plots calibrate bench cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/overlap/${component}/CMakeLists.txt)
   add_subdirectory(src/overlap/${component})
   endif()

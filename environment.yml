@@ -7,6 +7,7 @@ channels:
 dependencies:
   - cmake >=3.22
   - ninja
+  - nodejs >=20 # its npm fetches Vega, so that reports open offline
   - gxx 13.*
   # CUDA 12 runs on drivers from 525 on; CUDA 13 needs 580.
   - cuda-version 12.*

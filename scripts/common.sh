@@ -9,6 +9,8 @@ to_build=(g++:g++ cmake:cmake ninja:ninja-build libfmt-dev nlohmann-json3-dev li
   libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev)
 # shellcheck disable=SC2034 # read by the scripts
 to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
+# shellcheck disable=SC2034 # npm fetches Vega for the report, and Chromium draws it
+to_draw=(npm:npm chromium:chromium)
 
 say() { echo "overlap: $*" >&2; }
 

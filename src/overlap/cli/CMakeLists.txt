@@ -1,9 +1,9 @@
 set(sources
   bench.cpp calibrate.cpp command.cpp compare.cpp console.cpp diff.cpp doctor.cpp inspect.cpp
-  output.cpp predict.cpp program.cpp recordings.cpp run.cpp selection.cpp subject.cpp trace.cpp
-  validate.cpp
+  output.cpp predict.cpp program.cpp recordings.cpp report.cpp run.cpp selection.cpp subject.cpp
+  trace.cpp validate.cpp
   views/bench_view.cpp views/comparison_view.cpp views/health_views.cpp views/profile_view.cpp)
-set(uses analysis kernels matrix records)
+set(uses analysis kernels matrix plots records)
 if(OVERLAP_HAS_CUDA)
   list(APPEND sources gpu.cpp)
   list(APPEND uses bench calibrate)

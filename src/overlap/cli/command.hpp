@@ -78,6 +78,7 @@ std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> validate_command();

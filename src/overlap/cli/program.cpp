@@ -23,10 +23,11 @@ struct Entry {
 };
 
 constexpr std::array entries{
-    Entry{"run", "Calibrate, bench and compare, into one folder", run_command},
+    Entry{"run", "Calibrate, bench, compare and report, into one folder", run_command},
     Entry{"calibrate", "Measure this machine's bus", calibrate_command},
     Entry{"bench", "Verify and time each kernel under each strategy", bench_command},
     Entry{"compare", "Show predicted beside measured times", compare_command},
+    Entry{"report", "Write one HTML page of tables and charts", report_command},
     Entry{"predict", "Rank the strategies for a kernel that is not written yet", predict_command},
     Entry{"validate", "Test the model on random workloads", validate_command},
     Entry{"trace", "Show one case's operations, predicted beside traced", trace_command},

@@ -7,8 +7,10 @@
 
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/recordings.hpp"
+#include "overlap/cli/report.hpp"
 #include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/views.hpp"
+#include "overlap/plots/report.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -74,6 +76,7 @@ class Run final : public Command {
     const Comparison comparison{profile, bench};
     print(console.out(), comparison_view(comparison, bench, Model::Timeline), format_);
     for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    save_report(folder / "report.html", report_page(profile, bench), console);
     console.note("the files are in " + folder.string());
     return conclude(outcome, console);
   }
@@ -85,6 +88,10 @@ class Run final : public Command {
     View view = comparison_view({profile, bench}, bench, Model::Timeline);
     const std::string label =
         "A RECORDING of a whole run on an H100, not a measurement of this machine";
+    if (folder_) {
+      save_report(claim_folder(folder_) / "report.html", report_page(profile, bench, label),
+                  console);
+    }
     view.text = fmt::format("{}.\n{}\n{}.\n", label, view.text, label);
     view.data["recording"] = true;
     for (Json& each : view.data["cases"]) each["recording"] = true;

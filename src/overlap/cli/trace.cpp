@@ -2,17 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "overlap/analysis/steps.hpp"
 #include "overlap/cli/output.hpp"
 #include "overlap/cli/recordings.hpp"
-#include "overlap/model/timeline.hpp"
 #include "overlap/records/quantity.hpp"
 
 namespace overlap::cli {
 namespace {
-
-constexpr Names<StepKind, 3> step_names{"step", {"copy in", "copy out", "launch"}};
-
-Bytes bus_bytes(const Step& step) { return step.bytes + step.loads.bytes() + step.stores.bytes(); }
 
 const CaseRecord& find_case(const BenchRecord& bench, const std::string& name) {
   std::string example = "none";
@@ -25,14 +21,6 @@ const CaseRecord& find_case(const BenchRecord& bench, const std::string& name) {
   throw InputError(
       fmt::format("the bench has no case '{}'. A case is KERNEL/PRESET/STRATEGY/CHUNKS, such as {}",
                   name, example));
-}
-
-/// The model's intervals, from the start of the first step as a trace's are.
-std::vector<Interval> predicted_steps(const Profile& profile, const Outline& outline) {
-  std::vector<Interval> steps = simulate(profile, outline).steps;
-  const Seconds origin = steps.front().start;
-  for (Interval& step : steps) step = {step.start - origin, step.end - origin};
-  return steps;
 }
 
 /// The Trace Event Format: a process for each timeline, a thread for each stream.

@@ -1,0 +1,50 @@
+#include "overlap/cli/report.hpp"
+
+#include "overlap/cli/recordings.hpp"
+#include "overlap/plan/errors.hpp"
+#include "overlap/plots/report.hpp"
+
+namespace overlap::cli {
+namespace {
+
+class Report final : public Command {
+ public:
+  void declare(Options& options) override {
+    declare_sources(options, profile_, bench_);
+    options.value("-o,--output", "FILE", "Where to save the page (default report.html)",
+                  [this](const std::string& path) { output_ = path; });
+  }
+
+  int run(Console& console) override {
+    for (const std::string& input : {profile_, bench_}) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(input, output_, absent)) {
+        throw InputError("the report would overwrite " + input + "; name another file");
+      }
+    }
+    require_writable(output_);
+    const ProfileRecord profile = load_profile(profile_);
+    const BenchRecord bench = load_bench(bench_);
+    save_report(output_, report_page(profile, bench), console);
+    const std::vector<std::string> faults = bench.faults();
+    for (const std::string& fault : faults) console.note("wrong result in " + fault);
+    return faults.empty() ? 0 : 1;
+  }
+
+ private:
+  std::string profile_;
+  std::string bench_;
+  std::string output_ = "report.html";
+};
+
+}  // namespace
+
+void save_report(const std::filesystem::path& path, const std::string& page, Console& console) {
+  write_atomically(path, page);
+  console.note("wrote " + path.string());
+  if (!report_network_notice().empty()) console.note(report_network_notice());
+}
+
+std::unique_ptr<Command> report_command() { return std::make_unique<Report>(); }
+
+}  // namespace overlap::cli

@@ -1,0 +1,2 @@
+// What the Vega bundles define.
+declare const vegaEmbed: typeof import("vega-embed").default;
