@@ -1,0 +1,14 @@
+// A workload file that parses has buffers, and a time that can be computed with.
+
+#include <cmath>
+
+#include "overlap/records/workload_file.hpp"
+#include "text.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace overlap;
+  return fuzz_text(data, size, parse_workload, [](const WorkloadRecord& record) {
+    require(!record.buffers.empty());
+    require(std::isfinite(record.kernel_time.count()) && record.kernel_time >= Seconds{});
+  });
+}
