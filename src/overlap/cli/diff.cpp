@@ -21,7 +21,7 @@ struct Difference {
 };
 
 /// The sign is required, since 0.05 could mean either of two things.
-double parse_percentage(std::string_view text) {
+double parse_percentage(const std::string& text) {
   double value = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
