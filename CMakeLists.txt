@@ -27,10 +27,9 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 # In the order of their dependencies: each may use only those before it.
-foreach(component plan strategies model matrix records runtime kernels analysis calibrate bench library cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/overlap/${component}/CMakeLists.txt)
+foreach(component plan strategies model matrix records runtime kernels analysis plots calibrate
+        bench library cli)
   add_subdirectory(src/overlap/${component})
-  endif()
 endforeach()
 
 if(OVERLAP_TESTS)

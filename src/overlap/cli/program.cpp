@@ -23,14 +23,17 @@ struct Entry {
 };
 
 constexpr std::array entries{
-    Entry{"run", "Calibrate, bench and compare, into one folder", run_command},
+    Entry{"run", "Calibrate, bench, compare and report, into one folder", run_command},
     Entry{"calibrate", "Measure this machine's bus", calibrate_command},
     Entry{"bench", "Verify and time each kernel under each strategy", bench_command},
     Entry{"compare", "Show predicted beside measured times", compare_command},
+    Entry{"report", "Write one HTML page of tables and charts", report_command},
     Entry{"predict", "Rank the strategies for a kernel that is not written yet", predict_command},
     Entry{"validate", "Test the model on random workloads", validate_command},
     Entry{"trace", "Show one case's operations, predicted beside traced", trace_command},
     Entry{"inspect", "Summarise a Matrix Market file", inspect_command},
+    Entry{"doctor", "Say whether a machine, or each of a fleet, is normal", doctor_command},
+    Entry{"diff", "Show what changed between two profiles or two bench files", diff_command},
 };
 
 int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
