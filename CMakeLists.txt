@@ -22,13 +22,16 @@ include(cmake/Components.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 # In the order of their dependencies: each may use only those before it.
-foreach(component plan strategies model matrix records runtime kernels analysis plots calibrate
-        bench library cli)
+set(components plan strategies model matrix records runtime kernels calibrate bench library)
+if(PROJECT_IS_TOP_LEVEL) # a project that fetches the library has no use for the program
+  find_package(CLI11 REQUIRED)
+  list(APPEND components analysis plots cli)
+endif()
+foreach(component IN LISTS components)
   add_subdirectory(src/overlap/${component})
 endforeach()
 
@@ -39,4 +42,6 @@ if(OVERLAP_TESTS)
     add_subdirectory(examples)
   endif()
 endif()
-include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()

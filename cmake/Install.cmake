@@ -27,14 +27,12 @@ install(FILES ${PROJECT_BINARY_DIR}/overlap-config.cmake ${PROJECT_BINARY_DIR}/o
               cmake/Cuda20.cmake
         DESTINATION ${package_dir})
 
-if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB TGZ)
-  set(CPACK_STRIP_FILES ON)
-  set(CPACK_PACKAGE_CONTACT "The overlap developers")
-  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "libbenchmark-dev, libeigen3-dev, libfmt-dev, libnuma-dev, nlohmann-json3-dev, zlib1g-dev")
-  include(CPack)
-endif()
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The overlap developers")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "libbenchmark-dev, libeigen3-dev, libfmt-dev, libnuma-dev, nlohmann-json3-dev, zlib1g-dev")
+include(CPack)

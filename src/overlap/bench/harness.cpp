@@ -16,6 +16,7 @@
 #include "overlap/plan/host_arrays.hpp"
 #include "overlap/records/system.hpp"
 #include "overlap/runtime/kernel_timer.hpp"
+#include "overlap/runtime/nvtx_range.hpp"
 
 namespace overlap {
 namespace {
@@ -131,7 +132,11 @@ class ProblemRun {
 
   void time_host_to_host(ProblemRecord& record, const std::vector<Baseline>& baselines) {
     for (std::size_t i = 0; i < executors_.size(); ++i) {
-      add_run(record.cases[i], [&executor = executors_[i]] { return executor.run(); });
+      add_run(record.cases[i],
+              [&executor = executors_[i], name = case_name(record, record.cases[i])] {
+                const NvtxRange range{name};
+                return executor.run();
+              });
     }
     add_baselines(record, baselines, true);
     sample_runs(options_.time_per_problem);
@@ -220,6 +225,7 @@ BenchOutcome run_bench(Origin origin, std::span<const BenchItem> items, const Be
     };
     Bytes needed;
     try {
+      const NvtxRange range{label.name()};
       report("preparing");
       const std::unique_ptr<Problem> problem = items[index].make(machine.shape);
       needed = allocation_of(*problem);

@@ -49,14 +49,6 @@ void Patterns::add_awkward_accesses() {
                           [](Profile& profile, Seconds time) {
                             profile.gathers_per_second = gathers / time.count();
                           }});
-  // A warp's loads of one word are one request.
-  static constexpr std::size_t requests = 256;
-  experiments_.push_back(
-      {Path::MappedRead,
-       [&side = rig_.first] {
-         gather_words(side.pinned(), 4_B, 32 * requests, side.blocks(), side.stream());
-       },
-       [](Profile& profile, Seconds time) { profile.reread_latency = time / requests; }});
 }
 
 void Patterns::add_pitched_copies() {

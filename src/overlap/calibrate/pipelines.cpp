@@ -21,11 +21,17 @@ struct Shape {
   std::size_t outputs;
   std::uint32_t spins;
   bool paced;
+  std::size_t output_words = Synthetic::threads;
 };
 
 // From 100 kB, where the host sets the pace, to 50 MB, where the bus does. The counts of arrays
-// vary so that the cost of a copy can be told from that of a launch.
-constexpr std::array<Shape, 12> shapes{{{48, 1, 1, 0, false},
+// vary so that the cost of a copy can be told from that of a launch. The first four are bound by
+// one lane of the device, and show its gaps.
+constexpr std::array<Shape, 16> shapes{{{48, 1, 1, 6000, true, 32},
+                                        {384, 1, 1, 5000, true, 32},
+                                        {6144, 2, 1, 0, false, 32},
+                                        {12288, 2, 1, 0, false, 32},
+                                        {48, 1, 1, 0, false},
                                         {96, 4, 1, 0, true},
                                         {96, 1, 3, 4000, false},
                                         {768, 1, 1, 0, true},
@@ -41,7 +47,7 @@ constexpr std::array<Shape, 12> shapes{{{48, 1, 1, 0, false},
 Synthetic::Recipe recipe_of(const Shape& shape) {
   Synthetic::Recipe recipe{shape.tiles, {}, shape.spins};
   recipe.arrays.resize(shape.inputs, {Direction::In, Synthetic::threads});
-  recipe.arrays.resize(shape.inputs + shape.outputs, {Direction::Out, Synthetic::threads});
+  recipe.arrays.resize(shape.inputs + shape.outputs, {Direction::Out, shape.output_words});
   return recipe;
 }
 

@@ -6,8 +6,7 @@ namespace overlap {
 
 SizeSweep::SizeSweep(const Rig& rig) : rig_(rig) {
   for (const Path path : path_names.values()) {
-    const Bytes largest = rig.first.capacity() / (is_pageable(path) ? 4 : 1);
-    for (Bytes size = 256_B; size <= largest; size = size * 4)
+    for (Bytes size = 256_B; size <= rig.first.capacity(); size = size * 4)
       points_.push_back({path, size, 1, {}});
     for (const std::size_t transfers : {16, 64}) points_.push_back({path, 16_MiB, transfers, {}});
   }

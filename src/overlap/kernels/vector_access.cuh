@@ -13,10 +13,12 @@ __device__ inline void load4(float* to, const float* from) {
   to[3] = four.w;
 }
 
-/// Writes the first `room` of four values to an aligned address, in one access if all fit.
-__device__ inline void store4(float* to, const float* from, int room = 4) {
+/// Writes the first `room` of four values to aligned global memory, in one access if all fit.
+__device__ inline void store4(float* to, const float* from, int room) {
   if (room >= 4) {
-    *reinterpret_cast<float4*>(to) = {from[0], from[1], from[2], from[3]};
+    // An intrinsic, or the compiler merges this with the scalar stores below. Over the bus those
+    // would cost eight times as much.
+    __stwb(reinterpret_cast<float4*>(to), float4{from[0], from[1], from[2], from[3]});
     return;
   }
 #pragma unroll

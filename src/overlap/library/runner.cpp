@@ -1,6 +1,7 @@
 #include "overlap/library/runner.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include <fmt/core.h>
@@ -14,6 +15,7 @@
 #include "overlap/records/quantity.hpp"
 #include "overlap/runtime/device.hpp"
 #include "overlap/runtime/kernel_timer.hpp"
+#include "overlap/runtime/nvtx_range.hpp"
 #include "overlap/strategies/strategy.hpp"
 
 namespace overlap {
@@ -47,8 +49,14 @@ class Lodging : public Residence {
  public:
   Lodging(Arrays on_host, const Plan& plan, std::shared_ptr<Stager> shared_stager)
       : Residence{on_host, {on_host.buffers, {}}, std::move(shared_stager)} {
-    for (const Bytes size : plan.device_sizes) {
-      device.addresses.push_back(memory_.emplace_back(allocate_device(size)).get());
+    for (BufferId id = 0; id < host.buffers.size(); ++id) {
+      // A copy is fastest when both its ends lie alike within their cache lines.
+      const std::size_t skew =
+          host.buffers[id].is_pinned()
+              ? reinterpret_cast<std::uintptr_t>(host.addresses[id]) % row_alignment
+              : 0;
+      device.addresses.push_back(
+          memory_.emplace_back(allocate_device(plan.device_sizes[id] + Bytes{skew})).get() + skew);
     }
   }
 
@@ -207,7 +215,10 @@ Runner::Prepared& Runner::prepared() {
   return *prepared_;
 }
 
-Seconds Runner::run() { return prepared().run(); }
+Seconds Runner::run() {
+  const NvtxRange range{"overlap::Runner"};
+  return prepared().run();
+}
 
 const Choice& Runner::choice() { return prepared().choice(); }
 

@@ -101,7 +101,6 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   profile.misaligned = {alone.in * 0.5, alone.out * 0.5};
   profile.gathers_per_second = alone.in.bytes_per_second / row_alignment;
   profile.device_class = figures.device_class.value_or(DeviceClass::TwoEngines);
-  profile.reread_latency = latency / 3;
   profile.pinning = profile.registering = alone.in * 0.25;
   profile.streams = profile.graph = overheads_for(latency);
   profile.margins = unmeasured_margins;

@@ -7,6 +7,7 @@ namespace overlap {
 
 Bus::Bus(const Profile& profile, Volume volume) : profile_(profile) {
   for (const Path path : path_names.values()) {
+    by_size_[path] = profile.rate_by_size(path);
     alone_[path] = profile.alone(path, way_of(path) == Way::In ? volume.in : volume.out);
   }
 
@@ -47,20 +48,17 @@ Path Bus::path_of(const Step& copy) {
 Seconds Bus::copy_time(const Step& copy) const {
   const Curve& pitched = copy.kind == StepKind::CopyIn ? pitched_in_ : pitched_out_;
   const double left = copy.rows > 1 ? pitched.at(std::log((copy.bytes / copy.rows).real())) : 1;
-  return copy.bytes / (alone_[path_of(copy)] * left);
+  // A large volume outgrows the host's cache, and a short copy does not reach its full speed.
+  const Path path = path_of(copy);
+  const Rate by_size{by_size_[path].at(std::log(copy.bytes.real()))};
+  return copy.bytes / (std::min(alone_[path], by_size) * left);
 }
 
-Seconds Bus::load_time(const Step& launch) const {
-  const auto& [aligned, misaligned, gathers] = launch.loads;
-  return std::max(aligned / alone_[Path::MappedRead] + misaligned / profile_.misaligned.in +
-                      Seconds{static_cast<double>(gathers) / profile_.gathers_per_second},
-                  profile_.reread_latency * (launch.rereads - 1));
-}
-
-Seconds Bus::store_time(const Step& launch) const {
-  const Traffic& stores = launch.stores;
-  return stores.aligned / alone_[Path::MappedWrite] + stores.misaligned / profile_.misaligned.out +
-         Seconds{static_cast<double>(stores.gathers) / profile_.gathers_per_second};
+Seconds Bus::mapped_time(const Traffic& traffic, Path path) const {
+  const Rate misaligned =
+      path == Path::MappedRead ? profile_.misaligned.in : profile_.misaligned.out;
+  return traffic.aligned / alone_[path] + traffic.misaligned / misaligned +
+         Seconds{static_cast<double>(traffic.gathers) / profile_.gathers_per_second};
 }
 
 double Bus::kept(Path path, Path beside) const {

@@ -33,8 +33,7 @@ class Bus {
 
   static Path path_of(const Step& copy);
   [[nodiscard]] Seconds copy_time(const Step& copy) const;
-  [[nodiscard]] Seconds load_time(const Step& launch) const;
-  [[nodiscard]] Seconds store_time(const Step& launch) const;
+  [[nodiscard]] Seconds mapped_time(const Traffic& traffic, Path path) const;
   [[nodiscard]] Grant grant(const Demand& demand) const;
 
  private:
@@ -42,6 +41,7 @@ class Bus {
 
   const Profile& profile_;
   PerPath<Rate> alone_;
+  PerPath<Curve> by_size_;
   Curve pitched_in_;  // the share of the rate that is left, by the logarithm of the row's size
   Curve pitched_out_;
   Curve mix_cost_;  // the bus time of loads and stores together over their sum, by the loads' share

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace overlap {
 namespace {
@@ -22,6 +23,22 @@ Traffic mapped_traffic(const std::vector<Access>& accesses, BufferSet mapped) {
   return total;
 }
 
+/// What a unit of work costs on a full GPU. Side by side, a launch adds to the total either that
+/// cost or, if the streams ran out before the GPU did, its stream's share of its time alone.
+Seconds crowded_time_per_work(const KernelTimes& times, const std::vector<double>& work,
+                              std::size_t streams) {
+  Seconds high = times.together / std::reduce(work.begin(), work.end());
+  Seconds low = high / 4;
+  for (int halving = 0; halving < 40; ++halving) {
+    const Seconds middle = (low + high) / 2;
+    Seconds total{};
+    for (std::size_t i = 0; i < work.size(); ++i)
+      total += std::max(middle * work[i], times.each[i] / streams);
+    (total > times.together ? high : low) = middle;
+  }
+  return high;
+}
+
 }  // namespace
 
 Volume Outline::traffic() const {
@@ -37,6 +54,7 @@ Volume Outline::traffic() const {
 Outline outline(const Workload& workload, const Plan& plan, const KernelTimes& times,
                 Submission submission) {
   Outline result{submission, {}};
+  std::set<std::size_t> streams;
   result.steps.reserve(plan.operations.size());
   std::vector<double> work;
   for (const Operation& operation : plan.operations) {
@@ -44,8 +62,9 @@ Outline outline(const Workload& workload, const Plan& plan, const KernelTimes& t
     if (const Copy* copy = std::get_if<Copy>(&operation.action)) {
       const Buffer& buffer = workload.buffers()[copy->buffer];
       step.kind = copy->way == Way::In ? StepKind::CopyIn : StepKind::CopyOut;
-      step.bytes = copy->region.size();
-      step.rows = buffer.is_contiguous(copy->region) ? 1 : copy->region.rows.size();
+      const bool one_run = buffer.is_one_run(copy->region);
+      step.bytes = one_run ? buffer.run_length(copy->region) : copy->region.size();
+      step.rows = one_run ? 1 : copy->region.rows.size();
       step.memory = buffer.memory;
     } else {
       const auto& launch = std::get<Launch>(operation.action);
@@ -58,22 +77,19 @@ Outline outline(const Workload& workload, const Plan& plan, const KernelTimes& t
         step.rounds = footprint.rounds;
         step.crowded = footprint.crowded;
       }
-      for (const auto& [buffer, region, traffic] : footprint.reads) {
-        if (launch.mapped[buffer] && !region.empty())
-          step.rereads = std::max(step.rereads, traffic.bytes() / region.size());
-      }
+      if (step.loads) step.round_trips = footprint.round_trips;
       work.push_back(work_of(footprint));
+      streams.insert(operation.stream);
     }
     result.steps.push_back(std::move(step));
   }
 
-  // A launch that takes longer alone than its work does in the crowd leaves the GPU part empty.
-  const Seconds per_work = times.together / std::reduce(work.begin(), work.end());
+  const Seconds per_work = crowded_time_per_work(times, work, streams.size());
   auto launch_work = work.begin();
   for (Step& step : result.steps) {
     if (step.kind != StepKind::Launch) continue;
     const Seconds in_crowd = per_work * *launch_work++;
-    if (in_crowd < step.alone) step.share = in_crowd / step.alone;
+    if (streams.size() > 1 && in_crowd < step.alone) step.share = in_crowd / step.alone;
   }
   return result;
 }

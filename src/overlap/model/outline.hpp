@@ -24,8 +24,8 @@ struct Step : Ordering {
   Seconds extra_enqueue{};
   double rounds = 0;
   bool crowded = false;
-  double rereads = 1;  // of the mapped buffer that is re-read most
-  Traffic loads;       // from mapped memory
+  std::size_t round_trips = 1;
+  Traffic loads;  // from mapped memory
   Traffic stores;
 };
 

@@ -11,7 +11,7 @@ SizeRange PathProfile::range() const {
   return {smallest.size, largest.size};
 }
 
-Rate Profile::alone(Path path, Bytes volume) const {
+Curve Profile::rate_by_size(Path path) const {
   const PathProfile& measured = paths[path];
   Curve by_size;
   bool any = false;
@@ -22,7 +22,12 @@ Rate Profile::alone(Path path, Bytes volume) const {
     by_size.add(std::log(point.size.real()), rate.bytes_per_second);
     any = true;
   }
-  return any ? Rate{by_size.at(std::log(std::max(1.0, volume.real())))} : alone(path);
+  if (!any) by_size.add(0, alone(path).bytes_per_second);
+  return by_size;
+}
+
+Rate Profile::alone(Path path, Bytes volume) const {
+  return {rate_by_size(path).at(std::log(std::max(1.0, volume.real())))};
 }
 
 }  // namespace overlap

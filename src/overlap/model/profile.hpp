@@ -158,8 +158,7 @@ struct Profile {
   std::vector<PitchedPoint> pitched_copies;
   Duplex misaligned;  // mapped loads alone and mapped stores alone, four bytes off a line
   double gathers_per_second = 0;
-  Seconds reread_latency{};  // mapped loads of one line go one at a time
-  Bytes inline_copy_limit;   // an inbound copy this small goes to the compute engine instead
+  Bytes inline_copy_limit;  // an inbound copy this small goes to the compute engine instead
   /// How much of their lockstep blocks keep when several share a multiprocessor and are served in
   /// turn.
   double crowd_lockstep = 1;
@@ -172,6 +171,8 @@ struct Profile {
   Margins margins;
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
+  /// Bytes a second, by the logarithm of the size.
+  [[nodiscard]] Curve rate_by_size(Path path) const;
   /// The rate alone while `volume` bytes cross in all: host caches make small volumes faster.
   [[nodiscard]] Rate alone(Path path, Bytes volume) const;
   [[nodiscard]] const Overheads& overheads(Submission submission) const {

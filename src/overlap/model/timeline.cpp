@@ -168,13 +168,14 @@ class Simulation {
                                                             : costs_.setup_copy_out;
       return {Phase{.delay = setup}, Phase{.copy = bus_.copy_time(step)}};
     }
-    const Seconds loads = bus_.load_time(step);
-    const Seconds stores = bus_.store_time(step);
+    const Seconds loads = bus_.mapped_time(step.loads, Path::MappedRead);
+    const Seconds stores = bus_.mapped_time(step.stores, Path::MappedWrite);
     // One round's worth of loading, computing and storing happens in turn; the rest overlaps.
-    const double lockstep = step.crowded && step.loads ? profile_.crowd_lockstep : 1;
+    const double lockstep = step.crowded ? profile_.crowd_lockstep : 1;
     const double edge = step.rounds > 0 ? lockstep / std::max(1.0, step.rounds) : 0;
     const double body = 1 - edge;
-    return {Phase{.delay = costs_.setup_launch + (step.loads ? costs_.first_load : Seconds{})},
+    return {Phase{.delay = costs_.setup_launch +
+                           (step.loads ? costs_.first_load * step.round_trips : Seconds{})},
             Phase{.loads = edge * loads},
             Phase{.compute = edge * step.alone},
             Phase{.compute = body * step.alone, .loads = body * loads, .stores = body * stores},
@@ -247,7 +248,7 @@ class Simulation {
     const OperationId id = lane.id();
     const Step& step = steps_[id];
     timeline_.steps[id].end = now_;
-    timeline_.usage.compute += step.alone * step.share;
+
     ++finished_;
     if (step.kind == StepKind::Launch) --launches_left_;
 

@@ -13,7 +13,6 @@ struct Usage {
   Seconds inbound{};
   Seconds outbound{};
   Seconds both_ways{};
-  Seconds compute{};  // what the kernels would need on a full GPU
 };
 
 struct Timeline {

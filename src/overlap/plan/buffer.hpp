@@ -63,8 +63,13 @@ struct Buffer {
   [[nodiscard]] std::size_t offset_of(Region region) const {
     return region.rows.begin * pitch() + region.bytes.begin;
   }
-  [[nodiscard]] bool is_contiguous(Region region) const {
-    return region.rows.size() == 1 || region.bytes.size() == pitch();
+  /// Whole rows go as one run with their padding, if that is less than a pitched copy would lose.
+  [[nodiscard]] bool is_one_run(Region region) const {
+    return region.rows.size() == 1 ||
+           (region.bytes.size() == row_bytes && pitch() - row_bytes <= pitch() / 128);
+  }
+  [[nodiscard]] Bytes run_length(Region region) const {
+    return Bytes{(region.rows.size() - 1) * pitch() + region.bytes.size()};
   }
 };
 

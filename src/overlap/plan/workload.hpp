@@ -66,6 +66,8 @@ struct Footprint {
   double rounds = 0;
   /// Whether several blocks share a multiprocessor, and so fall out of step.
   bool crowded = false;
+  /// How many loads a block makes, each needing the one before, until its main ones are under way.
+  std::size_t round_trips = 1;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.

@@ -29,7 +29,7 @@ Json step_json(const Step& step) {
     append(nanoseconds(step.alone), thousandths(step.share), nanoseconds(step.extra_enqueue));
     if (step.loads || step.stores) {
       append(Json::array({traffic_json(step.loads), traffic_json(step.stores),
-                          thousandths(step.rounds), step.crowded, thousandths(step.rereads)}));
+                          thousandths(step.rounds), step.crowded, step.round_trips}));
     }
   } else {
     append(step.bytes.count());
@@ -56,7 +56,7 @@ Step read_step(const Field& field, OperationId id) {
     step.stores = read_traffic(mapped[1]);
     step.rounds = mapped[2].number(0, 1e18);
     step.crowded = mapped[3].flag();
-    step.rereads = mapped[4].number(1, 1e18);
+    step.round_trips = mapped[4].whole(0, 1'000'000);
   } else {
     step.bytes = field[3].bytes(1);
     if (length > 4) step.rows = field[4].whole(1, step.bytes.count());

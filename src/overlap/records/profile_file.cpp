@@ -109,7 +109,6 @@ std::string to_text(const ProfileRecord& record) {
        {"pitched_copies", list_json(profile.pitched_copies, pitched)},
        {"misaligned", mix(profile.misaligned)},
        {"gathers_per_s", rounded(profile.gathers_per_second)},
-       {"reread_latency_s", to_json_value(profile.reread_latency)},
        {"inline_copy_bytes", profile.inline_copy_limit.count()},
        {"crowd_lockstep", rounded(profile.crowd_lockstep)},
        {"overheads",
@@ -142,7 +141,6 @@ ProfileRecord parse_profile(const Document& document) {
   profile.copy_hidden_by_kernel = root["copy_hidden_by_kernel"].number(0, 1);
   profile.pinning = root["pinning_bytes_per_s"].rate();
   profile.registering = root["registering_bytes_per_s"].rate();
-  profile.reread_latency = root["reread_latency_s"].seconds();
   profile.inline_copy_limit = root["inline_copy_bytes"].bytes();
   profile.crowd_lockstep = root["crowd_lockstep"].number(0, 1);
   profile.streams = read_overheads(root["overheads"]["streams"]);

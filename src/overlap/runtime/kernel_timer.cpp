@@ -29,7 +29,7 @@ class KernelTimer {
   /// The time of an empty launch, and then of each launch.
   std::vector<Seconds> one_by_one() {
     cudaStream_t stream = open_gate();
-    empty_calls_.push_back(time_on_host([&] { hold(stream, {}); }, [] {}).enqueue);
+    hold(stream, {});
     record(1, stream);
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       calls_.push_back(time_on_host([&] { launch(*launches_[i], stream); }, [] {}).enqueue);
@@ -44,7 +44,7 @@ class KernelTimer {
   }
 
   [[nodiscard]] Seconds extra_enqueue() const {
-    return Spread::of(calls_).median - Spread::of(empty_calls_).median;
+    return Spread::of(calls_).lower - Spread::of(empty_calls_).lower;
   }
 
   Seconds side_by_side() {
@@ -69,10 +69,10 @@ class KernelTimer {
   /// Holds the device back while the host enqueues, so that the host's speed is not measured.
   cudaStream_t open_gate() {
     cudaStream_t stream = stage_.streams[*streams_.begin()];
-    hold(stream, 150us + 12us * std::min<std::size_t>(launches_.size(), 1024));
-    // The host's first calls after a pause are slow, so a few go untimed.
-    for (int call = 0; call < 4; ++call) {
-      hold(stream, {});
+    hold(stream, 200us + 12us * std::min<std::size_t>(launches_.size(), 1024));
+    // Empty launches, which also get the host past its slow first calls.
+    for (int call = 0; call < 8; ++call) {
+      empty_calls_.push_back(time_on_host([&] { hold(stream, {}); }, [] {}).enqueue);
       record(0, stream);
     }
     return stream;

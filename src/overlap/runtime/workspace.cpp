@@ -20,8 +20,8 @@ void Residence::enqueue(const Copy& copy, cudaStream_t stream) const {
   std::byte* const to = inbound ? on_device : on_host;
   const std::byte* const from = inbound ? on_host : on_device;
   const cudaMemcpyKind kind = inbound ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
-  if (buffer.is_contiguous(copy.region)) {
-    OVERLAP_CUDA(cudaMemcpyAsync(to, from, copy.region.size().count(), kind, stream));
+  if (buffer.is_one_run(copy.region)) {
+    OVERLAP_CUDA(cudaMemcpyAsync(to, from, buffer.run_length(copy.region).count(), kind, stream));
   } else {
     OVERLAP_CUDA(cudaMemcpy2DAsync(to, buffer.pitch(), from, buffer.pitch(),
                                    copy.region.bytes.size(), copy.region.rows.size(), kind,

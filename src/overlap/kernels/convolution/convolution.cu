@@ -95,9 +95,9 @@ class Sums {
   __device__ void store(float* row, int y) const {
 #pragma unroll
     for (int i = 0; i < pairs; i += 2) {
-      const float four[] = {even_[i] + odd_[i], pair_[i] - even_[i] - odd_[i + 1],
-                            even_[i + 1] + odd_[i + 1], pair_[i + 1] - even_[i + 1] - odd_[i + 2]};
-      store4(row + swizzle(2 * i, y), four);
+      *reinterpret_cast<float4*>(row + swizzle(2 * i, y)) = {
+          even_[i] + odd_[i], pair_[i] - even_[i] - odd_[i + 1], even_[i + 1] + odd_[i + 1],
+          pair_[i + 1] - even_[i + 1] - odd_[i + 2]};
     }
   }
 

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/random.hpp"
 
 namespace overlap {
@@ -78,7 +79,9 @@ Footprint Spmv::footprint(const Launch& launch) const {
                     in_short_runs(Offsets, elements<int>({rows.begin, rows.end + 1})),
                     {Indices, elements<int>(entries)},
                     {Values, elements<float>(entries)}},
-          .writes = {in_short_runs(Y, elements<float>(rows))}};
+          .writes = {in_short_runs(Y, elements<float>(rows))},
+          .rounds = launch.mapped[X] ? rounds_of(tiles.size(), cache.grid) : 0,
+          .round_trips = launch.mapped[X] ? 3U : 2U};  // x, a tile, and its entries
 }
 
 void Spmv::fill(const Arrays& arrays) const {
