@@ -59,6 +59,6 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" "$@" "${extra[@]}" >&2
   if [[ ! ${CUDACXX:-} ]] && grep -q OVERLAP_NVCC-NOTFOUND "$build/CMakeCache.txt"; then
     say "no nvcc was found, so this build cannot measure a GPU."
-    say "To measure, install CUDA 12 or later and put nvcc on PATH, or use environment.yml."
+    say "To measure, install CUDA 12.1 or later and put nvcc on PATH, or use environment.yml."
   fi
 }

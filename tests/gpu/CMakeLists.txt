@@ -2,7 +2,7 @@ if(NOT OVERLAP_HAS_CUDA)
   return()
 endif()
 
-overlap_test(gpu SOURCES harness_test.cpp kernels_test.cpp library_test.cu USES bench library LOCK gpu)
+overlap_test(gpu SOURCES harness_test.cpp job_test.cpp kernels_test.cpp library_test.cu USES bench library LOCK gpu)
 
 # Each reports itself skipped where the tests within it do.
 find_program(OVERLAP_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})

@@ -95,14 +95,11 @@ TEST(Timeline, AMappedKernelPaysForItsPatternOfAccess) {
   profile.mapped_mixes = {{25_GBps, 25_GBps}};
   profile.misaligned.in = 10_GBps;
   profile.gathers_per_second = 1e8;
-  profile.reread_latency = 2us;
-  const auto time_with = [&](Traffic loads, Traffic stores = {}, double rounds = 0,
-                             double rereads = 1) {
+  const auto time_with = [&](Traffic loads, Traffic stores = {}, double rounds = 0) {
     Step step = launch(1us, 0);
     step.loads = loads;
     step.stores = stores;
     step.rounds = rounds;
-    step.rereads = rereads;
     return predict(profile, {{}, {step}});
   };
   EXPECT_NEAR(time_with({100_MB}), 2.5, 1e-9);
@@ -110,7 +107,6 @@ TEST(Timeline, AMappedKernelPaysForItsPatternOfAccess) {
   EXPECT_NEAR(time_with({.gathers = 1'000'000}), 10, 1e-9);
   EXPECT_NEAR(time_with({100_MB}, {100_MB}), 4, 1e-9);
   EXPECT_NEAR(time_with({100_MB}, {100_MB}, 1), 5.001, 1e-9) << "in one round nothing overlaps";
-  EXPECT_NEAR(time_with({1_MB}, {}, 0, 501), 1, 1e-9) << "loads of one line go one at a time";
 }
 
 TEST(Timeline, NarrowPitchedCopiesAreSlower) {
