@@ -174,13 +174,19 @@ class Simulation {
     const double lockstep = step.crowded ? profile_.crowd_lockstep : 1;
     const double edge = step.rounds > 0 ? lockstep / std::max(1.0, step.rounds) : 0;
     const double body = 1 - edge;
-    return {Phase{.delay = costs_.setup_launch +
-                           (step.loads ? costs_.first_load * step.round_trips : Seconds{})},
-            Phase{.loads = edge * loads},
-            Phase{.compute = edge * step.alone},
-            Phase{.compute = body * step.alone, .loads = body * loads, .stores = body * stores},
-            Phase{.stores = edge * stores},
-            Phase{.delay = step.stores ? costs_.last_store : Seconds{}}};
+    // Between loads and stores, the first round's computing stalls the one and the last's the
+    // other.
+    const double exposed =
+        step.loads && step.stores && !step.crowded ? std::min(1.0, 2 * edge) : edge;
+    return {
+        Phase{.delay = costs_.setup_launch +
+                       (step.loads ? costs_.first_load * step.round_trips : Seconds{})},
+        Phase{.loads = edge * loads},
+        Phase{.compute = exposed * step.alone},
+        Phase{
+            .compute = (1 - exposed) * step.alone, .loads = body * loads, .stores = body * stores},
+        Phase{.stores = edge * stores},
+        Phase{.delay = step.stores ? costs_.last_store : Seconds{}}};
   }
 
   /// Launches fill the GPU in the order that they started. Then all that moves data shares the bus.

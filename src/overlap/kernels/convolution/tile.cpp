@@ -30,11 +30,14 @@ int balanced_height(Tile tile, Extent image, int multiprocessors) {
   return best.second;
 }
 
-/// Tall enough to keep re-reads down, and to leave about one block a multiprocessor.
+/// Tall enough to keep re-reads down, and to leave at most one block a multiprocessor.
 int marching_height(Tile tile, Extent image, Extent filter, int multiprocessors) {
   constexpr double most_rereads = 1.28;
   const Bytes once = Tile{image}.loads(image, filter);
-  const int down = std::max(1, multiprocessors / ceil_div(image.width, tile.size.width));
+  // Fewer blocks overlap less and start storing sooner, and half can keep up with a light filter.
+  constexpr int light_filter = 21 * 21;
+  const int blocks = multiprocessors / (filter.width * filter.height <= light_filter ? 2 : 1);
+  const int down = std::max(1, blocks / ceil_div(image.width, tile.size.width));
   tile.size.height = round_up(ceil_div(image.height, down), step_rows);
   constexpr int tallest = 4096;  // past this the rows that tiles share no longer matter
   while (tile.size.height < std::min(image.height, tallest) &&
