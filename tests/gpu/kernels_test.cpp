@@ -28,6 +28,7 @@ void expect_right_under_every_strategy(const Problem& problem, std::size_t chunk
   }
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): how GoogleTest gives a fixture parameters
 class Kernel : public test::OnGpu, public testing::WithParamInterface<std::string_view> {
  protected:
   void try_sizes(int count, std::size_t scale, const DeviceShape& shape, Submission submission) {

@@ -14,7 +14,7 @@
 namespace overlap {
 namespace {
 
-const DeviceShape hopper{132, 2048, 227_KiB, 8};
+constexpr DeviceShape hopper{132, 2048, 227_KiB, 8};
 
 Volume volume_of(const SuiteKernel& kernel, Preset preset) {
   return Volume::of(kernel.make(kernel.size_of(preset), hopper)->buffers());

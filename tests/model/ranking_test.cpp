@@ -14,8 +14,10 @@ namespace {
 using namespace std::chrono_literals;
 using test::in_and_out;
 
-const Question everything{
-    {Strategy::Explicit, Strategy::Implicit, Strategy::Streams, Strategy::Hybrid}, {1, 4, 16}};
+Question everything() {
+  return {{Strategy::Explicit, Strategy::Implicit, Strategy::Streams, Strategy::Hybrid},
+          {1, 4, 16}};
+}
 
 Profile contended() { return assume_profile({40_GBps, 40_GBps, 30_GBps, 30_GBps, 9us}).profile; }
 
@@ -35,7 +37,7 @@ TEST(Ranking, NoPredictionBeatsTheFloor) {
   for (int trial = 0; trial < 100; ++trial) {
     const Sketch sketch = in_and_out(1_MB * (1 + random() % 999), 1_MB * (1 + random() % 999));
     const Seconds kernel = 10us * (random() % 3000);
-    const std::vector<Prediction> ranked = rank(contended(), sketch, kernel, everything);
+    const std::vector<Prediction> ranked = rank(contended(), sketch, kernel, everything());
     EXPECT_TRUE(std::ranges::is_sorted(ranked, {}, &Prediction::time));
     EXPECT_GE(ranked.front().time, floor_time(contended(), Volume::of(sketch.buffers()), kernel));
     EXPECT_EQ(best_of_each(ranked).size(), 4U);
@@ -59,7 +61,7 @@ TEST(Ranking, NamesTheLimit) {
 
 TEST(Ranking, RegisteringAddsItsCost) {
   const auto time = [](Memory memory) {
-    return rank(contended(), in_and_out(1_GB, 1_GB, memory), 1ms, everything)[0].time;
+    return rank(contended(), in_and_out(1_GB, 1_GB, memory), 1ms, everything())[0].time;
   };
   EXPECT_NEAR((time(Memory::Registered) - time(Memory::Pinned)) / (2_GB / contended().registering),
               1, 1e-9);
@@ -68,8 +70,8 @@ TEST(Ranking, RegisteringAddsItsCost) {
 TEST(WhatIf, ALinkTwiceAsFastHalvesEveryBusBoundTime) {
   const Profile faster = adjust_profile(contended(), {.in = 80_GBps, .out = 80_GBps}).profile;
   const Sketch sketch = in_and_out(20_GB, 7_GB);
-  const std::vector<Prediction> before = rank(contended(), sketch, {}, everything);
-  const std::vector<Prediction> after = rank(faster, sketch, {}, everything);
+  const std::vector<Prediction> before = rank(contended(), sketch, {}, everything());
+  const std::vector<Prediction> after = rank(faster, sketch, {}, everything());
   for (std::size_t i = 0; i < before.size(); ++i)
     EXPECT_NEAR(after[i].time / before[i].time, 0.5, 1e-3);
 }

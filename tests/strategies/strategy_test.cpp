@@ -12,7 +12,7 @@
 namespace overlap {
 namespace {
 
-const DeviceShape hopper{132, 2048, 227_KiB, 8};
+constexpr DeviceShape hopper{132, 2048, 227_KiB, 8};
 
 Volume copied(const Plan& plan) {
   Volume volume;

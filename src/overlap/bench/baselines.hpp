@@ -37,7 +37,7 @@ Baseline cusparse_baseline(Stage stage);
 
 /// Times what `enqueue` puts on a stream.
 template <class Enqueue>
-std::function<RunTime()> timed_on(cudaStream_t stream, Enqueue enqueue) {
+std::function<RunTime()> timed_on(cudaStream_t stream, const Enqueue& enqueue) {
   return
       [=] { return time_on_host(enqueue, [&] { OVERLAP_CUDA(cudaStreamSynchronize(stream)); }); };
 }

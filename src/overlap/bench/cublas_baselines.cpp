@@ -20,7 +20,8 @@ constexpr float zero = 0;
 
 /// cuBLAS is column-major, so it is asked for the transpose of C, which is B' A'.
 template <class Count, class Gemm, class Handle>
-auto product(Gemm gemm, std::shared_ptr<Handle> handle, Matmul::Size size, const Arrays& arrays) {
+auto product(Gemm gemm, const std::shared_ptr<Handle>& handle, Matmul::Size size,
+             const Arrays& arrays) {
   return [=] {
     const auto pitch = [&](BufferId id) { return static_cast<Count>(arrays.pitch<float>(id)); };
     gemm(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, static_cast<Count>(size.columns),

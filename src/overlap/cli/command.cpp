@@ -16,7 +16,7 @@ namespace {
 
 template <class Take>
 CLI::Option* add(CLI::App& app, const std::string& names, const std::string& form,
-                 const std::string& help, Take take) {
+                 const std::string& help, const Take& take) {
   const auto callback = [=](const std::vector<std::string>& given) {
     try {
       take(given);

@@ -16,9 +16,11 @@ __device__ inline void load4(float* to, const float* from) {
 /// Writes the first `room` of four values to aligned global memory, in one access if all fit.
 __device__ inline void store4(float* to, const float* from, int room) {
   if (room >= 4) {
-    // An intrinsic, or the compiler merges this with the scalar stores below. Over the bus those
-    // would cost eight times as much.
-    __stwb(reinterpret_cast<float4*>(to), float4{from[0], from[1], from[2], from[3]});
+    // Spelled out, or the compiler merges this with the scalar stores below. Over the bus those
+    // take five times as long.
+    asm volatile("st.global.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(from[0]), "f"(from[1]),
+                 "f"(from[2]), "f"(from[3])
+                 : "memory");
     return;
   }
 #pragma unroll

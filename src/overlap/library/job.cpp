@@ -33,7 +33,10 @@ unsigned Chunk::strided_grid(std::size_t items_per_block) const {
 }
 
 Job::Job(std::size_t items, std::size_t granule)
-    : Problem({}), items_(items), granule_(granule), device_(shape_or_default()) {
+    : Problem(std::vector<Buffer>{}),
+      items_(items),
+      granule_(granule),
+      device_(shape_or_default()) {
   if (items > max_items || granule == 0 || granule > max_items) {
     throw InputError(
         fmt::format("a job has at most {} items, and a granule of 1 or more", max_items));

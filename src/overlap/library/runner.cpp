@@ -152,6 +152,7 @@ class Runner::Prepared {
                            share_out(problem_, *probing, Seconds{1}).each[0].count();
 
     std::vector<std::pair<Seconds, const Candidate*>> ranked;
+    ranked.reserve(candidates.size());
     const auto predict = [&](const Plan& plan, const KernelTimes& times) {
       return simulate(profile, outline(problem_, plan, times)).total;
     };

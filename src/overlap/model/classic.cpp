@@ -38,14 +38,15 @@ Seconds classic_time(const Profile& profile, const Outline& outline, Seconds ker
 
   const auto fit = [&](Path path) -> const LinearFit& { return profile.paths[path].fit; };
   const bool hybrid = chunks > 1 && bytes[Path::CopyIn] && bytes[Path::MappedWrite];
-  // Hybrid takes its G from copies and mapped writes that run together. Their sum is what stays
-  // steady on a bus that shares unfairly, so each is given its part of the sum.
+  // Hybrid takes its G from copies and mapped writes that run together. One that was starved there
+  // is given its part of their sum, since in a pipeline it does not stay starved.
   const auto rate = [&](Path path) {
     if (!hybrid || (path != Path::CopyIn && path != Path::MappedWrite)) return fit(path).rate;
-    const Rate together = profile.paths[Path::CopyIn].beside[Path::MappedWrite] +
-                          profile.paths[Path::MappedWrite].beside[Path::CopyIn];
-    return std::min(fit(path).rate,
-                    together * (bytes[path] / (bytes[Path::CopyIn] + bytes[Path::MappedWrite])));
+    const Path other = path == Path::CopyIn ? Path::MappedWrite : Path::CopyIn;
+    const Rate beside = profile.paths[path].beside[other];
+    const Rate part =
+        (beside + profile.paths[other].beside[path]) * (bytes[path] / (bytes[path] + bytes[other]));
+    return std::min(fit(path).rate, std::max(beside, part));
   };
 
   Stage in;

@@ -81,6 +81,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
 };
 
 /// Fields do not carry their paths; only an error pays for finding one.
+// NOLINTNEXTLINE(misc-no-recursion): nesting is limited on reading
 std::optional<std::string> path_to(const Json& wanted, const Json& from) {
   if (&from == &wanted) return "";
   if (!from.is_structured()) return std::nullopt;
@@ -96,6 +97,7 @@ std::string one_line(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): it stops at `depth`
 void dump_into(std::string& text, const Json& value, int depth, const std::string& indent) {
   if (depth == 0 || !value.is_structured() || value.empty()) {
     text += one_line(value);

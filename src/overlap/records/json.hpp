@@ -87,7 +87,7 @@ class JsonFile {
 
   [[nodiscard]] Field root() const { return {*this, root_}; }
   /// The object that holds our `format` and `version`, once both have been checked.
-  [[nodiscard]] Field header(std::string_view format, std::size_t newest_version) const;
+  [[nodiscard]] Field header(std::string_view wanted, std::size_t newest_version) const;
   /// "overlap-profile", "overlap-bench", "overlap-workload", or empty.
   [[nodiscard]] std::string format() const;
   [[nodiscard]] const std::string& name() const { return name_; }

@@ -7,11 +7,12 @@ namespace overlap {
 class Executor::Queue {
  public:
   explicit Queue(const Executor& owner) : stage_(owner.stage_), events_(owner.events_) {}
+  virtual ~Queue() = default;
 
   void wait(std::size_t stream, OperationId awaited) {
     OVERLAP_CUDA(cudaStreamWaitEvent(stage_.streams[stream], events_[awaited].get()));
   }
-  void submit(const Operation& operation) {
+  virtual void submit(const Operation& operation) {
     cudaStream_t stream = stage_.streams[operation.stream];
     if (const auto* launch = std::get_if<Launch>(&operation.action)) {
       stage_.launcher(*launch, stage_.memory.seen_by(*launch), stream);
@@ -44,7 +45,7 @@ class Executor::TracingQueue : public Queue {
     for (Event& mark : marks_) mark = make_timing_event();
   }
 
-  void submit(const Operation& operation) {
+  void submit(const Operation& operation) override {
     record(marks_[next_++], operation.stream);
     Queue::submit(operation);
     record(marks_[next_++], operation.stream);

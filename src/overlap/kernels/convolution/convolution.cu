@@ -39,7 +39,7 @@ struct Weights {
     float odd[even_taps];   // the last is unused
   };
 
-  Weights(const std::vector<float>& weights, int height) : rows{} {
+  Weights(const std::vector<float>& weights, int height) {
     for (int y = 0; y < height; ++y) {
       for (int x = 0; x < FilterWidth; ++x) {
         const float weight = weights[y * FilterWidth + x];
@@ -49,7 +49,7 @@ struct Weights {
     }
   }
 
-  Row rows[max_filter];
+  Row rows[max_filter] = {};
 };
 
 /// Where column `x` of row `y` lies within its row of the ring. Lanes read the same column of

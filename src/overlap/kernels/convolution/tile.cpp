@@ -22,7 +22,7 @@ int balanced_height(Tile tile, Extent image, int multiprocessors) {
   std::pair best{1e300, 0};
   for (int steps = 1; steps <= std::min(most_steps, ceil_div(image.height, step_rows)); ++steps) {
     tile.size.height = steps * step_rows;
-    const std::size_t each = ceil_div<std::size_t>(tile.count_in(image), multiprocessors);
+    const auto each = ceil_div<std::size_t>(tile.count_in(image), multiprocessors);
     const double time =
         static_cast<double>(each) * (steps + filling_the_ring) * (each == 1 ? lone_block : 1);
     best = std::min(best, {time, tile.size.height});

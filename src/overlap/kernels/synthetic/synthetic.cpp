@@ -15,6 +15,7 @@ using Word = std::uint32_t;
 
 std::vector<Buffer> describe(const Synthetic::Recipe& recipe) {
   std::vector<Buffer> buffers;
+  buffers.reserve(recipe.arrays.size());
   for (const auto& [direction, words, halo, period] : recipe.arrays) {
     buffers.push_back(Buffer::of<Word>(fmt::format("array {}", buffers.size()), direction,
                                        (period > 0 ? period : recipe.tiles) * words + halo));
