@@ -92,6 +92,7 @@ class ProblemRun {
 
  private:
   void prepare_cases(ProblemRecord& record, Pacing pacing) {
+    std::vector<Seconds> extra_enqueue;
     for (auto& [strategy, plan] : make_plans(problem_, options_.strategies, options_.chunk_counts,
                                              {.streams = options_.streams, .pacing = pacing})) {
       report_("timing the launches alone");
@@ -100,9 +101,17 @@ class ProblemRun {
             fmt::format("the {} plan is unsafe: {}", strategy_names[strategy], *hazard));
       }
       const KernelTimes times = time_launches(stage_, plan);
+      extra_enqueue.push_back(times.extra_enqueue);
       record.cases.push_back(
           {{}, strategy, plan.chunks, outline(problem_, plan, times, options_.submission)});
       executors_.emplace_back(stage_, std::move(plan), options_.submission);
+    }
+    // It is the kernel's cost, not the plan's, and one plan's glance at it can meet a busy host.
+    for (CaseRecord& each : record.cases) {
+      const Seconds typical = Spread::of(extra_enqueue).median;
+      for (Step& step : each.outline.steps) {
+        if (step.kind == StepKind::Launch) step.extra_enqueue = typical;
+      }
     }
   }
 
