@@ -21,7 +21,12 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "bench.json", 0, 0, 0, 0},
+    {"h100", "bench.json", 0.028, 0.075, 0.21, 0.006},
+    {"h100", "validate.json.gz", 0.039, 0.115, 0.46, 0.040},
+    {"h100", "graph.json.gz", 0.061, 0.101, 0.24, 0.019},
+    {"h200", "bench.json", 0.017, 0.088, 0.24, 0.009},
+    {"h200", "validate.json.gz", 0.017, 0.114, 0.29, 0.025},
+    {"h200", "graph.json.gz", 0.028, 0.080, 0.21, 0.002},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
