@@ -45,6 +45,16 @@ TEST(Job, EveryPatternPassesTheHostChecker) {
   }
 }
 
+TEST(Job, NarrowValuesCostARequestAWarpUnlessTheKernelSaysOtherwise) {
+  const std::vector<char> bytes(6400);
+  Job job{bytes.size()};
+  job.in("byte by byte", bytes);
+  job.in("in vectors", bytes, split().rereads(1));
+  const Footprint footprint = job.footprint({job.split(1)[0]});
+  EXPECT_EQ(footprint.reads[0].traffic.gathers, 200U);
+  EXPECT_EQ(footprint.reads[1].traffic.gathers, 0U);
+}
+
 TEST(Job, AMistakeIsRefusedByTheNameOfItsArray) {
   std::vector<int> values(100);
   const auto expect_refused = [](const auto& declare, const char* message) {

@@ -93,7 +93,7 @@ TEST(Files, SwappedNewerCutAndNestedOnesAreToldApart) {
   expect_refused(read_profile, {"p", std::string(100'000, '[')}, "nests deeper");
   expect_refused(read_workload, {"w", R"({"name": "a", "name": "b"})"}, "given twice");
   const std::string whole = stored("profile.json").text;
-  for (std::size_t length = 1; length + 2 < whole.size(); length += 397) {
+  for (std::size_t length = 1; length + 2 < whole.size(); length += length < 400 ? 1 : 397) {
     expect_refused(read_profile, {"p", whole.substr(0, length)}, "cut short");
   }
 }

@@ -117,6 +117,11 @@ Access Job::Array::access(BufferId id, Range items) const {
   const Region region{{0, 1}, values.scaled(value_size)};
   // Unless told better, take each item to fetch one value of a shared array.
   if (pattern.whole_ && !pattern.rereads_) return {id, region, {.gathers = items.size()}};
+  // A warp's load or store of values this narrow is a fraction of a line, and a request by itself.
+  constexpr std::size_t warp_size = 32;
+  if (value_size * warp_size < row_alignment && !pattern.rereads_) {
+    return {id, region, {.gathers = ceil_div(values.size(), warp_size)}};
+  }
   const Bytes bytes{static_cast<std::size_t>(region.size().real() * pattern.rereads_.value_or(1))};
   const bool aligned =
       !pattern.offsets_ && reinterpret_cast<std::uintptr_t>(data) % row_alignment == 0;

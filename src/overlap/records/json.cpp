@@ -13,7 +13,8 @@ constexpr std::size_t max_keys = 1000;
 /// Builds the tree, within limits that keep a hostile file from costing more than a sound one.
 class TreeBuilder final : public nlohmann::json_sax<Json> {
  public:
-  TreeBuilder(Json& root, std::string_view last_field) : root_(root), last_field_(last_field) {}
+  TreeBuilder(Json& root, std::size_t text_size, std::string_view last_field)
+      : root_(root), text_size_(text_size), last_field_(last_field) {}
 
   bool null() override { return put(nullptr); }
   bool boolean(bool value) override { return put(value); }
@@ -38,11 +39,10 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  bool parse_error(std::size_t /*position*/, const std::string& token,
+  bool parse_error(std::size_t position, const std::string& token,
                    const Json::exception& error) override {
     const std::string_view message = error.what();
-    const bool cut = message.find("end of input") != std::string_view::npos ||
-                     message.find("missing closing quote") != std::string_view::npos;
+    const bool cut = position > text_size_;
     throw InputError(fmt::format("{}{}: {:.200}", cut ? "it is cut short" : "it is not valid JSON",
                                  key_.empty() ? "" : " at the field '" + key_ + "'",
                                  token.empty() && open_.empty()
@@ -75,6 +75,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   }
 
   Json& root_;
+  std::size_t text_size_;
   std::string last_field_;
   std::vector<Json*> open_;
   std::string key_;
@@ -197,7 +198,7 @@ void Field::refuse_type(std::string_view wanted) const {
 
 JsonFile::JsonFile(const Document& document, std::string_view last_field) : name_(document.name) {
   try {
-    TreeBuilder builder{root_, last_field};
+    TreeBuilder builder{root_, document.text.size(), last_field};
     Json::sax_parse(document.text, &builder, Json::input_format_t::json, /*strict=*/true,
                     /*ignore_comments=*/true);
   } catch (const InputError& error) {

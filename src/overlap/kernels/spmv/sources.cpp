@@ -18,13 +18,16 @@ constexpr std::size_t max_entries = 2'000'000'000;
 
 template <class Length, class Column>
 Source generate(Pattern pattern, Length length_of, Column column_of) {
+  const auto require_room = [](std::size_t entries) {
+    if (entries > max_entries)
+      throw InputError(fmt::format("spmv takes at most {} entries", max_entries));
+  };
+  require_room(pattern.rows * pattern.entries_per_row);
   Source source{pattern.columns, {0}};
   std::size_t entries = 0;
   for (std::size_t row = 0; row < pattern.rows; ++row) {
     entries += length_of(row);
-    if (entries > max_entries) {
-      throw InputError(fmt::format("spmv takes at most {} entries", max_entries));
-    }
+    require_room(entries);
     source.offsets.push_back(static_cast<int>(entries));
   }
   source.write_row = [=](std::size_t row, std::span<int> indices, std::span<float> values) {
