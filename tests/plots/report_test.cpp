@@ -74,6 +74,13 @@ TEST_F(Report, ClaimsNoGainWithoutAnExplicitCase) {
   EXPECT_THAT(between(page_of(bench), "<th>some-kernel", "</tr>"), HasSubstr("no figure"));
 }
 
+TEST_F(Report, DrawsEachKindOfPathAsItsOwnSeries) {
+  const std::string data = between(page_of(small_bench()), "id=\"data\"", "</script>");
+  for (const char* series : {"pinned copy", "mapped memory", "staged copy", "pageable copy"}) {
+    EXPECT_THAT(data, HasSubstr(series));
+  }
+}
+
 TEST_F(Report, EitherHoldsVegaOrSaysThatItLinksIt) {
   const std::string page = page_of(small_bench());
   const bool links = page.find("<script src=") != std::string::npos;

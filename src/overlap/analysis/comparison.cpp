@@ -5,6 +5,7 @@
 #include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "overlap/model/classic.hpp"
 #include "overlap/model/floor.hpp"

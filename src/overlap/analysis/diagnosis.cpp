@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "overlap/records/cuda_variables.hpp"
 #include "overlap/records/quantity.hpp"

@@ -7,7 +7,7 @@
 
 #include <cublasXt.h>
 #include <cublas_v2.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/bench/shared_library.hpp"
 #include "overlap/kernels/matmul/matmul.hpp"

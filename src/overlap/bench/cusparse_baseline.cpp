@@ -6,7 +6,7 @@
 #include <memory>
 
 #include <cusparse.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/bench/shared_library.hpp"
 #include "overlap/kernels/spmv/spmv.hpp"

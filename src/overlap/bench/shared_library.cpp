@@ -1,7 +1,7 @@
 #include "overlap/bench/shared_library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/bench/baselines.hpp"
 

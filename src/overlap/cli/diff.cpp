@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "overlap/analysis/changes.hpp"
 #include "overlap/cli/recordings.hpp"

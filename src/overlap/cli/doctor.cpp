@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/recordings.hpp"

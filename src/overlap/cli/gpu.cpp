@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/calibrate/calibrate.hpp"
 #include "overlap/runtime/device.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/cli/output.hpp"
 #include "overlap/matrix/matrix_market.hpp"

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "overlap/cli/recordings.hpp"
 #include "overlap/cli/selection.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/recordings.hpp"
@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 /// Makes the folder for a run, and refuses one that holds an earlier run.
 fs::path claim_folder(const std::optional<fs::path>& asked) {
-  const std::string stamp = fmt::format("{:%Y-%m-%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+  const std::string stamp = fmt::format("{:%Y-%m-%d-%H%M%S}", fmt::gmtime(std::time(nullptr)));
   fs::path folder = asked.value_or(fs::path{"overlap-runs"} / stamp);
   std::error_code error;
   for (int attempt = 2; !fs::create_directories(folder, error) && !error && !asked; ++attempt) {

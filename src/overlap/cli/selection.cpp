@@ -4,7 +4,7 @@
 #include <sstream>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/kernels/spmv/spmv.hpp"
 #include "overlap/matrix/matrix_market.hpp"

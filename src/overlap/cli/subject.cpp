@@ -1,6 +1,6 @@
 #include "overlap/cli/subject.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/analysis/history.hpp"
 #include "overlap/cli/recordings.hpp"

@@ -1,6 +1,6 @@
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/analysis/steps.hpp"
 #include "overlap/cli/output.hpp"

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "overlap/kernels/buoydiff/buoydiff.hpp"
 #include "overlap/kernels/convolution/convolution.hpp"

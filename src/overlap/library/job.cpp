@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/plan/errors.hpp"
 #include "overlap/plan/host_arrays.hpp"

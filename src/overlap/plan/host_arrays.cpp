@@ -7,7 +7,7 @@
 #include <new>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/plan/errors.hpp"
 #include "overlap/plan/parallel.hpp"

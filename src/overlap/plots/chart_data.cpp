@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/analysis/steps.hpp"
 
@@ -17,7 +17,9 @@ Json bandwidth_rows(const ProfileRecord& record) {
   for (const Path path : path_names.values()) {
     const PathProfile& measured = record.profile.paths[path];
     const bool mapped = path == Path::MappedRead || path == Path::MappedWrite;
-    const char* copy = is_pageable(path) ? "pageable copy" : "pinned copy";
+    const char* copy = is_pageable(path) ? "pageable copy"
+                       : is_staged(path) ? "staged copy"
+                                         : "pinned copy";
     for (const SweepPoint& point : measured.sweep) {
       if (point.transfers > 1) continue;
       const auto rate = [&](Seconds time) { return rounded(point.size / time / 1_GBps); };

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace overlap {
 

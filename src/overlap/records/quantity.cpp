@@ -8,7 +8,7 @@
 #include <optional>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/plan/errors.hpp"
 

@@ -1,6 +1,6 @@
 #include "overlap/runtime/numa.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numa.h>
 #include <sched.h>
 

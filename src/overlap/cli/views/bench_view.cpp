@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/cli/views/views.hpp"
 #include "overlap/records/quantity.hpp"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/cli/views/views.hpp"
 #include "overlap/records/quantity.hpp"

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/kernels/random.hpp"
 #include "overlap/plan/errors.hpp"

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/random.hpp"
