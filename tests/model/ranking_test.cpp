@@ -44,6 +44,19 @@ TEST(Ranking, NoPredictionBeatsTheFloor) {
   }
 }
 
+TEST(Ranking, ANetworkIsAFurtherStageOfThePipeline) {
+  const Profile bus = test::ideal_bus(10_GBps, 10_GBps);
+  const auto behind = [&](Strategy strategy, std::size_t chunks) {
+    return rank(bus, in_and_out(1_GB, 500_MB), 50ms,
+                {.strategies = {strategy}, .chunk_counts = {chunks}, .network = {{1_GBps, 10ms}}})
+        .front();
+  };
+  EXPECT_NEAR(behind(Strategy::Explicit, 1).time.count(), 0.01 + 1 + 0.2 + 0.5 + 0.01, 1e-6);
+  // The last chunk goes through the bus, the kernel and the link back after the input has arrived.
+  EXPECT_NEAR(behind(Strategy::Streams, 100).time.count(), 0.01 + 1 + 0.007 + 0.01, 1e-4);
+  EXPECT_EQ(behind(Strategy::Streams, 100).limit, Limit::Network);
+}
+
 TEST(Ranking, NamesTheLimit) {
   const auto limit = [](const Sketch& sketch, Seconds kernel, Strategy strategy,
                         std::size_t chunks) {

@@ -27,6 +27,8 @@ struct Step : Ordering {
   std::size_t round_trips = 1;
   Traffic loads;  // from mapped memory
   Traffic stores;
+
+  Seconds not_before{};  // when its data reaches the host
 };
 
 /// A plan as the models see it. It needs no workload, so a bench file can store it.

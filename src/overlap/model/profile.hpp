@@ -150,6 +150,13 @@ struct Margins {
   double high = 1;
 };
 
+/// The share of its rate alone that a copy kept while this many of the node's GPUs copied at once.
+struct SharedLink {
+  std::size_t gpus = 1;
+  double kept_in = 1;
+  double kept_out = 1;
+};
+
 /// All that the model knows of a machine.
 struct Profile {
   PerPath<PathProfile> paths;
@@ -169,6 +176,7 @@ struct Profile {
   Overheads streams;
   Overheads graph;
   Margins margins;
+  SharedLink shared_link;
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.

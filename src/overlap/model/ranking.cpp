@@ -16,7 +16,8 @@ Limit limit_of(const Timeline& timeline, Seconds kernel) {
   const Usage& usage = timeline.usage;
   const std::array busy{std::pair{kernel, Limit::Kernel}, std::pair{usage.host, Limit::Host},
                         std::pair{usage.inbound, Limit::Inbound},
-                        std::pair{usage.outbound, Limit::Outbound}};
+                        std::pair{usage.outbound, Limit::Outbound},
+                        std::pair{usage.network, Limit::Network}};
   const auto [time, limit] = std::ranges::max(busy);
   // A resource is the limit only if it is busy for most of the run.
   const Seconds most = 0.75 * timeline.total;
@@ -34,11 +35,6 @@ Rate pace_of(const Plan& plan) {
 
 }  // namespace
 
-Seconds predict_time(Model model, const Profile& profile, const Outline& outline, Seconds kernel) {
-  return model == Model::Classic ? classic_time(profile, outline, kernel)
-                                 : simulate(profile, outline).total;
-}
-
 std::vector<Prediction> rank(const Profile& profile, const Workload& workload, Seconds kernel,
                              const Question& question) {
   Seconds registering{};
@@ -54,7 +50,9 @@ std::vector<Prediction> rank(const Profile& profile, const Workload& workload, S
        make_plans(workload, question.strategies, question.chunk_counts, options)) {
     const Outline steps =
         outline(workload, plan, share_out(workload, plan, kernel), question.submission);
-    const Timeline timeline = simulate(profile, steps);
+    const Timeline timeline =
+        question.network ? simulate_behind(*question.network, profile, workload, plan, steps)
+                         : simulate(profile, steps);
     const Seconds time =
         registering +
         (question.model == Model::Classic ? classic_time(profile, steps, kernel) : timeline.total);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
-#include "overlap/model/outline.hpp"
+#include "overlap/model/network.hpp"
 #include "overlap/model/profile.hpp"
 #include "overlap/strategies/strategy.hpp"
 
@@ -14,9 +14,6 @@ namespace overlap {
 
 enum class Model : std::uint8_t { Timeline, Classic };
 inline constexpr Names<Model, 2> model_names{"model", {"timeline", "classic"}};
-
-/// `kernel` is the whole kernel alone; only the classic model needs it.
-Seconds predict_time(Model model, const Profile& profile, const Outline& outline, Seconds kernel);
 
 /// What a plan spends most of its time on.
 enum class Limit : std::uint8_t {
@@ -26,12 +23,14 @@ enum class Limit : std::uint8_t {
   Kernel,
   Host,
   Sequence,
-  Registering
+  Registering,
+  Network
 };
-inline constexpr Names<Limit, 7> limit_names{
+inline constexpr Names<Limit, 8> limit_names{
     "limit",
     {"the bus, inbound", "the bus, outbound", "the bus, both ways at once", "the kernel",
-     "the host's enqueue calls", "stages that wait for each other", "registering the memory"}};
+     "the host's enqueue calls", "stages that wait for each other", "registering the memory",
+     "the network"}};
 
 struct Prediction {
   Strategy strategy = Strategy::Explicit;
@@ -49,6 +48,7 @@ struct Question {
   Model model = Model::Timeline;
   Submission submission = Submission::Streams;
   bool paced = true;
+  std::optional<Network> network;  // only the timeline model knows of it
 };
 
 /// Predicts each strategy at each chunk count, fastest first, from the whole kernel's time alone.

@@ -109,7 +109,7 @@ class Simulation {
 
   [[nodiscard]] Seconds ready_at(const Lane& lane) const {
     const Step& step = steps_[lane.id()];
-    Seconds ready = std::max(lane.free_at, enqueued_at_[lane.id()]);
+    Seconds ready = std::max({lane.free_at, enqueued_at_[lane.id()], step.not_before});
     for (const OperationId awaited : step.waits) {
       ready = std::max(ready + costs_.wait, timeline_.steps[awaited].end + costs_.handoff);
     }

@@ -13,6 +13,7 @@ struct Usage {
   Seconds inbound{};
   Seconds outbound{};
   Seconds both_ways{};
+  Seconds network{};
 };
 
 struct Timeline {

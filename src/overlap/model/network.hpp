@@ -1,0 +1,19 @@
+#pragma once
+
+#include "overlap/model/outline.hpp"
+#include "overlap/model/timeline.hpp"
+
+namespace overlap {
+
+/// A full-duplex link between the data's owner and the GPU's host.
+struct Network {
+  Rate rate;
+  Seconds latency{};  // one way
+};
+
+/// Simulates a plan with the network as a further stage at each end. Inputs are sent once, in the
+/// order that the plan needs them, and each result is sent back as soon as it is on the host.
+Timeline simulate_behind(const Network& network, const Profile& profile, const Workload& workload,
+                         const Plan& plan, Outline outline);
+
+}  // namespace overlap
