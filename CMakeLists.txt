@@ -29,7 +29,7 @@ find_package(ZLIB REQUIRED)
 set(components plan strategies model matrix records runtime kernels calibrate bench library)
 if(PROJECT_IS_TOP_LEVEL) # a project that fetches the library has no use for the program
   find_package(CLI11 REQUIRED)
-  list(APPEND components analysis plots cli)
+  list(APPEND components analysis plots cluster cli)
 endif()
 foreach(component IN LISTS components)
   add_subdirectory(src/overlap/${component})

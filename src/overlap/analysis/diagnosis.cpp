@@ -88,6 +88,16 @@ Outcome check_two_way(const Machine& machine, const Profile* profile) {
           "Many hosts lose this much. Expect less of streams than the one-way rates promise."};
 }
 
+Outcome check_shared_link(const SharedLink& link) {
+  const std::string found =
+      fmt::format("with {} GPUs copying, it keeps {:.0f}% of its rate in and {:.0f}% out",
+                  link.gpus, 100 * link.kept_in, 100 * link.kept_out);
+  if (!shows_sharing(link)) return {Ok, found};
+  return {Note, found,
+          "They share a PCIe switch, a root port or the host's memory, or one was listed twice. "
+          "Give a job GPUs that nvidia-smi topo -m shows far apart."};
+}
+
 Outcome check_engines(const Machine& machine) {
   if (machine.gpu.empty()) return {Unknown, "no GPU was opened"};
   const std::string count = std::to_string(machine.copy_engines);
@@ -166,9 +176,11 @@ Rate two_way_rate(const Profile& profile) {
          profile.paths[Path::CopyOut].beside[Path::CopyIn];
 }
 
+bool shows_sharing(const SharedLink& link) { return std::min(link.kept_in, link.kept_out) < 0.85; }
+
 std::vector<Finding> diagnose(const Machine& machine, const Profile* profile) {
   const Platform& platform = machine.platform;
-  return {
+  std::vector<Finding> findings{
       {check_link(machine, profile), "link"},
       {check_rate(machine, profile, Path::CopyIn), "inbound rate"},
       {check_rate(machine, profile, Path::CopyOut), "outbound rate"},
@@ -196,6 +208,10 @@ std::vector<Finding> diagnose(const Machine& machine, const Profile* profile) {
        "MPS"},
       {check_environment(platform), "environment"},
   };
+  if (profile != nullptr && profile->shared_link.gpus > 1) {
+    findings.push_back({check_shared_link(profile->shared_link), "shared link"});
+  }
+  return findings;
 }
 
 }  // namespace overlap

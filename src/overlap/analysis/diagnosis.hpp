@@ -25,8 +25,11 @@ struct Finding : Outcome {
 };
 
 /// One finding for each check, always in the same order. Without a profile, the checks that need
-/// measurements are unknown.
+/// measurements are unknown. The shared link comes last, and only if it was measured.
 std::vector<Finding> diagnose(const Machine& machine, const Profile* profile);
+
+/// Whether a copy lost more to the other GPUs than noise explains.
+bool shows_sharing(const SharedLink& link);
 
 /// The sum of an inbound and an outbound copy that run together.
 Rate two_way_rate(const Profile& profile);

@@ -3,7 +3,8 @@ set(sources
   output.cpp predict.cpp program.cpp recordings.cpp report.cpp run.cpp selection.cpp subject.cpp
   trace.cpp validate.cpp
   views/bench_view.cpp views/comparison_view.cpp views/health_views.cpp views/profile_view.cpp)
-set(uses analysis kernels matrix plots records)
+list(APPEND sources destination.cpp devices.cpp views/node_view.cpp)
+set(uses analysis cluster kernels matrix plots records)
 if(OVERLAP_HAS_CUDA)
   list(APPEND sources gpu.cpp)
   list(APPEND uses bench calibrate)

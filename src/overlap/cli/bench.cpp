@@ -1,3 +1,5 @@
+#include "overlap/cli/destination.hpp"
+#include "overlap/cli/devices.hpp"
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/views.hpp"
@@ -12,21 +14,22 @@ class Bench final : public Command {
     declare_cases(options, bench_);
     options.flag("--baselines", "Also time cuBLAS, cuBLASXt, cuSPARSE and a device copy",
                  [this] { bench_.baselines = true; });
-    declare_device(options, device_);
-    options.value("-o,--output", "FILE", "Where to save the results (default bench.json)",
-                  [this](const std::string& path) { output_ = path; });
+    device_.declare(options);
+    output_.declare(options, "FILE", "Where to save the results (default bench.json)");
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
     const std::vector<BenchItem> items = problems_.items(console);
-    require_writable(output_);
-    const BenchOutcome outcome = bench_gpu(open_gpu(device_, console), items, bench_, console);
+    output_.check_file();
+    const Machine machine = device_.open(console);
+    const std::string file = output_.file(machine, console);
+    const BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
     // A run that finished nothing must not replace one that did.
     if (!outcome.record.problems.empty()) {
-      write_atomically(output_, to_text(outcome.record));
+      write_atomically(file, to_text(outcome.record));
       print(console.out(), bench_view(outcome.record), format_);
-      console.note("wrote " + output_);
+      console.note("wrote " + file);
     }
     return conclude(outcome, console);
   }
@@ -34,8 +37,8 @@ class Bench final : public Command {
  private:
   ProblemSelection problems_;
   BenchOptions bench_;
-  int device_ = 0;
-  std::string output_ = "bench.json";
+  DeviceChoice device_;
+  Destination output_{"bench.json"};
   Format format_ = Format::Table;
 };
 

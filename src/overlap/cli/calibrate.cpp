@@ -1,31 +1,112 @@
+#include <deque>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "overlap/cli/destination.hpp"
+#include "overlap/cli/devices.hpp"
 #include "overlap/cli/gpu.hpp"
-#include "overlap/cli/selection.hpp"
+#include "overlap/cli/views/node_view.hpp"
 #include "overlap/cli/views/views.hpp"
+#include "overlap/cluster/worker.hpp"
 
 namespace overlap::cli {
 namespace {
 
+/// One GPU of several, with the thread that is bound to it.
+struct Station {
+  CalibratedGpu gpu;
+  bool failed = false;
+  Worker worker;
+
+  /// A faulty GPU must not cost the others their profiles.
+  void attempt(const std::function<void()>& step, Console& console) {
+    const auto give_up = [&](const std::exception& cause) {
+      console.note(fmt::format("device {} failed: {}", gpu.device, cause.what()));
+      failed = true;
+    };
+    try {
+      if (!failed) worker.run(step);
+    } catch (const CudaError& cause) {
+      give_up(cause);
+    } catch (const OutOfMemory& cause) {
+      give_up(cause);
+    }
+  }
+};
+
+void save(const CalibratedGpu& gpu) { write_atomically(gpu.file, to_text(gpu.record)); }
+
 class Calibrate final : public Command {
  public:
   void declare(Options& options) override {
-    declare_device(options, device_);
-    options.value("-o,--output", "FILE", "Where to save the profile (default profile.json)",
-                  [this](const std::string& path) { output_ = path; });
+    devices_.declare_several(options);
+    output_.declare(options, "FILE", "Where to save the profile (default profile.json)");
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
-    require_writable(output_);
-    const ProfileRecord record = calibrate_gpu(open_gpu(device_, console), console);
-    write_atomically(output_, to_text(record));
+    output_.check_file();
+    const std::vector<int> devices = devices_.resolve(console);
+    if (devices.size() > 1) return calibrate_node(devices, console);
+
+    const Machine machine = open_gpu(devices.front(), console);
+    const std::string file = output_.file(machine, console);
+    const ProfileRecord record = calibrate_gpu(machine, console);
+    write_atomically(file, to_text(record));
     print(console.out(), profile_view(record), format_);
-    console.note("wrote " + output_);
+    console.note("wrote " + file);
     return 0;
   }
 
  private:
-  int device_ = 0;
-  std::string output_ = "profile.json";
+  int calibrate_node(std::vector<int> listed, Console& console) {
+    const std::set<int> distinct{listed.begin(), listed.end()};
+    std::vector<CalibratedGpu> gpus = calibrate_each(distinct, console);
+    if (gpus.empty()) return 1;
+    std::erase_if(listed, [&](int device) {
+      return std::ranges::find(gpus, device, &CalibratedGpu::device) == gpus.end();
+    });
+
+    std::vector<Sharing> listings;
+    if (listed.size() > 1) {
+      listings = measure_sharing(listed, open_copier, console.progress());
+      for (CalibratedGpu& gpu : gpus) {
+        gpu.record.profile.shared_link = shared_link_of(gpu.device, listings);
+        save(gpu);
+      }
+    }
+    print(console.out(), node_view(gpus, listings), format_);
+    return gpus.size() == distinct.size() ? 0 : 1;
+  }
+
+  /// Saves each profile as it is finished, and returns those that were.
+  std::vector<CalibratedGpu> calibrate_each(const std::set<int>& devices, Console& console) {
+    if (devices.size() > 1) output_.expect_several_gpus();
+    // All are opened first, so that a name that cannot be written is refused before measuring.
+    std::deque<Station> stations;
+    for (const int device : devices) {
+      Station& station = stations.emplace_back();
+      station.gpu.device = device;
+      Machine& machine = station.gpu.record.origin.machine;
+      station.attempt([&] { machine = open_gpu(device, console); }, console);
+      if (!station.failed) station.gpu.file = output_.file(machine, console);
+    }
+
+    std::vector<CalibratedGpu> finished;
+    for (Station& station : stations) {
+      ProfileRecord& record = station.gpu.record;
+      station.attempt([&] { record = calibrate_gpu(record.origin.machine, console); }, console);
+      if (station.failed) continue;
+      save(station.gpu);
+      console.note("wrote " + station.gpu.file);
+      finished.push_back(station.gpu);
+    }
+    return finished;
+  }
+
+  DeviceChoice devices_;
+  Destination output_{"profile.json"};
   Format format_ = Format::Table;
 };
 

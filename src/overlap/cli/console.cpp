@@ -31,7 +31,7 @@ std::ostream& Console::out() {
 
 void Console::note(std::string_view text) {
   clear_line();
-  err_ << "overlap: " << text << '\n';
+  err_ << "overlap: " + std::string{text} + '\n';  // in one write, or the lines of ranks would mix
 }
 
 void Console::warn(std::string_view text) { note("warning: " + std::string{text}); }

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "overlap/cli/devices.hpp"
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/recordings.hpp"
-#include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/health_views.hpp"
 #include "overlap/cli/views/views.hpp"
 #include "overlap/plan/parallel.hpp"
@@ -15,7 +15,7 @@ View examine(const ProfileRecord& record) {
   return diagnosis_view(describe(record.origin), diagnose(record.origin.machine, &record.profile));
 }
 
-View examine_this_machine(int device, Console& console) {
+View examine_this_machine(const DeviceChoice& device, Console& console) {
   Machine machine{.platform = inspect_platform({})};
   const auto unmeasured = [&](const std::exception& cause) {
     machine.link.reset();  // it was read at rest
@@ -23,7 +23,7 @@ View examine_this_machine(int device, Console& console) {
                           diagnose(machine, nullptr));
   };
   try {
-    machine = open_gpu(device, console);
+    machine = device.open(console);
     return examine(calibrate_gpu(machine, console));
   } catch (const NoDevice& cause) {
     return unmeasured(cause);
@@ -37,7 +37,7 @@ class Doctor final : public Command {
   void declare(Options& options) override {
     options.positionals("PROFILE", "None calibrates this machine; several are compared as a fleet",
                         sources_);
-    declare_device(options, device_);
+    device_.declare(options);
     declare_format(options, format_);
   }
 
@@ -69,7 +69,7 @@ class Doctor final : public Command {
   }
 
   std::vector<std::string> sources_;
-  int device_ = 0;
+  DeviceChoice device_;
   Format format_ = Format::Table;
 };
 

@@ -5,9 +5,12 @@
 #include <fmt/format.h>
 
 #include "overlap/calibrate/calibrate.hpp"
+#include "overlap/cluster/gpu_copier.hpp"
 #include "overlap/runtime/device.hpp"
 
 namespace overlap::cli {
+
+std::size_t count_gpus() { return static_cast<std::size_t>(count_devices()); }
 
 Machine open_gpu(int index, Console& console) {
   Machine machine = open_device(index);
@@ -19,6 +22,8 @@ ProfileRecord calibrate_gpu(Machine machine, Console& console) {
   Profile profile = calibrate(machine, console.progress()).profile;
   return {Origin::now(std::move(machine), console.command()), std::move(profile)};
 }
+
+std::unique_ptr<Copier> open_copier(int index) { return make_gpu_copier(index); }
 
 BenchOutcome bench_gpu(const Machine& machine, std::span<const BenchItem> items,
                        const BenchOptions& options, Console& console) {

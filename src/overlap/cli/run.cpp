@@ -1,26 +1,33 @@
 #include <ctime>
 #include <filesystem>
-#include <optional>
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "overlap/cli/destination.hpp"
+#include "overlap/cli/devices.hpp"
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/recordings.hpp"
 #include "overlap/cli/report.hpp"
 #include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/views.hpp"
 #include "overlap/plots/report.hpp"
+#include "overlap/records/system.hpp"
 
 namespace overlap::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
+std::string dated_folder() {
+  return fmt::format("overlap-runs/{:%Y-%m-%d-%H%M%S}", fmt::gmtime(std::time(nullptr)));
+}
+
 /// Makes the folder for a run, and refuses one that holds an earlier run.
-fs::path claim_folder(const std::optional<fs::path>& asked) {
-  const std::string stamp = fmt::format("{:%Y-%m-%d-%H%M%S}", fmt::gmtime(std::time(nullptr)));
-  fs::path folder = asked.value_or(fs::path{"overlap-runs"} / stamp);
+fs::path claim_folder(Destination& destination, const Machine& machine, Console& console) {
+  fs::path folder = destination.folder(machine, console);
+  const bool asked = destination.given();
+  const std::string stamp = folder.filename();
   std::error_code error;
   for (int attempt = 2; !fs::create_directories(folder, error) && !error && !asked; ++attempt) {
     folder.replace_filename(fmt::format("{}-{}", stamp, attempt));
@@ -39,27 +46,27 @@ fs::path claim_folder(const std::optional<fs::path>& asked) {
 class Run final : public Command {
  public:
   void declare(Options& options) override {
-    options.value("-o,--output", "DIR", "A new folder for the files (default overlap-runs/<time>)",
-                  [this](const std::string& path) { folder_ = path; });
+    folder_.declare(options, "DIR", "A new folder for the files (default overlap-runs/<time>)");
     problems_.declare(options);
     declare_cases(options, bench_);
     options.flag("--baselines", "Also time cuBLAS, cuBLASXt, cuSPARSE and a device copy",
                  [this] { bench_.baselines = true; });
-    declare_device(options, device_);
+    device_.declare(options);
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
     const std::vector<BenchItem> items = problems_.items(console);
+    folder_.check_ranks();
     Machine machine;
     try {
-      machine = open_gpu(device_, console);
+      machine = device_.open(console);
     } catch (const NoDevice& absent) {
       console.note(fmt::format("nothing can be measured here: {}", absent.what()));
       return show_recording(console);
     }
 
-    const fs::path folder = claim_folder(folder_);
+    const fs::path folder = claim_folder(folder_, machine, console);
     // Each goes through its text, so that what is shown is what `compare` will show later.
     const Document profile_file{"the profile", to_text(calibrate_gpu(machine, console))};
     write_atomically(folder / "profile.json", profile_file.text);
@@ -82,15 +89,15 @@ class Run final : public Command {
   }
 
  private:
-  int show_recording(Console& console) const {
+  int show_recording(Console& console) {
     const ProfileRecord profile = parse_profile(recorded_profile("h100").value());
     const BenchRecord bench = parse_bench(recorded_bench("h100").value());
     View view = comparison_view({profile, bench}, bench, Model::Timeline);
     const std::string label =
         "A RECORDING of a whole run on an H100, not a measurement of this machine";
-    if (folder_) {
-      save_report(claim_folder(folder_) / "report.html", report_page(profile, bench, label),
-                  console);
+    if (folder_.given()) {
+      save_report(claim_folder(folder_, inspect_system({}), console) / "report.html",
+                  report_page(profile, bench, label), console);
     }
     view.text = fmt::format("{}.\n{}\n{}.\n", label, view.text, label);
     view.data["recording"] = true;
@@ -100,10 +107,10 @@ class Run final : public Command {
     return 0;
   }
 
-  std::optional<fs::path> folder_;
+  Destination folder_{dated_folder()};
   ProblemSelection problems_;
   BenchOptions bench_;
-  int device_ = 0;
+  DeviceChoice device_;
   Format format_ = Format::Table;
 };
 

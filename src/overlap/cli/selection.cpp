@@ -27,12 +27,6 @@ BenchItem item_for(const std::filesystem::path& file) {
 
 }  // namespace
 
-void declare_device(Options& options, int& device) {
-  options.value(
-      "--device", "N", "The GPU, as CUDA numbers them (default 0)",
-      [&](const std::string& text) { device = static_cast<int>(parse_count(text, 0, 1023)); });
-}
-
 void declare_strategies(Options& options, std::vector<Strategy>& strategies,
                         std::vector<std::size_t>& chunk_counts) {
   options.list("--strategy", strategy_names.listed(), strategies,

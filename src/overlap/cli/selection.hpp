@@ -13,7 +13,6 @@
 
 namespace overlap::cli {
 
-void declare_device(Options& options, int& device);
 void declare_strategies(Options& options, std::vector<Strategy>& strategies,
                         std::vector<std::size_t>& chunk_counts);
 void declare_cases(Options& options, BenchOptions& bench);

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "overlap/cli/destination.hpp"
+#include "overlap/cli/devices.hpp"
 #include "overlap/cli/gpu.hpp"
 #include "overlap/cli/recordings.hpp"
 #include "overlap/cli/selection.hpp"
@@ -25,17 +27,17 @@ class Validate final : public Command {
     options.value("--profile", "FILE", "This machine's profile (default: calibrate first)",
                   [this](const std::string& source) { profile_ = source; });
     declare_cases(options, bench_);
-    declare_device(options, device_);
-    options.value("-o,--output", "FILE", "Also save the measurements, as a bench file",
-                  [this](const std::string& path) { output_ = path; });
+    device_.declare(options);
+    output_.declare(options, "FILE", "Also save the measurements, as a bench file");
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
     std::optional<ProfileRecord> profile;
     if (profile_) profile = load_profile(*profile_);
-    if (output_) require_writable(*output_);
-    const Machine machine = open_gpu(device_, console);
+    if (output_.given()) output_.check_file();
+    const Machine machine = device_.open(console);
+    const std::string file = output_.given() ? output_.file(machine, console) : "";
     if (!profile) profile = calibrate_gpu(machine, console);
 
     console.note(fmt::format("drawing {} workloads from seed {}", count_, seed_));
@@ -48,8 +50,8 @@ class Validate final : public Command {
                        }});
     }
     const BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
-    if (output_ && !outcome.record.problems.empty()) {
-      write_atomically(*output_, to_text(outcome.record));
+    if (output_.given() && !outcome.record.problems.empty()) {
+      write_atomically(file, to_text(outcome.record));
     }
 
     const Comparison comparison{*profile, outcome.record};
@@ -64,9 +66,9 @@ class Validate final : public Command {
   std::uint64_t seed_ = std::random_device{}() % 1'000'000;
   std::size_t count_ = 24;
   std::optional<std::string> profile_;
-  std::optional<std::string> output_;
+  Destination output_;
   BenchOptions bench_{.tracing = Tracing::None, .time_per_problem = Seconds{0.8}};
-  int device_ = 0;
+  DeviceChoice device_;
   Format format_ = Format::Table;
 };
 

@@ -72,6 +72,17 @@ Overheads read_overheads(const Field& field) {
   return overheads;
 }
 
+Json shared_link_json(const SharedLink& link) {
+  return {{"gpus", link.gpus},
+          {"kept_in", rounded(link.kept_in)},
+          {"kept_out", rounded(link.kept_out)}};
+}
+
+SharedLink read_shared_link(const Field& field) {
+  return {field["gpus"].whole(1, 1024), field["kept_in"].number(1e-6, 1),
+          field["kept_out"].number(1e-6, 1)};
+}
+
 template <class T, class Write>
 Json list_json(const std::vector<T>& items, const Write& write) {
   Json list = Json::array();
@@ -95,27 +106,28 @@ std::string to_text(const ProfileRecord& record) {
   const auto pitched = [](const PitchedPoint& point) {
     return rates_json(point.in, point.out, {{"row_bytes", point.row.count()}});
   };
-  return dump(
-      {{"format", profile_format},
-       {"version", profile_version},
-       {"origin", origin_json(record.origin)},
-       {"device_class", device_class_names[profile.device_class]},
-       {"copy_hidden_by_kernel", rounded(profile.copy_hidden_by_kernel)},
-       {"pinning_bytes_per_s", to_json_value(profile.pinning)},
-       {"registering_bytes_per_s", to_json_value(profile.registering)},
-       {"paths", paths},
-       {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
-       {"paced_stores", list_json(profile.paced_stores, paced)},
-       {"pitched_copies", list_json(profile.pitched_copies, pitched)},
-       {"misaligned", mix(profile.misaligned)},
-       {"gathers_per_s", rounded(profile.gathers_per_second)},
-       {"inline_copy_bytes", profile.inline_copy_limit.count()},
-       {"crowd_lockstep", rounded(profile.crowd_lockstep)},
-       {"overheads",
-        {{"streams", overheads_json(profile.streams)}, {"graph", overheads_json(profile.graph)}}},
-       {"margins",
-        {{"low", rounded(profile.margins.low)}, {"high", rounded(profile.margins.high)}}}},
-      4);
+  Json file{
+      {"format", profile_format},
+      {"version", profile_version},
+      {"origin", origin_json(record.origin)},
+      {"device_class", device_class_names[profile.device_class]},
+      {"copy_hidden_by_kernel", rounded(profile.copy_hidden_by_kernel)},
+      {"pinning_bytes_per_s", to_json_value(profile.pinning)},
+      {"registering_bytes_per_s", to_json_value(profile.registering)},
+      {"paths", paths},
+      {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
+      {"paced_stores", list_json(profile.paced_stores, paced)},
+      {"pitched_copies", list_json(profile.pitched_copies, pitched)},
+      {"misaligned", mix(profile.misaligned)},
+      {"gathers_per_s", rounded(profile.gathers_per_second)},
+      {"inline_copy_bytes", profile.inline_copy_limit.count()},
+      {"crowd_lockstep", rounded(profile.crowd_lockstep)},
+      {"overheads",
+       {{"streams", overheads_json(profile.streams)}, {"graph", overheads_json(profile.graph)}}},
+      {"margins",
+       {{"low", rounded(profile.margins.low)}, {"high", rounded(profile.margins.high)}}}};
+  if (profile.shared_link.gpus > 1) file["shared_link"] = shared_link_json(profile.shared_link);
+  return dump(file, 4);
 }
 
 ProfileRecord parse_profile(const Document& document) {
@@ -146,6 +158,7 @@ ProfileRecord parse_profile(const Document& document) {
   profile.streams = read_overheads(root["overheads"]["streams"]);
   profile.graph = read_overheads(root["overheads"]["graph"]);
   profile.margins = {root["margins"]["low"].number(0, 1), root["margins"]["high"].number(1, 1e6)};
+  if (const auto link = root.find("shared_link")) profile.shared_link = read_shared_link(*link);
   return {read_origin(root["origin"]), std::move(profile)};
 }
 

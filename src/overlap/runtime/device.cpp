@@ -20,31 +20,6 @@ std::string version_text(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-int count_devices() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return count;
-  ignore_cuda(status);
-
-  int driver = 0;
-  ignore_cuda(cudaDriverGetVersion(&driver));
-  if (driver == 0) {
-    throw NoDevice(
-        "no NVIDIA driver is loaded. Run on a machine with a GPU and its driver, so that "
-        "nvidia-smi works; start a container with --gpus all");
-  }
-  if (status == cudaErrorInsufficientDriver) {
-    throw NoDevice(fmt::format(
-        "the driver supports CUDA {}, and this program was built with {}. Update the driver, or "
-        "build with an older toolkit",
-        version_text(driver), version_text(CUDART_VERSION)));
-  }
-  throw NoDevice(fmt::format(
-      "CUDA finds no usable GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES; under a batch "
-      "system, ask for a GPU",
-      cudaGetErrorString(status)));
-}
-
 std::string pci_address(int index) {
   std::array<char, 32> text{};
   OVERLAP_CUDA(cudaDeviceGetPCIBusId(text.data(), text.size(), index));
@@ -88,6 +63,31 @@ void add_cuda_facts(int index, Machine& machine) {
 }
 
 }  // namespace
+
+int count_devices() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count;
+  ignore_cuda(status);
+
+  int driver = 0;
+  ignore_cuda(cudaDriverGetVersion(&driver));
+  if (driver == 0) {
+    throw NoDevice(
+        "no NVIDIA driver is loaded. Run on a machine with a GPU and its driver, so that "
+        "nvidia-smi works; start a container with --gpus all");
+  }
+  if (status == cudaErrorInsufficientDriver) {
+    throw NoDevice(fmt::format(
+        "the driver supports CUDA {}, and this program was built with {}. Update the driver, or "
+        "build with an older toolkit",
+        version_text(driver), version_text(CUDART_VERSION)));
+  }
+  throw NoDevice(fmt::format(
+      "CUDA finds no usable GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES; under a batch "
+      "system, ask for a GPU",
+      cudaGetErrorString(status)));
+}
 
 Machine open_device(int index) {
   const int count = count_devices();

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "overlap/cli/command.hpp"
+#include "overlap/records/origin.hpp"
+
+namespace overlap::cli {
+
+/// The GPUs that `--device` names, or else the one that falls to this rank.
+class DeviceChoice {
+ public:
+  void declare(Options& options);
+  /// Also takes a list, whose repeats are kept, and `all`.
+  void declare_several(Options& options);
+
+  /// Never empty. Throws `NoDevice`, and `InputError` for a GPU that is not there.
+  [[nodiscard]] std::vector<int> resolve(Console& console) const;
+  /// Opens the first, on this thread.
+  Machine open(Console& console) const;
+
+ private:
+  std::vector<int> listed_;
+  bool all_ = false;
+};
+
+}  // namespace overlap::cli
