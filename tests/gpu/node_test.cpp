@@ -1,0 +1,49 @@
+// The real program, with one GPU in the place of two.
+
+#include <gmock/gmock.h>
+
+#include "overlap/runtime/device.hpp"
+#include "support/shell_test.hpp"
+
+namespace overlap {
+namespace {
+
+class GpuNode : public ShellTest {
+ protected:
+  void SetUp() override {
+    ShellTest::SetUp();
+    try {
+      count_devices();
+    } catch (const NoDevice& absent) {
+      GTEST_SKIP() << absent.what();
+    }
+  }
+};
+
+TEST_F(GpuNode, AGpuListedTwiceSharesItsLink) {
+  const Reply reply = shell(R"("$overlap" calibrate --device 0,0 --format json)");
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  EXPECT_EQ(reply.json()["gpus"].size(), 2);
+  EXPECT_EQ(reply.json()["shared"], true);
+  const SharedLink link = profile("profile.json").profile.shared_link;
+  EXPECT_EQ(link.gpus, 2);
+  EXPECT_NEAR(link.kept_in, 0.5, 0.2);
+  EXPECT_NEAR(link.kept_out, 0.5, 0.2);
+}
+
+TEST_F(GpuNode, TwoRanksWriteTwoProfiles) {
+  if (!has_open_mpi()) GTEST_SKIP() << "Open MPI's mpirun is not on PATH";
+  const Reply reply = shell(mpirun(2) + R"("$overlap" calibrate -o 'p/{host}-{gpu}.json')");
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  const std::vector<std::string> names = files("p");
+  ASSERT_EQ(names.size(), 2);
+  const bool on_one_gpu = profile("p/" + names[0]).origin.machine.gpu_uuid ==
+                          profile("p/" + names[1]).origin.machine.gpu_uuid;
+  EXPECT_EQ(on_one_gpu, count_devices() == 1);
+  if (on_one_gpu) {
+    EXPECT_THAT(reply.err, testing::HasSubstr("is disturbing this GPU"));
+  }
+}
+
+}  // namespace
+}  // namespace overlap
