@@ -6,6 +6,6 @@ overlap_set_warnings(pretend_overlap)
 overlap_test(cluster
   SOURCES launch_test.cpp name_pattern_test.cpp rank_test.cpp sharing_test.cpp
   USES cli
-  PRIVATE nlohmann_json::nlohmann_json)
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(cluster_test PRIVATE PROGRAM="$<TARGET_FILE:pretend_overlap>")
 add_dependencies(cluster_test pretend_overlap)

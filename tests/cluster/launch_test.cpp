@@ -1,5 +1,6 @@
 // The commands on pretend GPUs: alone on a node of several, and under the real mpirun.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/shell_test.hpp"
@@ -143,7 +144,7 @@ TEST_F(Mpirun, WhatMustCollideIsRefused) {
 TEST_F(Mpirun, BenchValidateAndRunNameTheirOutputsToo) {
   for (const std::string command : {"bench", "validate", "run"}) {
     const Reply reply =
-        on_gpus(2, mpirun(2) + R"("$overlap" )" + command + " -o " + command + "/{gpu}");
+        on_gpus(2, mpirun(2) + fmt::format(R"("$overlap" {0} -o {0}/{{gpu}})", command));
     ASSERT_EQ(reply.status, 0) << reply.err;
     EXPECT_THAT(files(command), ElementsAre("0000-a0-00.0", "0000-a1-00.0"));
   }

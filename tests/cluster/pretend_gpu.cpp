@@ -46,6 +46,7 @@ void meet_other_ranks() {
 }
 
 class PretendCopier final : public Copier {
+ public:
   Bytes copy(Way /*way*/) override {
     std::this_thread::sleep_for(std::chrono::microseconds{50});
     return 1_MB;

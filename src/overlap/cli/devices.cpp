@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <sstream>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -57,7 +58,7 @@ std::vector<int> DeviceChoice::resolve(Console& console) const {
     devices = {rank.device(visible)};
   }
 
-  if (const int last = std::ranges::max(devices); static_cast<std::size_t>(last) >= visible) {
+  if (const int last = std::ranges::max(devices); std::cmp_greater_equal(last, visible)) {
     throw InputError(fmt::format("there is no device {}; CUDA sees {}, from 0", last, visible));
   }
   if (devices.size() > 1 && rank.count_on_node > 1) {
