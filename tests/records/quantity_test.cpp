@@ -50,6 +50,16 @@ TEST(Quantities, AnAmbiguousOneGetsItsCause) {
   expect_refused(parse_rate, "0GB/s", "outside");
 }
 
+TEST(Quantities, ALinkMayBeQuotedInBits) {
+  for (const char* text :
+       {"100Gb/s", "100 Gbps", "100Gbit/s", "0.1Tb/s", "0.1 Tbit/s", "12.5GB/s"}) {
+    EXPECT_DOUBLE_EQ(parse_link_rate(text).bytes_per_second, 12.5e9) << text;
+  }
+  expect_refused(parse_link_rate, "100gb/s", "bits or bytes");
+  expect_refused(parse_link_rate, "100Gb", "a second");
+  expect_refused(parse_link_rate, "100Xb/s", "unknown unit");
+}
+
 TEST(Quantities, WhatIsPrintedReadsBackToThreeFigures) {
   std::mt19937_64 random{1};
   for (int trial = 0; trial < 1000; ++trial) {

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -20,7 +21,7 @@ struct Unit {
   double scale;
 };
 
-constexpr std::array<Unit, 14> size_units{{{"b", 1},
+constexpr std::array<Unit, 15> size_units{{{"b", 1},
                                            {"byte", 1},
                                            {"bytes", 1},
                                            {"kb", 1e3},
@@ -33,7 +34,8 @@ constexpr std::array<Unit, 14> size_units{{{"b", 1},
                                            {"tib", 0x1p40},
                                            {"kbit", 1e3 / 8},
                                            {"mbit", 1e6 / 8},
-                                           {"gbit", 1e9 / 8}}};
+                                           {"gbit", 1e9 / 8},
+                                           {"tbit", 1e12 / 8}}};
 
 constexpr std::array<Unit, 13> time_units{{{"ns", 1e-9},
                                            {"nsec", 1e-9},
@@ -109,6 +111,27 @@ class Quantity {
   std::string_view example_;
 };
 
+/// A bus is quoted in bits as often as in bytes, so in a rate a small b is never taken for bytes.
+enum class SmallB : std::uint8_t { Unclear, Bits };
+
+Rate read_rate(const Quantity& rate, SmallB small_b) {
+  if (rate.unit.empty()) rate.refuse("has no unit");
+  for (const std::string_view per_second : {"/s", "/sec", "ps"}) {
+    if (!lower(rate.unit).ends_with(per_second) || rate.unit.size() == per_second.size()) continue;
+    const std::string_view size = trim(rate.unit.substr(0, rate.unit.size() - per_second.size()));
+    const bool bits = size.ends_with('b');
+    // Someone who types no capitals at all may have meant either.
+    if (bits && (small_b == SmallB::Unclear || size == lower(size))) {
+      rate.refuse("may mean bits or bytes");
+    }
+    const double value =
+        rate.number * (bits ? rate.size_scale(lower(size)) / 8 : rate.size_scale(size));
+    if (value < 1e3 || value > 1e15) rate.refuse("is outside 1 kB/s to 1000 TB/s");
+    return {value};
+  }
+  rate.refuse("is not a size a second");
+}
+
 std::string three_figures(double value, std::span<const Unit> descending) {
   // From 0.9995, so that nothing rounds up to 1000 of the smaller unit.
   const auto unit = std::find_if(descending.begin(), descending.end() - 1,
@@ -147,18 +170,11 @@ Seconds parse_time(std::string_view text) {
 }
 
 Rate parse_rate(std::string_view text) {
-  const Quantity rate{text, "12GB/s, 11.2GiB/s or 100Gbit/s"};
-  if (rate.unit.empty()) rate.refuse("has no unit");
-  for (const std::string_view per_second : {"/s", "/sec", "ps"}) {
-    if (!lower(rate.unit).ends_with(per_second) || rate.unit.size() == per_second.size()) continue;
-    const std::string_view size = trim(rate.unit.substr(0, rate.unit.size() - per_second.size()));
-    // Links are quoted in bits as often as in bytes, so here a small b is never taken for bytes.
-    if (size.ends_with('b')) rate.refuse("may mean bits or bytes");
-    const double value = rate.number * rate.size_scale(size);
-    if (value < 1e3 || value > 1e15) rate.refuse("is outside 1 kB/s to 1000 TB/s");
-    return {value};
-  }
-  rate.refuse("is not a size a second");
+  return read_rate({text, "12GB/s, 11.2GiB/s or 100Gbit/s"}, SmallB::Unclear);
+}
+
+Rate parse_link_rate(std::string_view text) {
+  return read_rate({text, "100Gb/s, 10Gbit/s or 1.25GB/s"}, SmallB::Bits);
 }
 
 std::string format_bytes(Bytes bytes) { return three_figures(bytes.real(), printed_sizes); }

@@ -17,6 +17,8 @@ Bytes parse_bytes(std::string_view text);
 Seconds parse_time(std::string_view text);
 /// 12GB/s, 11.2 GiB/s, 100 Gbit/s.
 Rate parse_rate(std::string_view text);
+/// As `parse_rate`, but 100Gb/s and 100Gbps are bits, as they are wherever a network is sold.
+Rate parse_link_rate(std::string_view text);
 
 std::string format_bytes(Bytes bytes);
 std::string format_time(Seconds time);
