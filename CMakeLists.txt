@@ -26,10 +26,10 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 # In the order of their dependencies: each may use only those before it.
-set(components plan strategies model matrix records runtime kernels calibrate bench library)
+set(components plan strategies model matrix records runtime kernels calibrate bench analysis library)
 if(PROJECT_IS_TOP_LEVEL) # a project that fetches the library has no use for the program
   find_package(CLI11 REQUIRED)
-  list(APPEND components analysis plots cli)
+  list(APPEND components plots cli)
 endif()
 foreach(component IN LISTS components)
   add_subdirectory(src/overlap/${component})

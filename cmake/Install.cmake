@@ -5,7 +5,8 @@ install(FILES LICENSE README.md TYPE DOC)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/overlap)
 if(OVERLAP_HAS_CUDA)
-  set(components bench calibrate fit kernels library matrix model plan records runtime strategies)
+  set(components
+      analysis bench calibrate fit kernels library matrix model plan records runtime strategies)
   list(TRANSFORM components PREPEND overlap_)
   install(TARGETS ${components} EXPORT overlap ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/overlap
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -13,6 +14,7 @@ if(OVERLAP_HAS_CUDA)
 
   # The public interface is these headers and no others.
   foreach(header
+      analysis/select.hpp
       overlap.hpp skeletons.cuh library/job.hpp library/memory.hpp library/runner.hpp
       library/skeleton_kernels.cuh plan/buffer.hpp plan/errors.hpp plan/names.hpp plan/region.hpp
       plan/units.hpp plan/workload.hpp runtime/check.hpp runtime/pacer.cuh strategies/kinds.hpp)

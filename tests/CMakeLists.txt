@@ -16,6 +16,6 @@ function(overlap_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES ${properties})
 endfunction()
 
-foreach(component plan strategies model matrix records kernels calibrate gpu cli doctor diff plots)
+foreach(component plan strategies model matrix records kernels calibrate gpu cli doctor diff plots select)
   add_subdirectory(${component})
 endforeach()

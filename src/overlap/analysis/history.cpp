@@ -1,45 +1,94 @@
 #include "overlap/analysis/history.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
 namespace overlap {
+namespace {
 
-KernelHistory::KernelHistory(const SuiteKernel& kernel, const BenchRecord& bench)
-    : kernel_(kernel) {
+/// Past this multiple of the measured work, caches and occupancy may have changed the kernel's
+/// rate.
+constexpr double far = 4;
+
+std::vector<History::Run> runs_of(const SuiteKernel& kernel, const BenchRecord& bench) {
+  std::vector<History::Run> runs;
   for (const ProblemRecord& problem : bench.problems) {
-    // A matrix file's size is given in words, and says nothing of the generated ones.
-    if (problem.kernel != kernel.name || problem.size.find(' ') != std::string::npos) continue;
-    const double work = kernel.work(parse_dimensions(problem.size));
-    if (std::ranges::find(points_, work, &Point::work) == points_.end()) {
-      points_.push_back({work, problem.kernel_time, problem.size});
+    if (const auto size = suite_size(kernel, problem)) {
+      runs.push_back({kernel.work(*size), problem.kernel_time, problem.size});
     }
   }
-  if (points_.empty()) {
+  if (runs.empty()) {
     throw InputError(fmt::format("the bench has no run of {} to scale from", kernel.name));
   }
-  std::ranges::sort(points_, {}, &Point::work);
+  return runs;
 }
 
-Seconds KernelHistory::time_at(const Dimensions& size) const {
-  const double work = kernel_.work(size);
-  const auto in_proportion = [&](const Point& point) { return point.time * (work / point.work); };
-  if (points_.size() == 1 || work >= points_.back().work) return in_proportion(points_.back());
-  const auto above =
-      std::ranges::upper_bound(points_.begin() + 1, points_.end(), work, {}, &Point::work);
+}  // namespace
+
+History::History(const std::vector<Run>& runs) {
+  std::map<double, std::vector<Seconds>> times;
+  for (const Run& run : runs) times[run.work].push_back(run.time);
+  for (const auto& [work, repeats] : times) {
+    runs_.push_back(
+        {work, Spread::of(repeats).median, std::ranges::find(runs, work, &Run::work)->size});
+  }
+}
+
+Seconds History::time_at(double work) const {
+  const auto in_proportion = [&](const Run& run) { return run.time * (work / run.work); };
+  if (runs_.size() == 1 || work >= runs_.back().work) return in_proportion(runs_.back());
+  const auto above = std::ranges::upper_bound(runs_.begin() + 1, runs_.end(), work, {}, &Run::work);
   const auto below = above - 1;
   const Seconds on_line = below->time + (above->time - below->time) *
                                             ((work - below->work) / (above->work - below->work));
   return work < below->work ? std::max(on_line, in_proportion(*below)) : on_line;
 }
 
+std::string History::basis_for(double work) const {
+  if (const auto same = std::ranges::find(runs_, work, &Run::work); same != runs_.end()) {
+    return "measured at " + same->size;
+  }
+  if (runs_.size() == 1) return "extrapolated from its run at " + runs_.front().size;
+  const bool inside = work > runs_.front().work && work < runs_.back().work;
+  return fmt::format("{} from its runs at {} to {}", inside ? "interpolated" : "extrapolated",
+                     runs_.front().size, runs_.back().size);
+}
+
+std::optional<std::string> History::doubt_at(double work) const {
+  const Run& smallest = runs_.front();
+  const Run& largest = runs_.back();
+  if (runs_.size() == 1) {
+    return fmt::format("it has one size, {}, and times at others are taken in proportion",
+                       largest.size);
+  }
+  if (work > far * largest.work) {
+    return fmt::format("this is {:.0f} times the work of its largest run, {}", work / largest.work,
+                       largest.size);
+  }
+  if (work < smallest.work / far) {
+    return fmt::format("this is 1/{:.0f} of the work of its smallest run, {}", smallest.work / work,
+                       smallest.size);
+  }
+  return std::nullopt;
+}
+
+std::optional<Dimensions> suite_size(const SuiteKernel& kernel, const ProblemLabel& problem) {
+  // The size of a matrix file, or of a user's kernel of the same name, is given in words.
+  if (problem.kernel != kernel.name || problem.size.find(' ') != std::string::npos) return {};
+  return parse_dimensions(problem.size);
+}
+
+KernelHistory::KernelHistory(const SuiteKernel& kernel, const BenchRecord& bench)
+    : kernel_(kernel), history_(runs_of(kernel, bench)) {}
+
+Seconds KernelHistory::time_at(const Dimensions& size) const {
+  return history_.time_at(kernel_.work(size));
+}
+
 std::string KernelHistory::basis_for(const Dimensions& size) const {
-  const double work = kernel_.work(size);
-  const bool inside = work >= points_.front().work && work <= points_.back().work;
-  return fmt::format("the kernel's time is {} from its runs at {}{}",
-                     inside ? "interpolated" : "extrapolated", points_.front().size,
-                     points_.size() > 1 ? " to " + points_.back().size : "");
+  return "the kernel's time is " + history_.basis_for(kernel_.work(size));
 }
 
 }  // namespace overlap

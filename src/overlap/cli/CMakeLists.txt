@@ -2,6 +2,7 @@ set(sources
   bench.cpp calibrate.cpp command.cpp compare.cpp console.cpp diff.cpp doctor.cpp inspect.cpp
   output.cpp predict.cpp program.cpp recordings.cpp report.cpp run.cpp selection.cpp subject.cpp
   trace.cpp validate.cpp
+  select.cpp targets.cpp task_options.cpp views/left_out_view.cpp views/placement_view.cpp
   views/bench_view.cpp views/comparison_view.cpp views/health_views.cpp views/profile_view.cpp)
 set(uses analysis kernels matrix plots records)
 if(OVERLAP_HAS_CUDA)

@@ -80,6 +80,7 @@ std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> select_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> validate_command();
 

@@ -29,6 +29,7 @@ constexpr std::array entries{
     Entry{"compare", "Show predicted beside measured times", compare_command},
     Entry{"report", "Write one HTML page of tables and charts", report_command},
     Entry{"predict", "Rank the strategies for a kernel that is not written yet", predict_command},
+    Entry{"select", "Rank the places where a kernel could run", select_command},
     Entry{"validate", "Test the model on random workloads", validate_command},
     Entry{"trace", "Show one case's operations, predicted beside traced", trace_command},
     Entry{"inspect", "Summarise a Matrix Market file", inspect_command},

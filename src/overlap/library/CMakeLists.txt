@@ -4,7 +4,7 @@ endif()
 
 overlap_component(library
   SOURCES job.cpp located.cpp memory.cpp profile_cache.cpp runner.cpp sweep.cpp
-  USES bench calibrate model plan records runtime strategies
+  USES analysis bench calibrate model plan records runtime strategies
   PRIVATE fmt::fmt)
 # CMake holds CUDA sources to the same standard, unless a project sets another for them.
 target_compile_features(overlap_library INTERFACE cxx_std_20)

@@ -1,0 +1,178 @@
+#include "overlap/analysis/left_out.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "overlap/analysis/history.hpp"
+
+namespace overlap {
+namespace {
+
+/// A plan that was both predicted and measured.
+struct Outcome {
+  std::string target;
+  Prediction plan;
+  Seconds measured;
+};
+
+/// One target's, by predicted time.
+using Outcomes = std::vector<Outcome>;
+
+bool same_problem(const ProblemRecord& a, const ProblemRecord& b) {
+  return a.kernel == b.kernel && a.size == b.size;
+}
+
+Task task_of(const ProblemRecord& problem) {
+  for (const SuiteKernel& kernel : suite()) {
+    if (const auto size = suite_size(kernel, problem)) return suite_task(kernel, *size);
+  }
+  return sketched_task(problem.kernel, plain_buffers(problem.volume));
+}
+
+/// The same task, blind to every run of as much work as it is asked for.
+Task without_own_size(Task task) {
+  task.work_of = [all = task.work_of, own = task.asked.work](const ProblemRecord& problem) {
+    const std::optional<double> work = all(problem);
+    return work == own ? std::nullopt : work;
+  };
+  return task;
+}
+
+Outcomes outcomes_of(const Standing& standing, const ProblemRecord& run, Submission submission) {
+  Outcomes outcomes;
+  for (const Prediction& plan : standing.plans) {
+    const auto measured = std::ranges::find_if(run.cases, [&](const CaseRecord& each) {
+      return each.verified() && each.strategy == plan.strategy && each.chunks == plan.chunks &&
+             each.outline.submission == submission;
+    });
+    if (measured == run.cases.end()) continue;
+    outcomes.push_back({standing.target, plan, measured->spread().median});
+  }
+  return outcomes;
+}
+
+Seconds predicted_time(const Outcome& outcome) { return outcome.plan.time; }
+
+const Outcome& fastest(const Outcomes& outcomes) {
+  return *std::ranges::min_element(outcomes, {}, &Outcome::measured);
+}
+
+/// Each strategy at the chunk count that the model would give it.
+Outcomes first_of_each(Outcomes outcomes) {
+  std::set<Strategy> seen;
+  Outcomes firsts;
+  for (Outcome& each : outcomes) {
+    if (seen.insert(each.plan.strategy).second) firsts.push_back(std::move(each));
+  }
+  return firsts;
+}
+
+void tally_pairs(const Outcomes& one, const Outcomes& other, Tally& tally) {
+  for (const Outcome& a : first_of_each(one)) {
+    for (const Outcome& b : first_of_each(other)) {
+      const Outcome& pick = std::ranges::min(a, b, {}, predicted_time);
+      const Outcome& winner = std::ranges::min(a, b, {}, &Outcome::measured);
+      tally.add(winner.target, &pick == &winner, pick.measured / winner.measured - 1);
+    }
+  }
+}
+
+class Checker {
+ public:
+  explicit Checker(const Contest& contest) : contest_(contest) {}
+
+  void try_problem(const ProblemRecord& problem) {
+    std::map<std::string, const ProblemRecord*> runs;
+    for (const Site& site : contest_.sites) {
+      const auto run = std::ranges::find_if(
+          site.history, [&](const ProblemRecord& each) { return same_problem(each, problem); });
+      if (run == site.history.end()) return;
+      runs[site.name] = &*run;
+    }
+    const Task task = without_own_size(task_of(problem));
+    if (!every_site_ran(task)) {
+      check_.skipped.push_back(problem.kernel + " at " + problem.size);
+      return;
+    }
+
+    const Placement placement = place(task, task.asked, contest_);
+    std::vector<Outcomes> targets;
+    for (const Standing& standing : placement.ranked) {
+      targets.push_back(
+          outcomes_of(standing, *runs.at(standing.target), contest_.question.submission));
+      if (targets.back().empty()) return;
+    }
+    judge(problem, targets,
+          std::ranges::any_of(placement.ranked, [](const auto& each) { return !!each.doubt; }));
+  }
+
+  LeftOutCheck result() && {
+    if (check_.trials.empty()) {
+      throw InputError(
+          "there is nothing to check: the targets must have measured the same problem with these "
+          "options, and another size of its kernel");
+    }
+    check_.errors = {"all", errors_.size(), quantile(errors_, 0.5), quantile(errors_, 0.9),
+                     std::ranges::max(errors_)};
+    return std::move(check_);
+  }
+
+ private:
+  [[nodiscard]] bool every_site_ran(const Task& task) const {
+    return std::ranges::all_of(contest_.sites, [&](const Site& site) {
+      return std::ranges::any_of(
+          site.history, [&](const ProblemRecord& each) { return task.work_of(each).has_value(); });
+    });
+  }
+
+  /// The first target is the pick.
+  void judge(const ProblemLabel& problem, const std::vector<Outcomes>& targets, bool thin) {
+    Outcomes bests;
+    for (auto one = targets.begin(); one != targets.end(); ++one) {
+      bests.push_back(fastest(*one));
+      errors_.push_back(std::abs(one->front().plan.time / one->front().measured - 1));
+      for (auto other = targets.begin(); other != one; ++other) {
+        tally_pairs(*other, *one, check_.pairs);
+      }
+    }
+    const Outcome& pick = targets.front().front();
+    const Outcome& winner = fastest(bests);
+    const double lost = bests.front().measured / winner.measured - 1;
+    check_.targets.add(winner.target, pick.target == winner.target, lost);
+    check_.trials.push_back({problem, pick.target, pick.plan, pick.measured, winner.target, lost,
+                             pick.measured / winner.measured - 1, thin});
+  }
+
+  const Contest& contest_;
+  LeftOutCheck check_;
+  std::vector<double> errors_;
+};
+
+}  // namespace
+
+void Tally::add(const std::string& winner, bool picked, double time_lost) {
+  ++choices;
+  ++wins[winner];
+  right += picked ? 1 : 0;
+  mean_time_lost += (time_lost - mean_time_lost) / static_cast<double>(choices);
+  worst_time_lost = std::max(worst_time_lost, time_lost);
+}
+
+LeftOutCheck check_left_out(const Contest& contest) {
+  if (contest.cpu_time ||
+      std::ranges::any_of(contest.sites, [](const Site& site) { return !!site.network; })) {
+    throw InputError("picks are checked against measurements, and a link or the CPU has none");
+  }
+  if (contest.sites.size() < 2) throw InputError("a check needs at least two targets");
+  Checker checker{contest};
+  std::set<std::pair<std::string, std::string>> tried;
+  for (const ProblemRecord& problem : contest.sites.front().history) {
+    if (tried.emplace(problem.kernel, problem.size).second) checker.try_problem(problem);
+  }
+  return std::move(checker).result();
+}
+
+}  // namespace overlap
