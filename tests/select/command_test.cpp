@@ -157,7 +157,7 @@ TEST_F(Select, TheLibraryGivesTheCommandsAnswer) {
       bench)["targets"];
   ASSERT_EQ(ranked.size(), 3U);
   for (std::size_t i = 0; i < ranked.size(); ++i) {
-    EXPECT_EQ(ranked[i].name, expected[i]["target"]);
+    EXPECT_EQ(ranked[i].name, expected[i]["target"].get<std::string>());
     EXPECT_EQ(to_json_value(ranked[i].predicted), expected[i]["predicted_s"]);
   }
   EXPECT_THAT(ranked[0].caveat, HasSubstr("one size"));

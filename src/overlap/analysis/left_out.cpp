@@ -61,11 +61,11 @@ const Outcome& fastest(const Outcomes& outcomes) {
 }
 
 /// Each strategy at the chunk count that the model would give it.
-Outcomes first_of_each(Outcomes outcomes) {
+Outcomes first_of_each(const Outcomes& outcomes) {
   std::set<Strategy> seen;
   Outcomes firsts;
-  for (Outcome& each : outcomes) {
-    if (seen.insert(each.plan.strategy).second) firsts.push_back(std::move(each));
+  for (const Outcome& each : outcomes) {
+    if (seen.insert(each.plan.strategy).second) firsts.push_back(each);
   }
   return firsts;
 }

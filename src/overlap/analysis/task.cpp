@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "overlap/analysis/history.hpp"
@@ -25,11 +26,15 @@ Dimensions grown(const SuiteKernel& kernel, Dimensions size, double factor) {
   return parse_dimensions(to_string(size));  // holds it to the limits of a typed size
 }
 
-Instance suite_instance(const SuiteKernel& kernel, const Dimensions& size) {
-  // First, since it checks the size's form.
-  const Volume volume = Volume::of(kernel.make(size, {})->buffers());
-  return {to_string(size), kernel.work(size), volume,
-          [&kernel, size](const DeviceShape& device) { return kernel.make(size, device); }};
+Instance suite_instance(const SuiteKernel& kernel, const Dimensions& size,
+                        const DeviceShape& usual) {
+  // It is kept, since a large sparse matrix takes longer to make than to rank.
+  const std::shared_ptr<const Workload> made = kernel.make(size, usual);
+  return {to_string(size), kernel.work(size), Volume::of(made->buffers()),
+          [&kernel, size, usual, made](const DeviceShape& device) {
+            const bool same = std::memcmp(&device, &usual, sizeof usual) == 0;
+            return same ? made : std::shared_ptr<const Workload>{kernel.make(size, device)};
+          }};
 }
 
 Instance by_bytes(const std::shared_ptr<const Workload>& workload) {
@@ -50,10 +55,10 @@ Task named_task(std::string name, const std::shared_ptr<const Workload>& workloa
 
 }  // namespace
 
-Task suite_task(const SuiteKernel& kernel, const Dimensions& size) {
-  return {std::string{kernel.name}, suite_instance(kernel, size),
-          [&kernel, size](double factor) {
-            return suite_instance(kernel, grown(kernel, size, factor));
+Task suite_task(const SuiteKernel& kernel, const Dimensions& size, const DeviceShape& usual) {
+  return {std::string{kernel.name}, suite_instance(kernel, size, usual),
+          [&kernel, size, usual](double factor) {
+            return suite_instance(kernel, grown(kernel, size, factor), usual);
           },
           [&kernel](const ProblemRecord& problem) {
             const std::optional<Dimensions> recorded = suite_size(kernel, problem);

@@ -33,8 +33,9 @@ struct Task {
   std::optional<Seconds> fallback;
 };
 
-/// It grows along the dimensions that its presets do. Throws `InputError` for a wrong size.
-Task suite_task(const SuiteKernel& kernel, const Dimensions& size);
+/// It grows along the dimensions that its presets do. It is quickest to make for the `usual` GPU.
+/// Throws `InputError` for a wrong size.
+Task suite_task(const SuiteKernel& kernel, const Dimensions& size, const DeviceShape& usual = {});
 
 /// Its work is the bytes that it moves. Shared buffers and halos keep their sizes as it grows.
 Task sketched_task(std::string name, const std::vector<SketchedBuffer>& buffers);

@@ -111,7 +111,8 @@ DescribedTask TaskOptions::from_name(std::span<const Site> sites) const {
   }
   const SuiteKernel& kernel = suite_kernel(*kernel_, own);
   if (memory_) throw InputError("--memory does not go with a suite kernel, whose data is pinned");
-  return {suite_task(kernel, size_ ? parse_dimensions(*size_) : kernel.size_of(Preset::Reference))};
+  return {suite_task(kernel, size_ ? parse_dimensions(*size_) : kernel.size_of(Preset::Reference),
+                     sites.front().bus.origin.machine.shape)};
 }
 
 }  // namespace overlap::cli
