@@ -16,6 +16,7 @@ if(OVERLAP_HAS_CUDA)
   foreach(header
       analysis/select.hpp
       overlap.hpp skeletons.cuh library/job.hpp library/memory.hpp library/runner.hpp
+      library/sequence.hpp
       library/skeleton_kernels.cuh plan/buffer.hpp plan/errors.hpp plan/names.hpp plan/region.hpp
       plan/units.hpp plan/workload.hpp runtime/check.hpp runtime/pacer.cuh strategies/kinds.hpp)
     get_filename_component(folder overlap/${header} DIRECTORY)

@@ -26,7 +26,8 @@ TEST(NamePattern, AHostNameIsText) {
 }
 
 TEST(NamePattern, OtherBracesAreText) {
-  for (const char* name : {"", "{", "}{", "a{}b", "{1}", "{a,b}.json", "{{", "{host", "{{1}}"}) {
+  for (const char* name : {"", "{", "}{", "a{}b", "{1}", "{a,b}.json", "{{", "{host", "{{1}}",
+                           "{draft}.json", "{{draft}}"}) {
     EXPECT_EQ(filled(name), name);
     EXPECT_TRUE(NamePattern{name}.is_literal());
   }

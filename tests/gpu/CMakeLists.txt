@@ -2,7 +2,10 @@ if(NOT OVERLAP_HAS_CUDA)
   return()
 endif()
 
-overlap_test(gpu SOURCES harness_test.cpp job_test.cpp kernels_test.cpp library_test.cu USES bench library LOCK gpu)
+overlap_test(gpu
+  SOURCES harness_test.cpp job_test.cpp kernels_test.cpp library_test.cu sequence_test.cu
+  USES bench library
+  LOCK gpu)
 
 overlap_test(gpu_node SOURCES node_test.cpp USES cli PRIVATE nlohmann_json::nlohmann_json LOCK gpu)
 target_compile_definitions(gpu_node_test PRIVATE PROGRAM="$<TARGET_FILE:overlap_program>")

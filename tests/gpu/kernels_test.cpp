@@ -1,6 +1,7 @@
 #include <random>
 
 #include "gpu/gpu_fixture.hpp"
+#include "overlap/kernels/sequences/sequences.hpp"
 #include "overlap/kernels/spmv/spmv.hpp"
 #include "overlap/kernels/synthetic/synthetic.hpp"
 #include "overlap/plan/host_arrays.hpp"
@@ -21,7 +22,8 @@ void expect_right_under_every_strategy(const Problem& problem, std::size_t chunk
   for (const Strategy strategy : strategy_names.values()) {
     const Plan plan = make_plan(strategy, problem, {.chunks = chunks, .pacing = {20_GBps}});
     problem.fill(memory.host);
-    memory.poison_outputs_and_device();
+    memory.poison_outputs();
+    memory.poison();
     Executor{{launcher, memory, streams}, plan, submission}.run();
     EXPECT_EQ(find_mismatch(problem, memory.host, expected), std::nullopt)
         << strategy_names[strategy] << " with " << chunks << " chunks";
@@ -85,6 +87,15 @@ TEST_F(Gpu, RandomWorkloadsAreRightAtOddSizes) {
     SCOPED_TRACE(recipe.describe());
     expect_right_under_every_strategy(Synthetic{recipe, machine.shape}, 4);
   }
+}
+
+using SuiteSequences = test::OnGpu;
+
+TEST_F(SuiteSequences, AreRightAtOddSizes) {
+  expect_right_under_every_strategy(
+      find_sequence("state-buoydiff").make({131, 47, 7}, machine.shape), 5, Submission::Graph);
+  expect_right_under_every_strategy(
+      find_sequence("power-iteration").make({701, 701, 9}, machine.shape), 3);
 }
 
 }  // namespace

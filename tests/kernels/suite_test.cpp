@@ -77,12 +77,11 @@ TEST(Convolution, TilesFitAndKeepMappedRereadsLow) {
   for (int side = 1; side <= max_filter; side += 2) {
     for (const Extent image : {Extent{512, 512}, {1000, 700}, {4096, 4096}}) {
       const Extent filter{side, side};
-      for (const Use use : {Use::OnDevice, Use::PacedStores, Use::MappedInput}) {
-        EXPECT_LE(choose_tile(image, filter, use, {}).shared_memory(), 64_KiB);
+      for (const bool mapped : {false, true}) {
+        EXPECT_LE(choose_tile(image, filter, mapped, {}).shared_memory(), 64_KiB);
       }
       const Bytes input = Bytes{4} * (image.width + side - 1) * (image.height + side - 1);
-      EXPECT_LT(choose_tile(image, filter, Use::MappedInput, hopper).loads(image, filter) / input,
-                1.3);
+      EXPECT_LT(choose_tile(image, filter, true, hopper).loads(image, filter) / input, 1.3);
     }
   }
 }

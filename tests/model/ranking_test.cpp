@@ -83,8 +83,8 @@ TEST(Ranking, RegisteringAddsItsCost) {
 TEST(WhatIf, ALinkTwiceAsFastHalvesEveryBusBoundTime) {
   const Profile faster = adjust_profile(contended(), {.in = 80_GBps, .out = 80_GBps}).profile;
   const Sketch sketch = in_and_out(20_GB, 7_GB);
-  const std::vector<Prediction> before = rank(contended(), sketch, {}, everything());
-  const std::vector<Prediction> after = rank(faster, sketch, {}, everything());
+  const std::vector<Prediction> before = rank(contended(), sketch, Seconds{}, everything());
+  const std::vector<Prediction> after = rank(faster, sketch, Seconds{}, everything());
   for (std::size_t i = 0; i < before.size(); ++i)
     EXPECT_NEAR(after[i].time / before[i].time, 0.5, 1e-3);
 }

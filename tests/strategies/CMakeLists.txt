@@ -1,1 +1,1 @@
-overlap_test(strategies SOURCES strategy_test.cpp USES kernels strategies)
+overlap_test(strategies SOURCES composite_test.cpp strategy_test.cpp USES kernels strategies)

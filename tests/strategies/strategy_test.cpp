@@ -7,6 +7,7 @@
 #include "overlap/plan/checker.hpp"
 #include "overlap/plan/sketch.hpp"
 #include "support/awkward_matrices.hpp"
+#include "support/copied.hpp"
 #include "support/suite_samples.hpp"
 
 namespace overlap {
@@ -14,15 +15,7 @@ namespace {
 
 constexpr DeviceShape hopper{132, 2048, 227_KiB, 8};
 
-Volume copied(const Plan& plan) {
-  Volume volume;
-  for (const Operation& operation : plan.operations) {
-    if (const Copy* copy = std::get_if<Copy>(&operation.action)) {
-      (copy->way == Way::In ? volume.in : volume.out) += copy->region.size();
-    }
-  }
-  return volume;
-}
+using test::copied;
 
 std::vector<Launch> launches_of(const Plan& plan) {
   std::vector<Launch> launches;
@@ -134,7 +127,7 @@ TEST(Strategies, OnlyPlansWithinTheBudgetAreOffered) {
                        {"table", 100_MB, Direction::In, true},
                        {"out", 4_GB, Direction::Out}}};
   std::vector<std::string> offered;
-  for (const auto& [strategy, plan] :
+  for (const auto& [strategy, plan, options] :
        make_plans(sketch, strategy_names.values(), std::vector<std::size_t>{1, 64, 128},
                   {.budget = 512_MB})) {
     offered.push_back(std::string{strategy_names[strategy]} + "/" + std::to_string(plan.chunks));

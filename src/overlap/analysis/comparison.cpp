@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include <fmt/format.h>
@@ -97,14 +98,26 @@ std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, Model m
 
 }  // namespace
 
-Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench)
+Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench,
+                       std::span<const Profile> others)
     : margins_(profile.profile.margins), drift_(drift_of(profile.profile, bench)) {
+  std::vector<Profile> profiles{profile.profile};
+  profiles.insert(profiles.end(), others.begin(), others.end());
+  std::size_t most_gpus = 1;
   for (const ProblemRecord& problem : bench.problems) {
-    const Seconds floor = floor_time(profile.profile, problem.volume, problem.kernel_time);
+    std::set<std::size_t> used;
     for (const CaseRecord& record : problem.cases) {
-      cases_.push_back({&problem, &record, record.spread(),
-                        simulate(profile.profile, record.outline).total,
-                        classic_time(profile.profile, record.outline, problem.kernel_time), floor});
+      for (const Step& step : record.outline.steps) used.insert(step.gpu);
+    }
+    std::vector<Profile> gpus;
+    for (const std::size_t gpu : used) gpus.push_back(profiles[std::min(gpu, profiles.size() - 1)]);
+    const Seconds floor = floor_time(gpus, problem.volume, problem.kernel_time);
+    for (const CaseRecord& record : problem.cases) {
+      most_gpus = std::max(most_gpus, record.outline.gpus());
+      const Timeline timeline = simulate(profiles, record.outline);
+      cases_.push_back({&problem, &record, record.spread(), timeline.total,
+                        classic_time(profile.profile, record.outline, problem.kernel_time), floor,
+                        record.outline.finishes(timeline.steps)});
       if (record.verified()) verified_.push_back(cases_.back());
     }
   }
@@ -113,6 +126,11 @@ Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench)
       !found.empty()) {
     warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",
                                     fmt::join(found, "; ")));
+  }
+  if (most_gpus > profiles.size()) {
+    warnings_.push_back(fmt::format(
+        "the work was split over {} GPUs, and the last profile stands for those without one",
+        most_gpus));
   }
   if (bench.partial) warnings_.emplace_back("the bench was stopped early, and is partial");
   for (const SkippedProblem& problem : bench.skipped) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct ComparedCase {
   Seconds timeline;
   Seconds classic;
   Seconds floor;
+  std::vector<Seconds> finishes;  // of each job of a mix, by the timeline model
 
   [[nodiscard]] Seconds predicted(Model model) const {
     return model == Model::Classic ? classic : timeline;
@@ -63,7 +65,10 @@ struct Drift {
 
 class Comparison {
  public:
-  Comparison(const ProfileRecord& profile, const BenchRecord& bench);
+  /// For work that was split, `others` are the profiles of the second GPU and on. The last profile
+  /// stands for any that has none.
+  Comparison(const ProfileRecord& profile, const BenchRecord& bench,
+             std::span<const Profile> others = {});
 
   [[nodiscard]] const std::vector<ComparedCase>& cases() const { return cases_; }
   [[nodiscard]] std::vector<Verdict> verdicts(Model model) const;

@@ -23,12 +23,28 @@ struct BenchOptions {
   bool paced = true;
   /// About how long to sample each problem. There are always from 9 to 41 samples of a case.
   Seconds time_per_problem{2.5};
+  Bytes budget;  // see `PlanOptions`
+  /// The GPUs to split each problem over, with a profile each for the model to choose the shares
+  /// by.
+  std::vector<int> gpus;
+  std::vector<Profile> profiles;
+  std::vector<double> shares;  // in place of the model's
 };
+
+/// Every order multiplies the cases of a mix of jobs, so by default it has few others.
+inline const std::vector strategies_for_mixes{Strategy::Streams, Strategy::Mixed};
+inline const std::vector<std::size_t> chunk_counts_for_mixes{8};
 
 /// A problem that is made only when its turn comes.
 struct BenchItem {
   ProblemLabel label;
   std::function<std::unique_ptr<Problem>(const DeviceShape&)> make;
+  std::vector<Part> parts;
+  /// Its tasks are independent jobs, to be run in every order, or in 24 if there are more.
+  bool reorders = false;
+  /// If not empty, these take the place of the options'.
+  std::vector<Strategy> strategies;
+  std::vector<std::size_t> chunk_counts;
 };
 
 }  // namespace overlap

@@ -25,12 +25,14 @@ struct Shape {
 };
 
 // From 100 kB, where the host sets the pace, to 50 MB, where the bus does. The counts of arrays
-// vary so that the cost of a copy can be told from that of a launch. The first four are bound by
+// vary so that the cost of a copy can be told from that of a launch. The first six are bound by
 // one lane of the device, and show its gaps.
-constexpr std::array<Shape, 16> shapes{{{48, 1, 1, 6000, true, 32},
+constexpr std::array<Shape, 18> shapes{{{48, 1, 1, 6000, true, 32},
                                         {384, 1, 1, 5000, true, 32},
                                         {6144, 2, 1, 0, false, 32},
                                         {12288, 2, 1, 0, false, 32},
+                                        {768, 1, 1, 0, false, 4096},
+                                        {1536, 1, 2, 0, true, 2048},
                                         {48, 1, 1, 0, false},
                                         {96, 4, 1, 0, true},
                                         {96, 1, 3, 4000, false},
@@ -69,8 +71,9 @@ struct Pipelines::Subject {
     PlanOptions options;
     if (shape.paced)
       options.pacing = choose_pacing(rough.paced_stores, Volume::of(problem.buffers()));
-    for (const auto& [strategy, plan] : make_plans(problem, strategies, chunk_counts, options)) {
-      const KernelTimes times = time_launches(stage, plan);
+    for (const auto& [strategy, plan, used] :
+         make_plans(problem, strategies, chunk_counts, options)) {
+      const PlanTimes times = time_launches(stage, plan);
       for (const Submission submission : {Submission::Streams, Submission::Graph}) {
         runs.push_back({{stage, plan, submission}, outline(problem, plan, times, submission)});
       }

@@ -1,9 +1,10 @@
 set(sources
-  bench.cpp calibrate.cpp command.cpp compare.cpp console.cpp diff.cpp doctor.cpp inspect.cpp
+  bench.cpp calibrate.cpp command.cpp compare.cpp compound_selection.cpp console.cpp diff.cpp doctor.cpp inspect.cpp
   output.cpp predict.cpp program.cpp recordings.cpp report.cpp run.cpp selection.cpp subject.cpp
   trace.cpp validate.cpp
   select.cpp targets.cpp task_options.cpp views/left_out_view.cpp views/placement_view.cpp
-  views/bench_view.cpp views/comparison_view.cpp views/health_views.cpp views/profile_view.cpp)
+  views/answer_view.cpp views/bench_view.cpp views/comparison_view.cpp
+  views/merging_view.cpp views/health_views.cpp views/profile_view.cpp)
 list(APPEND sources destination.cpp devices.cpp views/node_view.cpp)
 set(uses analysis cluster kernels matrix plots records)
 if(OVERLAP_HAS_CUDA)

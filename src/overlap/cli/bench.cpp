@@ -1,6 +1,12 @@
+#include <future>
+#include <map>
+
+#include <fmt/format.h>
+
 #include "overlap/cli/destination.hpp"
 #include "overlap/cli/devices.hpp"
 #include "overlap/cli/gpu.hpp"
+#include "overlap/cli/recordings.hpp"
 #include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/views.hpp"
 
@@ -14,15 +20,23 @@ class Bench final : public Command {
     declare_cases(options, bench_);
     options.flag("--baselines", "Also time cuBLAS, cuBLASXt, cuSPARSE and a device copy",
                  [this] { bench_.baselines = true; });
-    device_.declare(options);
+    device_.declare_several(options, "With several, each problem is split over them");
+    options.each("--profile", "FILE",
+                 "For splitting: a profile for each GPU, or one for all (default: calibrate first)",
+                 [this](const std::string& source) {
+                   bench_.profiles.push_back(load_profile(source).profile);
+                 });
+    declare_shares(options, bench_.shares);
     output_.declare(options, "FILE", "Where to save the results (default bench.json)");
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
-    const std::vector<BenchItem> items = problems_.items(console);
+    const std::vector<BenchItem> items = problems_.items(bench_, console);
     output_.check_file();
-    const Machine machine = device_.open(console);
+    bench_.gpus = device_.resolve(console);
+    find_profiles(console);
+    const Machine machine = open_gpu(bench_.gpus.front(), console);
     const std::string file = output_.file(machine, console);
     const BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
     // A run that finished nothing must not replace one that did.
@@ -35,6 +49,30 @@ class Bench final : public Command {
   }
 
  private:
+  /// The model chooses the shares by them.
+  void find_profiles(Console& console) {
+    std::vector<Profile>& profiles = bench_.profiles;
+    const std::vector<int>& gpus = bench_.gpus;
+    if (gpus.size() > max_devices) {
+      throw InputError(fmt::format("work can be split over at most {} GPUs", max_devices));
+    }
+    if (profiles.size() > 1 && profiles.size() != gpus.size()) {
+      throw InputError(
+          fmt::format("--profile has {} files for {} GPUs", profiles.size(), gpus.size()));
+    }
+    checked_shares(bench_.shares, gpus.size());
+    if (gpus.size() == 1 || !bench_.shares.empty()) return;
+    if (!profiles.empty()) profiles.resize(gpus.size(), Profile{profiles.front()});
+    std::map<int, Profile> measured;
+    while (profiles.size() < gpus.size()) {
+      const int gpu = gpus[profiles.size()];
+      // On a thread of its own, since opening a GPU binds the thread to its NUMA node for good.
+      const auto calibrate = [&] { return calibrate_gpu(open_gpu(gpu, console), console).profile; };
+      if (!measured.contains(gpu)) measured[gpu] = std::async(std::launch::async, calibrate).get();
+      profiles.push_back(measured[gpu]);
+    }
+  }
+
   ProblemSelection problems_;
   BenchOptions bench_;
   DeviceChoice device_;

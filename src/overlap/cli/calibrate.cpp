@@ -40,7 +40,7 @@ void save(const CalibratedGpu& gpu) { write_atomically(gpu.file, to_text(gpu.rec
 class Calibrate final : public Command {
  public:
   void declare(Options& options) override {
-    devices_.declare_several(options);
+    devices_.declare_several(options, "Several are measured alone, and then all at once");
     output_.declare(options, "FILE", "Where to save the profile (default profile.json)");
     declare_format(options, format_);
   }

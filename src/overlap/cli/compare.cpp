@@ -1,4 +1,5 @@
 #include "overlap/cli/recordings.hpp"
+#include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/views.hpp"
 
 namespace overlap::cli {
@@ -9,23 +10,25 @@ class Compare final : public Command {
   void declare(Options& options) override {
     declare_sources(options, profile_, bench_);
     options.choice("--model", "Whose predictions to show", model_, model_names);
+    options.each(
+        "--other-gpus", "PROFILE", "For split work, the profiles of the second GPU and on",
+        [this](const std::string& source) { others_.push_back(load_profile(source).profile); });
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
     const ProfileRecord profile = load_profile(profile_);
     const BenchRecord bench = load_bench(bench_);
-    const Comparison comparison{profile, bench};
+    const Comparison comparison{profile, bench, others_};
     print(console.out(), comparison_view(comparison, bench, model_), format_);
     for (const std::string& warning : comparison.warnings()) console.warn(warning);
-    const std::vector<std::string> faults = bench.faults();
-    for (const std::string& fault : faults) console.note("wrong result in " + fault);
-    return faults.empty() ? 0 : 1;
+    return report_faults(bench, console);
   }
 
  private:
   std::string profile_;
   std::string bench_;
+  std::vector<Profile> others_;
   Model model_ = Model::Timeline;
   Format format_ = Format::Table;
 };

@@ -37,14 +37,15 @@ void DeviceChoice::declare(Options& options) {
                 [this](const std::string& text) { listed_ = {parse_device(text)}; });
 }
 
-void DeviceChoice::declare_several(Options& options) {
-  options.value("--device", "N|A,B|all",
-                "The GPU, as CUDA numbers them (default 0; under srun or mpirun, the rank's own). "
-                "Several are measured alone, and then all at once",
-                [this](const std::string& text) {
-                  all_ = text == "all";
-                  if (!all_) listed_ = parse_devices(text);
-                });
+void DeviceChoice::declare_several(Options& options, const std::string& with_several) {
+  options.value(
+      "--device", "N|A,B|all",
+      "The GPU, as CUDA numbers them (default 0; under srun or mpirun, the rank's own). " +
+          with_several,
+      [this](const std::string& text) {
+        all_ = text == "all";
+        if (!all_) listed_ = parse_devices(text);
+      });
 }
 
 std::vector<int> DeviceChoice::resolve(Console& console) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "overlap/cli/command.hpp"
@@ -12,7 +13,7 @@ class DeviceChoice {
  public:
   void declare(Options& options);
   /// Also takes a list, whose repeats are kept, and `all`.
-  void declare_several(Options& options);
+  void declare_several(Options& options, const std::string& with_several);
 
   /// Never empty. Throws `NoDevice`, and `InputError` for a GPU that is not there.
   [[nodiscard]] std::vector<int> resolve(Console& console) const;

@@ -7,6 +7,7 @@
 #include "overlap/cli/recordings.hpp"
 #include "overlap/cli/selection.hpp"
 #include "overlap/cli/subject.hpp"
+#include "overlap/cli/views/answer_view.hpp"
 #include "overlap/cli/views/views.hpp"
 #include "overlap/model/assumed.hpp"
 #include "overlap/model/floor.hpp"
@@ -14,20 +15,6 @@
 
 namespace overlap::cli {
 namespace {
-
-/// A gain smaller than this is not worth the code, and is within the model's error.
-constexpr double worthwhile = 1.03;
-
-struct Answer {
-  Volume volume;
-  Seconds kernel_time;
-  Seconds floor;
-  Seconds explicit_time;
-  std::vector<Prediction> ranked;
-  std::string bus;
-  std::vector<std::string> assumptions;
-  std::vector<std::string> warnings;
-};
 
 std::vector<std::string> range_warnings(const Profile& profile, Volume volume, std::size_t chunks) {
   std::vector<std::string> warnings;
@@ -44,57 +31,16 @@ std::vector<std::string> range_warnings(const Profile& profile, Volume volume, s
   return warnings;
 }
 
-std::string verdict_of(const Answer& answer) {
-  const Prediction& best = answer.ranked.front();
-  if (answer.explicit_time < worthwhile * best.time) {
-    return fmt::format("Overlap gains nothing here: explicit takes {}, and the limit is {}.",
-                       format_time(answer.explicit_time), limit_names[best.limit]);
-  }
-  return fmt::format(
-      "Use {}{}: {}, {:.2f} x as fast as explicit. The limit is {}.", strategy_names[best.strategy],
-      best.chunks > 1 ? fmt::format(" with {} chunks", best.chunks) : "", format_time(best.time),
-      answer.explicit_time / best.time, limit_names[best.limit]);
-}
-
-View answer_view(const Answer& answer) {
-  Table table{{"strategy", ">chunks", ">predicted", "90% interval", ">x floor", "limited by"}};
-  Json candidates = Json::array();
-  for (const Prediction& each : answer.ranked) {
-    table.add({std::string{strategy_names[each.strategy]}, std::to_string(each.chunks),
-               format_time(each.time), format_time(each.low) + " to " + format_time(each.high),
-               fmt::format("{:.2f}", each.time / answer.floor),
-               std::string{limit_names[each.limit]}});
-    candidates.push_back({{"strategy", strategy_names[each.strategy]},
-                          {"chunks", each.chunks},
-                          {"predicted_s", to_json_value(each.time)},
-                          {"low_s", to_json_value(each.low)},
-                          {"high_s", to_json_value(each.high)},
-                          {"limit", limit_names[each.limit]}});
-  }
-  return {
-      fmt::format("{}\n\n{}\n{} in, {} out, kernel {}. No strategy can beat the floor, {}.\n"
-                  "The bus: {}.\nAssumed:\n  - {}\n",
-                  verdict_of(answer), table.text(), format_bytes(answer.volume.in),
-                  format_bytes(answer.volume.out), format_time(answer.kernel_time),
-                  format_time(answer.floor), answer.bus, fmt::join(answer.assumptions, "\n  - ")),
-      {{"verdict", verdict_of(answer)},
-       {"candidates", candidates},
-       {"in_bytes", answer.volume.in.count()},
-       {"out_bytes", answer.volume.out.count()},
-       {"kernel_s", to_json_value(answer.kernel_time)},
-       {"floor_s", to_json_value(answer.floor)},
-       {"bus", answer.bus},
-       {"assumptions", answer.assumptions},
-       {"warnings", answer.warnings}},
-      "candidates"};
-}
-
 class Predict final : public Command {
  public:
   void declare(Options& options) override {
     subject_.declare(options);
     options.value("--profile", "FILE", "The bus: a file from calibrate, or h100 or h200",
                   [this](const std::string& source) { profile_ = source; });
+    options.each("--gpus", "PROFILE", "Or several, to split the work over those GPUs",
+                 [this](const std::string& source) { gpus_.push_back({source}); });
+    declare_shares(options, question_.shares);
+    declare_budget(options, question_.budget);
     const auto rate = [&](const char* name, const char* help, std::optional<Rate>& into) {
       options.quantity(name, "RATE", help,
                        [&into](const std::string& text) { into = parse_rate(text); });
@@ -119,26 +65,32 @@ class Predict final : public Command {
   }
 
   int run(Console& console) override {
-    Answer answer;
-    const Profile profile = load_bus(answer);
-    const bool recorded = profile_ && recorded_profile(*profile_);
-    const Subject subject = subject_.load(recorded ? profile_ : std::nullopt);
+    if (profile_ && !gpus_.empty()) throw InputError("give --profile or --gpus, not both");
+    if (profile_) gpus_ = {{*profile_}};
+    const bool recorded = !gpus_.empty() && recorded_profile(gpus_.front().profile);
+    Subject subject = subject_.load(recorded ? std::optional{gpus_.front().profile} : std::nullopt);
     const Workload& workload = *subject.workload;
+    if (gpus_.empty()) gpus_ = subject.gpus;
+    if (gpus_.size() > max_devices) {
+      throw InputError(fmt::format("work can be split over at most {} GPUs", max_devices));
+    }
+    if (question_.model == Model::Classic && (gpus_.size() > 1 || workload.tasks() > 1)) {
+      throw InputError("the classic model knows only one kernel on one GPU");
+    }
+    for (const GpuEntry& gpu : gpus_) subject.times.slowness.push_back(gpu.slowness);
+    if (!question_.budget) question_.budget = subject.budget;
+    question_.reorders = subject.has_jobs;
 
-    // Chunk counts that were asked for by name are all shown.
-    const bool list_all = list_all_ || !question_.chunk_counts.empty();
-    if (question_.chunk_counts.empty()) question_.chunk_counts = {1, 2, 4, 8, 16, 32, 64, 128};
-    answer.ranked = rank(profile, workload, subject.kernel_time, question_);
-    if (answer.ranked.empty())
-      throw InputError("pageable memory cannot be mapped, as that strategy needs");
-    if (!list_all) answer.ranked = best_of_each(answer.ranked);
-    Question plain = question_;
-    plain.strategies = {Strategy::Explicit};
-    answer.explicit_time = rank(profile, workload, subject.kernel_time, plain).front().time;
-
+    Answer answer;
+    const std::vector<Profile> profiles = load_buses(answer);
+    const Profile& profile = profiles.front();
+    rank_into(answer, {profiles}, subject);
     answer.volume = Volume::of(workload.buffers());
-    answer.kernel_time = subject.kernel_time;
-    answer.floor = floor_time(profile, answer.volume, subject.kernel_time);
+    answer.kernel_time = subject.times.total();
+    const auto& slowness = subject.times.slowness;
+    answer.floor =
+        floor_time(profiles, answer.volume,
+                   answer.kernel_time * (slowness.empty() ? 1 : std::ranges::min(slowness)));
     answer.warnings = range_warnings(profile, answer.volume, answer.ranked.front().chunks);
     add_assumptions(answer, subject);
     print(console.out(), answer_view(answer), format_);
@@ -147,21 +99,56 @@ class Predict final : public Command {
   }
 
  private:
-  Profile load_bus(Answer& answer) const {
-    AssumedProfile assumed;
-    if (profile_) {
-      ProfileRecord record = load_profile(*profile_);
-      answer.bus = describe(record.origin);
-      assumed = adjust_profile(std::move(record.profile), figures_);
-    } else {
-      assumed = assume_profile(figures_);
-      answer.bus = "as given";
+  std::vector<Profile> load_buses(Answer& answer) const {
+    std::vector<Profile> profiles;
+    const auto add = [&](AssumedProfile assumed, const std::string& origin) {
+      answer.bus += fmt::format("{}{}; {} in and {} out", profiles.empty() ? "" : ". And ", origin,
+                                format_rate(assumed.profile.alone(Path::CopyIn)),
+                                format_rate(assumed.profile.alone(Path::CopyOut)));
+      if (profiles.empty()) answer.assumptions = std::move(assumed.assumptions);
+      profiles.push_back(std::move(assumed.profile));
+    };
+    if (gpus_.empty()) add(assume_profile(figures_), "as given");
+    for (const GpuEntry& gpu : gpus_) {
+      ProfileRecord record = load_profile(gpu.profile);
+      add(adjust_profile(std::move(record.profile), figures_), describe(record.origin));
     }
-    answer.bus +=
-        fmt::format("; {} in and {} out", format_rate(assumed.profile.alone(Path::CopyIn)),
-                    format_rate(assumed.profile.alone(Path::CopyOut)));
-    answer.assumptions = std::move(assumed.assumptions);
-    return std::move(assumed.profile);
+    if (profiles.size() > 1 && profiles.front().shared_link.gpus == 1) {
+      answer.assumptions.emplace_back(
+          "each GPU has a link to itself (calibrate --device all measures whether it does)");
+    }
+    return profiles;
+  }
+
+  void rank_into(Answer& answer, const Gpus& gpus, const Subject& subject) {
+    const Workload& workload = *subject.workload;
+    // Chunk counts that were asked for by name are all shown.
+    const bool list_all = list_all_ || !question_.chunk_counts.empty();
+    if (question_.chunk_counts.empty()) {
+      question_.chunk_counts = chunk_counts_for(workload, question_.budget, 8);
+    }
+    answer.ranked = rank(gpus, workload, subject.times, question_);
+    if (answer.ranked.empty()) {
+      throw InputError(question_.budget
+                           ? "no plan with these options fits in the budget, " +
+                                 format_bytes(question_.budget)
+                           : "pageable memory cannot be mapped, as that strategy needs");
+    }
+    if (!list_all) answer.ranked = best_of_each(answer.ranked);
+    Question plain = question_;
+    plain.strategies = {Strategy::Explicit};
+    plain.chunk_counts = {1};
+    for (const Prediction& each : rank(gpus, workload, subject.times, plain))
+      answer.explicit_time = each.time;
+
+    if (const auto* composite = dynamic_cast<const Composite*>(&workload)) {
+      answer.bytes_apart = bytes_apart(workload);
+      answer.times_apart =
+          times_apart(gpus, *composite, workload.buffers(), subject.times, question_);
+      for (std::size_t task = 0; task < workload.tasks(); ++task) {
+        answer.jobs.push_back(composite->task(task).name);
+      }
+    }
   }
 
   static void add_assumptions(Answer& answer, const Subject& subject) {
@@ -187,6 +174,7 @@ class Predict final : public Command {
 
   SubjectOptions subject_;
   std::optional<std::string> profile_;
+  std::vector<GpuEntry> gpus_;
   BusFigures figures_;
   Question question_{BenchOptions{}.strategies};
   bool list_all_ = false;

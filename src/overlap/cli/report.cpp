@@ -1,6 +1,7 @@
 #include "overlap/cli/report.hpp"
 
 #include "overlap/cli/recordings.hpp"
+#include "overlap/cli/selection.hpp"
 #include "overlap/plan/errors.hpp"
 #include "overlap/plots/report.hpp"
 
@@ -26,9 +27,7 @@ class Report final : public Command {
     const ProfileRecord profile = load_profile(profile_);
     const BenchRecord bench = load_bench(bench_);
     save_report(output_, report_page(profile, bench), console);
-    const std::vector<std::string> faults = bench.faults();
-    for (const std::string& fault : faults) console.note("wrong result in " + fault);
-    return faults.empty() ? 0 : 1;
+    return report_faults(bench, console);
   }
 
  private:

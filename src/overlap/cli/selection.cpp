@@ -13,12 +13,7 @@
 namespace overlap::cli {
 namespace {
 
-BenchItem item_for(const SuiteKernel& kernel, std::string preset, const Dimensions& size) {
-  return {{std::string{kernel.name}, std::move(preset), to_string(size)},
-          [&kernel, size](const DeviceShape& device) { return kernel.make(size, device); }};
-}
-
-BenchItem item_for(const std::filesystem::path& file) {
+BenchItem matrix_item(const std::filesystem::path& file) {
   const spmv::Source source = spmv::from_matrix(read_matrix_market(file));
   return {{"spmv", file.filename().string(),
            fmt::format("{}x{}, {} entries", source.rows(), source.columns, source.offsets.back())},
@@ -35,11 +30,32 @@ void declare_strategies(Options& options, std::vector<Strategy>& strategies,
                [](const std::string& count) { return parse_count(count, 1, max_chunks); });
 }
 
+void declare_budget(Options& options, Bytes& budget) {
+  options.quantity("--budget", "SIZE", "The memory that a plan may take on each GPU",
+                   [&](const std::string& text) {
+                     budget = parse_bytes(text);
+                     if (!budget) throw InputError("it must be more than zero");
+                   });
+}
+
+void declare_shares(Options& options, std::vector<double>& shares) {
+  options.each("--shares", "A,B",
+               "Whole parts of the work for each GPU, such as 3,1 (default: the model's)",
+               [&](std::string text) {
+                 std::ranges::replace_if(text, [](char c) { return c == ',' || c == ':'; }, ' ');
+                 std::istringstream list{text};
+                 for (std::string part; list >> part;) {
+                   shares.push_back(static_cast<double>(parse_count(part, 0, 1'000'000)));
+                 }
+               });
+}
+
 void declare_cases(Options& options, BenchOptions& bench) {
   declare_strategies(options, bench.strategies, bench.chunk_counts);
   options.value(
       "--streams", "N", "Streams for a chunked plan (default 8)",
       [&](const std::string& text) { bench.streams = parse_count(text, 1, max_streams); });
+  declare_budget(options, bench.budget);
   options.flag("--graph", "Replay each plan as a CUDA graph",
                [&] { bench.submission = Submission::Graph; });
   options.flag("--unpaced", "Let hybrid's stores run at full speed, and starve its copies",
@@ -64,9 +80,24 @@ void ProblemSelection::declare(Options& options) {
                });
   options.each("--matrix", "FILE", "Matrix Market files for spmv, in place of the presets",
                [this](const std::string& file) { matrices_.push_back(file); });
+  compounds_.declare(options);
 }
 
-std::vector<BenchItem> ProblemSelection::items(Console& console) const {
+std::vector<BenchItem> ProblemSelection::items(const BenchOptions& options,
+                                               Console& console) const {
+  const bool only_compounds = !compounds_.empty() && kernels_.empty() && matrices_.empty();
+  std::vector<BenchItem> items = only_compounds ? std::vector<BenchItem>{} : kernel_items(console);
+  compounds_.add_to(items, presets_, sizes_);
+  for (BenchItem& item : items) {
+    if (!item.reorders) continue;
+    if (options.strategies == BenchOptions{}.strategies) item.strategies = strategies_for_mixes;
+    if (options.chunk_counts == BenchOptions{}.chunk_counts)
+      item.chunk_counts = chunk_counts_for_mixes;
+  }
+  return items;
+}
+
+std::vector<BenchItem> ProblemSelection::kernel_items(Console& console) const {
   const SuiteKernel* const spmv = &find_kernel("spmv");
   const bool named = !kernels_.empty();
   std::vector<const SuiteKernel*> kernels = kernels_;
@@ -101,10 +132,16 @@ std::vector<BenchItem> ProblemSelection::items(Console& console) const {
       }
     }
     if (!has_files) continue;
-    for (const std::string& file : matrices_) items.push_back(item_for(file));
+    for (const std::string& file : matrices_) items.push_back(matrix_item(file));
   }
   if (items.empty()) throw InputError("no kernel takes that --size");
   return items;
+}
+
+int report_faults(const BenchRecord& record, Console& console) {
+  const std::vector<std::string> faults = record.faults();
+  for (const std::string& fault : faults) console.note("wrong result in " + fault);
+  return faults.empty() ? 0 : 1;
 }
 
 int conclude(const BenchOutcome& outcome, Console& console) {
@@ -116,14 +153,13 @@ int conclude(const BenchOutcome& outcome, Console& console) {
         "pinned: {}",
         problem.name(), format_bytes(problem.needed), problem.needed.count(), problem.reason));
   }
-  const std::vector<std::string> faults = record.faults();
-  for (const std::string& fault : faults) console.note("wrong result in " + fault);
+  const int status = report_faults(record, console);
   if (record.partial) {
     console.note(fmt::format("{}; the {} finished problems are kept, marked as partial",
                              outcome.failure.empty() ? "interrupted" : outcome.failure,
                              record.problems.size()));
   }
-  return faults.empty() && !record.partial && !record.problems.empty() ? 0 : 1;
+  return record.partial || record.problems.empty() ? 1 : status;
 }
 
 }  // namespace overlap::cli

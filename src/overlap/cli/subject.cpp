@@ -5,12 +5,10 @@
 #include "overlap/analysis/history.hpp"
 #include "overlap/cli/recordings.hpp"
 #include "overlap/records/quantity.hpp"
-#include "overlap/records/workload_file.hpp"
 
 namespace overlap::cli {
 namespace {
 
-constexpr Bytes max_workload_size = 1_MB;
 constexpr const char* even_work = "a chunk's kernel time is its share of the whole";
 
 }  // namespace
@@ -69,11 +67,19 @@ Subject SubjectOptions::from_sizes() const {
 }
 
 Subject SubjectOptions::from_file() const {
-  const WorkloadRecord record =
-      parse_workload(read_document(named_file_ ? *named_file_ : files_.at(0), max_workload_size));
-  return {std::make_unique<Sketch>(record.buffers),
-          kernel_time_.value_or(record.kernel_time),
-          {even_work}};
+  const std::filesystem::path path = named_file_ ? *named_file_ : files_.at(0);
+  WorkloadRecord record = parse_workload(read_document(path, max_workload_size));
+  if (kernel_time_ && record.workload->tasks() > 1) {
+    throw InputError("--kernel-time is for one kernel, and this file has several");
+  }
+  for (GpuEntry& gpu : record.gpus) {
+    const std::filesystem::path beside = path.parent_path() / gpu.profile;
+    if (!recorded_profile(gpu.profile) || std::filesystem::is_regular_file(beside))
+      gpu.profile = beside;
+  }
+  return {record.workload, kernel_time_ ? TaskTimes{*kernel_time_} : record.times,
+          {even_work},     record.has_jobs,
+          record.budget,   record.gpus};
 }
 
 Subject SubjectOptions::from_suite(const std::string& bench_source) const {
@@ -81,11 +87,11 @@ Subject SubjectOptions::from_suite(const std::string& bench_source) const {
   const Dimensions size = size_.value_or(kernel_->size_of(Preset::Reference));
   Subject subject{kernel_->make(size, bench.origin.machine.shape), {}, {even_work}};
   if (kernel_time_) {
-    subject.kernel_time = *kernel_time_;
+    subject.times = *kernel_time_;
     return subject;
   }
   const KernelHistory history{*kernel_, bench};
-  subject.kernel_time = history.time_at(size);
+  subject.times = history.time_at(size);
   subject.assumptions.push_back(history.basis_for(size));
   return subject;
 }

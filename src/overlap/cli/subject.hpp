@@ -7,14 +7,19 @@
 
 #include "overlap/cli/command.hpp"
 #include "overlap/kernels/suite.hpp"
+#include "overlap/records/workload_file.hpp"
 
 namespace overlap::cli {
 
 /// What a prediction is about.
 struct Subject {
-  std::unique_ptr<Workload> workload;
-  Seconds kernel_time{};
+  std::shared_ptr<const Workload> workload;
+  TaskTimes times;
   std::vector<std::string> assumptions;
+  // What only a workload file can say.
+  bool has_jobs = false;
+  Bytes budget;
+  std::vector<GpuEntry> gpus;
 };
 
 /// The three ways to describe it: bytes and a time, a workload file, or one of the suite's kernels.

@@ -11,7 +11,6 @@
 namespace overlap::cli {
 namespace {
 
-constexpr Bytes max_workload_size = 1_MB;
 constexpr const char* follows_bytes = "the kernel's work follows the bytes that it moves";
 
 Bytes total(Volume volume) { return volume.in + volume.out; }
@@ -98,6 +97,10 @@ DescribedTask TaskOptions::from_volume(Volume volume) const {
 DescribedTask TaskOptions::from_file() const {
   if (memory_) throw InputError("--memory does not go with a workload file, which gives its own");
   const WorkloadRecord record = parse_workload(read_document(files_.front(), max_workload_size));
+  if (record.workload->tasks() > 1 || record.has_jobs || record.budget || !record.gpus.empty()) {
+    throw InputError(
+        "select places one kernel on one GPU; give steps, jobs, a budget or gpus to predict");
+  }
   DescribedTask described{sketched_task(kernel_.value_or(record.name), record.buffers),
                           {follows_bytes}};
   described.task.fallback = record.kernel_time;

@@ -47,6 +47,13 @@ std::string value_of(Placeholder placeholder, const Machine& machine, std::size_
 }  // namespace
 
 NamePattern::NamePattern(const std::string& text) {
+  const auto is_in_text = [&](std::string_view name) {
+    return text.find(fmt::format("{{{}}}", name)) != std::string::npos;
+  };
+  if (std::ranges::none_of(placeholder_names.names, is_in_text)) {
+    parts_.emplace_back(text);
+    return;
+  }
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view rest = std::string_view{text}.substr(at);
     const std::string_view inner = rest.starts_with('{') ? braced_word(rest.substr(1)) : "";

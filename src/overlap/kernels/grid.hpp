@@ -10,10 +10,9 @@ namespace overlap {
 /// The grid for a kernel whose blocks stride over `tiles`. On device memory each tile gets a block.
 ///
 /// One block a multiprocessor is enough to fill the bus. More would all load before any of them
-/// stored, which leaves each direction idle in turn; and a paced grid must be resident at once.
-inline std::size_t grid_for(const Launch& launch, std::size_t tiles, bool loads_mapped,
-                            const DeviceShape& device) {
-  return loads_mapped || launch.paced() ? std::min(tiles, device.multiprocessors) : tiles;
+/// stored, which leaves each direction idle in turn.
+inline std::size_t grid_for(std::size_t tiles, bool loads_mapped, const DeviceShape& device) {
+  return loads_mapped ? std::min(tiles, device.multiprocessors) : tiles;
 }
 
 /// How many tiles each resident block works through.

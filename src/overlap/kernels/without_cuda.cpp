@@ -3,6 +3,7 @@
 #include "overlap/kernels/buoydiff/buoydiff.hpp"
 #include "overlap/kernels/convolution/convolution.hpp"
 #include "overlap/kernels/matmul/matmul.hpp"
+#include "overlap/kernels/sequences/normalize.hpp"
 #include "overlap/kernels/spmv/spmv.hpp"
 #include "overlap/kernels/state/state.hpp"
 #include "overlap/kernels/synthetic/synthetic.hpp"
@@ -13,6 +14,7 @@ namespace overlap {
 Launcher Buoydiff::launcher() const { throw NoDevice::built_without_cuda(); }
 Launcher Convolution::launcher() const { throw NoDevice::built_without_cuda(); }
 Launcher Matmul::launcher() const { throw NoDevice::built_without_cuda(); }
+Launcher Normalize::launcher() const { throw NoDevice::built_without_cuda(); }
 Launcher Spmv::launcher() const { throw NoDevice::built_without_cuda(); }
 Launcher State::launcher() const { throw NoDevice::built_without_cuda(); }
 Launcher Synthetic::launcher() const { throw NoDevice::built_without_cuda(); }

@@ -3,7 +3,8 @@ if(NOT OVERLAP_HAS_CUDA)
 endif()
 
 overlap_component(library
-  SOURCES job.cpp located.cpp memory.cpp profile_cache.cpp runner.cpp sweep.cpp
+  SOURCES chooser.cpp job.cpp located.cpp memory.cpp probe.cpp profile_cache.cpp runner.cpp
+          sequence.cpp sweep.cpp
   USES analysis bench calibrate model plan records runtime strategies
   PRIVATE fmt::fmt)
 # CMake holds CUDA sources to the same standard, unless a project sets another for them.

@@ -15,6 +15,10 @@
 
 namespace overlap {
 
+namespace detail {
+class JobList;
+}
+
 /// Which values of an array a range of items touches. Make one with the functions below.
 class Pattern {
  public:
@@ -156,6 +160,8 @@ class Job final : public Problem {
   [[nodiscard]] Launcher launcher() const override;
 
  private:
+  friend class detail::JobList;
+
   template <class Values>
   using Value = std::ranges::range_value_t<Values>;
 

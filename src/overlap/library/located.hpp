@@ -24,6 +24,14 @@ class Located : public Problem {
     return problem_.footprint(launch);
   }
   [[nodiscard]] bool can_pace() const override { return problem_.can_pace(); }
+  [[nodiscard]] bool shares_pace() const override { return problem_.shares_pace(); }
+  [[nodiscard]] std::size_t tasks() const override { return problem_.tasks(); }
+  [[nodiscard]] std::size_t task_of(const Piece& piece) const override {
+    return problem_.task_of(piece);
+  }
+  [[nodiscard]] bool runs_on_host(std::size_t task) const override {
+    return problem_.runs_on_host(task);
+  }
   void fill(const Arrays& arrays) const override { problem_.fill(arrays); }
   void reference(const Piece& piece, const Arrays& arrays) const override {
     problem_.reference(piece, arrays);

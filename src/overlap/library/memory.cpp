@@ -12,7 +12,8 @@ void detail::free_pinned(void* memory) noexcept { ignore_cuda(cudaFreeHost(memor
 
 void Registration::pin(std::span<std::byte> memory) {
   if (memory.empty()) return;
-  OVERLAP_CUDA(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped));
+  OVERLAP_CUDA(cudaHostRegister(memory.data(), memory.size(),
+                                cudaHostRegisterMapped | cudaHostRegisterPortable));
   pinned_.reset(memory.data());
 }
 

@@ -4,9 +4,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "overlap/library/job.hpp"
+#include "overlap/library/sequence.hpp"
 #include "overlap/strategies/kinds.hpp"
 
 namespace overlap {
@@ -15,8 +17,11 @@ namespace overlap {
 struct RunOptions {
   std::optional<Strategy> strategy;
   std::optional<std::size_t> chunks;
-  /// The device memory that it may take. By default, most of what is free.
+  /// The memory that it may take on each device. By default, most of what is free.
   std::optional<Bytes> budget;
+  /// The GPUs to split the work over, as CUDA numbers them. By default, the current one.
+  std::vector<int> devices;
+  std::vector<double> shares;  // of the work, one for each of those
 };
 
 struct Choice {
@@ -26,13 +31,26 @@ struct Choice {
   /// Both are zero if the options left the model nothing to choose.
   Seconds predicted{};
   Seconds floor{};
+
+  std::vector<double> shares;      // of the work, for each device
+  std::vector<std::size_t> order;  // of a batch's jobs
+  /// For a sequence or a batch: the bytes that do not cross because its jobs run as one plan, and
+  /// the predicted times at which each job finishes, and of running them one after another.
+  Bytes saved;
+  std::vector<Seconds> finishes;
+  Seconds apart{};
 };
 
 /// Runs a problem on the current GPU, as often as asked. It chooses a plan at first use and keeps
 /// it, with its device memory. The problem must outlive it. One thread may use it at a time.
 class Runner {
  public:
-  explicit Runner(const Job& job, RunOptions options = {}) : Runner(job, job.arrays(), options) {}
+  explicit Runner(const Job& job, RunOptions options = {})
+      : Runner(job, job.arrays(), std::move(options)) {}
+  explicit Runner(const Sequence& sequence, RunOptions options = {})
+      : Runner(sequence.link(), std::move(options)) {}
+  explicit Runner(const Batch& batch, RunOptions options = {})
+      : Runner(batch.link(), std::move(options)) {}
   /// Throws `InputError`, naming the buffer, if the problem's pieces overlap, leave part of an
   /// output uncovered, or go out of bounds.
   Runner(const Problem& problem, Arrays host, RunOptions options = {});
@@ -43,14 +61,16 @@ class Runner {
   /// Returns when the outputs are in host memory, with the time that it took. If it throws, nothing
   /// is left in flight.
   Seconds run();
+  /// As `run`, but returns the time at which each job finished.
+  std::vector<Seconds> run_traced();
   const Choice& choice();
 
  private:
   class Prepared;
+  Runner(detail::Linked linked, RunOptions options);
   Prepared& prepared();
 
-  const Problem* problem_;
-  Arrays host_;
+  detail::Linked work_;
   RunOptions options_;
   std::unique_ptr<Prepared> prepared_;
 };
@@ -60,13 +80,25 @@ struct SweptCase {
   std::size_t chunks;
   Seconds measured;
   Seconds predicted;
-  std::string fault;  // how its result was wrong, if it was
+  std::string fault;               // how its result was wrong, if it was
+  std::vector<std::size_t> order;  // of a batch's jobs
 };
 
 /// Verifies and times every strategy and chunk count with the suite's harness, on copies of the
 /// data. Returns the fastest first. If `file` is given, saves a bench file for `overlap compare`.
 std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
                              const std::filesystem::path& file = {});
+/// The same, but only for the strategy and chunks that the options name, and with their budget and
+/// devices.
+std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options);
+std::vector<SweptCase> bench(const Sequence& sequence, const std::string& name,
+                             const std::filesystem::path& file = {},
+                             const RunOptions& options = {});
+/// In each order. The file also has each job by itself.
+std::vector<SweptCase> bench(const Batch& batch, const std::string& name,
+                             const std::filesystem::path& file = {},
+                             const RunOptions& options = {});
 
 /// Where the current GPU's profile is kept.
 std::filesystem::path profile_path();

@@ -1,42 +1,102 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "overlap/bench/harness.hpp"
+#include "overlap/library/chooser.hpp"
 #include "overlap/library/located.hpp"
 #include "overlap/library/profile_cache.hpp"
-#include "overlap/library/runner.hpp"
 #include "overlap/model/timeline.hpp"
+#include "overlap/plan/composite.hpp"
 #include "overlap/records/quantity.hpp"
 #include "overlap/runtime/device.hpp"
 
 namespace overlap {
+namespace {
 
-std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
-                             const std::filesystem::path& file) {
-  if (!file.empty()) require_writable(file);
-  const Machine machine = current_device();
-  // A job's copies lie in the same kinds of memory as its own arrays.
-  const auto* job = dynamic_cast<const Job*>(&problem);
-  const std::vector<Buffer> buffers =
-      job != nullptr ? locate(job->arrays())
-                     : std::vector<Buffer>{problem.buffers().begin(), problem.buffers().end()};
+/// The harness works on copies of the data, in the kinds of memory that `buffers` gives.
+BenchItem item_for(const Problem& problem, std::vector<Buffer> buffers, const std::string& name) {
   const Volume volume = Volume::of(buffers);
-  const BenchItem item{
-      {name, "own", format_bytes(volume.in + volume.out)},
-      [&](const DeviceShape&) { return std::make_unique<Located>(problem, buffers); }};
+  return {{name, "own", format_bytes(volume.in + volume.out)},
+          [&problem, buffers = std::move(buffers)](const DeviceShape&) {
+            return std::make_unique<Located>(problem, buffers);
+          }};
+}
 
-  const Profile& profile = machine_profile().profile;
-  const BenchOutcome outcome = run_bench(Origin::now(machine, "overlap::bench"), {&item, 1}, {});
+/// Runs the items, and returns the cases of the last.
+std::vector<SweptCase> sweep(const std::vector<BenchItem>& items, const std::filesystem::path& file,
+                             const RunOptions& given) {
+  require_valid(given);
+  if (!file.empty()) require_writable(file);
+  BenchOptions options{
+      .budget = given.budget.value_or(Bytes{}), .gpus = devices_of(given), .shares = given.shares};
+  if (given.strategy) options.strategies = {*given.strategy};
+  if (given.chunks) options.chunk_counts = {*given.chunks};
+  GpuSwitch current;
+  for (const int gpu : options.gpus) {
+    current.to(gpu);
+    options.profiles.push_back(machine_profile().profile);
+  }
+  current.to(options.gpus.front());
+
+  const BenchOutcome outcome =
+      run_bench(Origin::now(current_device(), "overlap::bench"), items, options);
   if (outcome.cause) std::rethrow_exception(outcome.cause);
   if (!outcome.record.skipped.empty()) throw OutOfMemory(outcome.record.skipped[0].reason);
   if (!file.empty()) write_atomically(file, to_text(outcome.record));
 
   std::vector<SweptCase> cases;
-  for (const CaseRecord& each : outcome.record.problems.at(0).cases) {
+  for (const CaseRecord& each : outcome.record.problems.back().cases) {
     cases.push_back({each.strategy, each.chunks, each.spread().median,
-                     simulate(profile, each.outline).total, each.fault});
+                     simulate(options.profiles, each.outline).total, each.fault, each.order});
   }
   std::ranges::stable_sort(cases, {}, &SweptCase::measured);
   return cases;
+}
+
+std::vector<Buffer> located(const Arrays& host) {
+  static_cast<void>(current_device());  // says why, if there is none
+  return locate(host);
+}
+
+}  // namespace
+
+std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
+                             const std::filesystem::path& file) {
+  return bench(problem, name, file, {});
+}
+
+std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options) {
+  const auto* job = dynamic_cast<const Job*>(&problem);
+  std::vector<Buffer> buffers{problem.buffers().begin(), problem.buffers().end()};
+  return sweep({item_for(problem, job != nullptr ? located(job->arrays()) : buffers, name)}, file,
+               options);
+}
+
+std::vector<SweptCase> bench(const Sequence& sequence, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options) {
+  const detail::Linked linked = sequence.link();
+  return sweep({item_for(*linked.problem, located(linked.host), name)}, file, options);
+}
+
+std::vector<SweptCase> bench(const Batch& batch, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options) {
+  const detail::Linked linked = batch.link();
+  const auto& jobs = dynamic_cast<const Composite&>(*linked.problem);
+  BenchItem together = item_for(jobs, located(linked.host), name);
+  together.reorders = true;
+  if (!options.strategy) together.strategies = strategies_for_mixes;
+  if (!options.chunks) together.chunk_counts = chunk_counts_for_mixes;
+
+  std::vector<BenchItem> items;
+  for (std::size_t index = 0; index < jobs.tasks() && !file.empty(); ++index) {
+    const auto& job = dynamic_cast<const Job&>(*jobs.task(index).work);
+    items.push_back(item_for(job, locate(job.arrays()), fmt::format("{} {}", name, index)));
+    together.parts.push_back({items.back().label.kernel, items.back().label.size});
+  }
+  items.push_back(std::move(together));
+  return sweep(items, file, options);
 }
 
 }  // namespace overlap

@@ -65,7 +65,23 @@ double Bus::kept(Path path, Path beside) const {
   return std::min(1.0, profile_.paths[path].beside[beside] / profile_.alone(path));
 }
 
-Grant Bus::grant(const Demand& demand) const {
+Grant Bus::grant(const Demand& demand, Neighbours neighbours) const {
+  Grant grant = grant_on_own_link(demand);
+  const auto [gpus, kept_in, kept_out] = profile_.shared_link;
+  if (gpus == 1) return grant;
+  // What all of them carried together is the most that any of them can.
+  const auto left = [count = static_cast<double>(gpus)](double kept, double others) {
+    return std::min(1.0, std::max(1.0, kept * count) / (1 + std::min(others, count - 1)));
+  };
+  const double in = left(kept_in, neighbours.inbound);
+  const double out = left(kept_out, neighbours.outbound);
+  grant.inbound *= in;
+  grant.outbound *= out;
+  grant.kernels *= std::min(demand.loads > 0 ? in : 1, demand.stores > 0 ? out : 1);
+  return grant;
+}
+
+Grant Bus::grant_on_own_link(const Demand& demand) const {
   Grant grant;
   if (demand.inbound && demand.outbound) {
     grant.inbound = kept(*demand.inbound, *demand.outbound);

@@ -16,6 +16,12 @@ struct Demand {
   double stores = 0;
 };
 
+/// How many other GPUs are moving data each way. One that does so at half its rate counts half.
+struct Neighbours {
+  double inbound = 0;
+  double outbound = 0;
+};
+
 /// The speed of each party, as a share of what it asked for.
 struct Grant {
   double inbound = 1;
@@ -34,9 +40,10 @@ class Bus {
   static Path path_of(const Step& copy);
   [[nodiscard]] Seconds copy_time(const Step& copy) const;
   [[nodiscard]] Seconds mapped_time(const Traffic& traffic, Path path) const;
-  [[nodiscard]] Grant grant(const Demand& demand) const;
+  [[nodiscard]] Grant grant(const Demand& demand, Neighbours neighbours = {}) const;
 
  private:
+  [[nodiscard]] Grant grant_on_own_link(const Demand& demand) const;
   [[nodiscard]] double kept(Path path, Path beside) const;
 
   const Profile& profile_;

@@ -44,4 +44,10 @@ Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel) {
   return std::max(kernel, Seconds{best});
 }
 
+Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel) {
+  double speed = 0;
+  for (const Profile& profile : gpus) speed += 1 / floor_time(profile, volume, kernel).count();
+  return Seconds{1 / speed};
+}
+
 }  // namespace overlap

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "overlap/model/profile.hpp"
 
 namespace overlap {
@@ -8,5 +10,8 @@ namespace overlap {
 /// best inbound rate, the output at the best outbound rate, and both at the best that calibration
 /// saw for that mix.
 Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel);
+
+/// The same for work that is split over several GPUs, if they did not disturb each other.
+Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel);
 
 }  // namespace overlap

@@ -42,15 +42,15 @@ std::vector<Bytes> carried(const Workload& workload, const Plan& plan, Way way) 
 
 }  // namespace
 
-Timeline simulate_behind(const Network& network, const Profile& profile, const Workload& workload,
-                         const Plan& plan, Outline outline) {
+Timeline simulate_behind(const Network& network, std::span<const Profile> profiles,
+                         const Workload& workload, const Plan& plan, Outline outline) {
   const std::vector<Bytes> inputs = carried(workload, plan, Way::In);
   Bytes arrived;
   for (OperationId id = 0; id < inputs.size(); ++id) {
     arrived += inputs[id];
     outline.steps[id].not_before = network.latency + arrived / network.rate;
   }
-  Timeline timeline = simulate(profile, outline);
+  Timeline timeline = simulate(profiles, outline);
 
   const std::vector<Bytes> outputs = carried(workload, plan, Way::Out);
   std::vector<std::pair<Seconds, Bytes>> results;

@@ -13,7 +13,7 @@ struct Network {
 
 /// Simulates a plan with the network as a further stage at each end. Inputs are sent once, in the
 /// order that the plan needs them, and each result is sent back as soon as it is on the host.
-Timeline simulate_behind(const Network& network, const Profile& profile, const Workload& workload,
-                         const Plan& plan, Outline outline);
+Timeline simulate_behind(const Network& network, std::span<const Profile> profiles,
+                         const Workload& workload, const Plan& plan, Outline outline);
 
 }  // namespace overlap

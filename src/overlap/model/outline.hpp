@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "overlap/plan/plan.hpp"
@@ -8,6 +11,9 @@
 namespace overlap {
 
 enum class StepKind : std::uint8_t { CopyIn, CopyOut, Launch };
+
+/// The share of the GPU that stands for none of it.
+constexpr double least_share = 1e-3;
 
 /// An operation, reduced to what decides its time.
 struct Step : Ordering {
@@ -28,6 +34,8 @@ struct Step : Ordering {
   Traffic loads;  // from mapped memory
   Traffic stores;
 
+  std::size_t task = 0;
+  std::size_t gpu = 0;   // of those that the plan uses; one that is listed twice has one number
   Seconds not_before{};  // when its data reaches the host
 };
 
@@ -38,12 +46,29 @@ struct Outline {
 
   /// The bytes that cross each way, with re-reads.
   [[nodiscard]] Volume traffic() const;
+  [[nodiscard]] std::size_t gpus() const;
+  /// When each task's last step ended, given when each step ran.
+  [[nodiscard]] std::vector<Seconds> finishes(std::span<const Interval> ran) const;
 };
 
-Outline outline(const Workload& workload, const Plan& plan, const KernelTimes& times,
-                Submission submission = Submission::Streams);
+/// `gpus` gives the GPU of each of the plan's devices. By default each has its own.
+Outline outline(const Workload& workload, const Plan& plan, const PlanTimes& times,
+                Submission submission = Submission::Streams, std::span<const int> gpus = {});
 
-/// Times for launches that have not been measured: each takes its share of `whole`.
-KernelTimes share_out(const Workload& workload, const Plan& plan, Seconds whole);
+/// The time of each whole task alone.
+struct TaskTimes {
+  std::vector<Seconds> each;
+  std::vector<double> slowness;  // for each device, a factor on them all; by default 1
+
+  TaskTimes() = default;
+  TaskTimes(std::vector<Seconds> times) : each(std::move(times)) {}  // NOLINT(*-explicit-*)
+  template <class Rep, class Period>
+  TaskTimes(std::chrono::duration<Rep, Period> only) : each{only} {}  // NOLINT(*-explicit-*)
+
+  [[nodiscard]] Seconds total() const { return std::reduce(each.begin(), each.end()); }
+};
+
+/// Times for launches that have not been measured: each takes its share of its task's.
+PlanTimes share_out(const Workload& workload, const Plan& plan, const TaskTimes& tasks);
 
 }  // namespace overlap

@@ -12,10 +12,10 @@ Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume) {
   // Ahead of the copies, because stores pause between launches. Short of the knee, because a real
   // kernel's stores are less even than the probe's.
   constexpr double lead = 1.15;
-  constexpr double margin = 0.96;
+  constexpr double margin = 0.99;
   const Seconds copies = volume.in / knee.in;
   const Rate rate = std::min(volume.out / copies * lead, knee.out * margin);
-  return {rate, std::min(1.0, copies / (volume.out / rate) * lead)};
+  return {rate, std::min(1.0, copies / (volume.out / rate))};
 }
 
 }  // namespace overlap

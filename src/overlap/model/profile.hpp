@@ -112,6 +112,7 @@ struct Overheads {
   Seconds signal{};         // to the stream that records an event
   Seconds wait{};           // to the stream that waits for one, even if it has fired
   Seconds completion{};     // until the host sees the end
+  Seconds copy_wait{};      // as `wait`, before a copy
 };
 
 struct OverheadField {
@@ -136,6 +137,7 @@ inline constexpr std::array overhead_fields{
     OverheadField{"signal", &Overheads::signal},
     OverheadField{"wait", &Overheads::wait},
     OverheadField{"completion", &Overheads::completion},
+    OverheadField{"copy_wait", &Overheads::copy_wait},
 };
 
 /// What can run at once: the three classes of the 2014 model.

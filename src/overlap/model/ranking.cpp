@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -35,33 +36,68 @@ Rate pace_of(const Plan& plan) {
 
 }  // namespace
 
-std::vector<Prediction> rank(const Profile& profile, const Workload& workload, Seconds kernel,
+std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
                              const Question& question) {
+  const Profile& profile = gpus.profiles.front();
   Seconds registering{};
   for (const Buffer& buffer : workload.buffers()) {
     if (buffer.memory == Memory::Registered) registering += buffer.size() / profile.registering;
   }
-  PlanOptions options;
+  PlanOptions common{.budget = question.budget,
+                     .shares = checked_shares(question.shares, gpus.profiles.size())};
   if (question.paced) {
-    options.pacing = choose_pacing(profile.paced_stores, Volume::of(workload.buffers()));
+    common.pacing = choose_pacing(profile.paced_stores, Volume::of(workload.buffers()));
   }
+  const Seconds kernel = times.total() / gpus.profiles.size();
+
   std::vector<Prediction> predictions;
-  for (const auto& [strategy, plan] :
-       make_plans(workload, question.strategies, question.chunk_counts, options)) {
-    const Outline steps =
-        outline(workload, plan, share_out(workload, plan, kernel), question.submission);
-    const Timeline timeline =
-        question.network ? simulate_behind(*question.network, profile, workload, plan, steps)
-                         : simulate(profile, steps);
-    const Seconds time =
-        registering +
-        (question.model == Model::Classic ? classic_time(profile, steps, kernel) : timeline.total);
-    predictions.push_back(
-        {strategy, plan.chunks, time, time * profile.margins.low, time * profile.margins.high,
-         registering > time / 2 ? Limit::Registering : limit_of(timeline, kernel), pace_of(plan)});
+  for (const Strategy strategy : question.strategies) {
+    const PlanOptions arranged =
+        arrange(gpus, workload, times, strategy, common, question.reorders);
+    for (const Candidate& candidate :
+         make_plans(workload, {&strategy, 1}, question.chunk_counts, arranged)) {
+      const Plan& plan = candidate.plan;
+      const Outline steps = outline(workload, plan, share_out(workload, plan, times),
+                                    question.submission, gpus.identities);
+      const Timeline timeline = question.network ? simulate_behind(*question.network, gpus.profiles,
+                                                                   workload, plan, steps)
+                                                 : simulate(gpus.profiles, steps);
+      const Seconds time = registering + (question.model == Model::Classic
+                                              ? classic_time(profile, steps, times.total())
+                                              : timeline.total);
+      predictions.push_back(
+          {strategy, plan.chunks, time, time * profile.margins.low, time * profile.margins.high,
+           registering > time / 2 ? Limit::Registering : limit_of(timeline, kernel), pace_of(plan),
+           steps.traffic(), steps.finishes(timeline.steps), candidate.options});
+    }
   }
   std::ranges::stable_sort(predictions, {}, &Prediction::time);
   return predictions;
+}
+
+std::vector<Seconds> times_apart(const Gpus& gpus, const Composite& composite,
+                                 std::span<const Buffer> located, const TaskTimes& times,
+                                 Question question) {
+  const auto all = strategy_names.values();
+  question.strategies.assign(all.begin(), all.end());
+  question.reorders = false;
+  question.budget = {};
+  std::map<const Workload*, Seconds> best;
+  std::vector<Seconds> apart;
+  for (std::size_t task = 0; task < composite.tasks(); ++task) {
+    TaskTimes own = times;
+    own.each = {times.each[task]};
+    const Workload* work = composite.task(task).work.get();
+    if (composite.runs_on_host(task) || work->split(1).empty()) {
+      apart.push_back(own.total());
+      continue;
+    }
+    const auto [entry, is_new] = best.try_emplace(work);
+    if (is_new)
+      entry->second = rank(gpus, composite.alone(task, located), own, question).at(0).time;
+    apart.push_back(entry->second);
+  }
+  return apart;
 }
 
 std::vector<Prediction> best_of_each(std::span<const Prediction> ranked) {

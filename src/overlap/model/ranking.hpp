@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "overlap/model/arrangement.hpp"
 #include "overlap/model/network.hpp"
 #include "overlap/model/profile.hpp"
+#include "overlap/plan/composite.hpp"
 #include "overlap/strategies/strategy.hpp"
 
 namespace overlap {
@@ -40,6 +42,9 @@ struct Prediction {
   Seconds high{};
   Limit limit = Limit::Sequence;
   Rate pace;  // that its kernel must keep to, if any
+  Volume traffic;
+  std::vector<Seconds> finishes;  // of each task
+  PlanOptions options;            // that make its plan
 };
 
 struct Question {
@@ -49,11 +54,20 @@ struct Question {
   Submission submission = Submission::Streams;
   bool paced = true;
   std::optional<Network> network;  // only the timeline model knows of it
+  Bytes budget;
+  bool reorders = false;       // the tasks are independent jobs
+  std::vector<double> shares;  // by default, the model chooses them
 };
 
-/// Predicts each strategy at each chunk count, fastest first, from the whole kernel's time alone.
-std::vector<Prediction> rank(const Profile& profile, const Workload& workload, Seconds kernel,
+/// Predicts each strategy at each chunk count, fastest first, from each whole task's time alone.
+std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
                              const Question& question);
+
+/// The time of each task if it were run by itself, by its own best plan. `located` is the
+/// composite's buffers, in the kinds of memory that they lie in.
+std::vector<Seconds> times_apart(const Gpus& gpus, const Composite& composite,
+                                 std::span<const Buffer> located, const TaskTimes& times,
+                                 Question question);
 
 /// Keeps the first prediction of each strategy.
 std::vector<Prediction> best_of_each(std::span<const Prediction> ranked);

@@ -42,23 +42,43 @@ struct Lane {
   [[nodiscard]] OperationId id() const { return queue[head]; }
 };
 
+/// A GPU and its link.
+struct Gpu {
+  const Profile& profile;
+  Bus bus;
+  std::size_t launches_left = 0;
+  // At this moment.
+  Demand demand;
+  double vacant = 1;
+
+  [[nodiscard]] double inbound_busy() const {
+    return demand.inbound ? 1 : std::min(1.0, demand.loads);
+  }
+  [[nodiscard]] double outbound_busy() const {
+    return demand.outbound ? 1 : std::min(1.0, demand.stores);
+  }
+};
+
 class Simulation {
  public:
-  Simulation(const Profile& profile, const Outline& outline)
+  Simulation(std::span<const Profile> profiles, const Outline& outline)
       : steps_(outline.steps),
-        costs_(profile.overheads(outline.submission)),
-        profile_(profile),
+        costs_(profiles.front().overheads(outline.submission)),
         submission_(outline.submission),
-        bus_(profile, outline.traffic()),
         wiring_(Wiring::of(steps_)),
         lanes_(wiring_.streams),
         enqueued_at_(steps_.size(), never),
         host_(costs_.enqueue_run) {
     timeline_.steps.assign(steps_.size(), {never, never});
     timeline_.usage.host = host_;
+    const Volume traffic = outline.traffic();
+    for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
+      const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
+      gpus_.push_back({profile, {profile, traffic}});
+    }
     for (OperationId id = 0; id < steps_.size(); ++id) {
       lanes_[steps_[id].stream].queue.push_back(id);
-      if (steps_[id].kind == StepKind::Launch) ++launches_left_;
+      if (steps_[id].kind == StepKind::Launch) ++gpus_[steps_[id].gpu].launches_left;
     }
   }
 
@@ -103,31 +123,33 @@ class Simulation {
 
   [[nodiscard]] StepKind engine_of(const Step& step) const {
     const bool is_inline =
-        step.kind == StepKind::CopyIn && step.bytes <= profile_.inline_copy_limit;
+        step.kind == StepKind::CopyIn && step.bytes <= gpus_[step.gpu].profile.inline_copy_limit;
     return is_inline ? StepKind::Launch : step.kind;
   }
 
   [[nodiscard]] Seconds ready_at(const Lane& lane) const {
     const Step& step = steps_[lane.id()];
     Seconds ready = std::max({lane.free_at, enqueued_at_[lane.id()], step.not_before});
+    const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
     for (const OperationId awaited : step.waits) {
-      ready = std::max(ready + costs_.wait, timeline_.steps[awaited].end + costs_.handoff);
+      ready = std::max(ready + wait, timeline_.steps[awaited].end + costs_.handoff);
     }
     return ready;
   }
 
   [[nodiscard]] bool has_engine(const Step& step) const {
     if (step.kind == StepKind::Launch) return true;
+    const DeviceClass device_class = gpus_[step.gpu].profile.device_class;
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
     // pageable one the host has enqueued no more.
-    if (profile_.device_class == DeviceClass::ImplicitSync && step.kind == StepKind::CopyOut &&
-        launches_left_ > 0 && next_to_enqueue_ == steps_.size()) {
+    if (device_class == DeviceClass::ImplicitSync && step.kind == StepKind::CopyOut &&
+        gpus_[step.gpu].launches_left > 0 && next_to_enqueue_ == steps_.size()) {
       return false;
     }
     return std::ranges::none_of(running_, [&](const Lane* other) {
-      const StepKind kind = steps_[other->id()].kind;
-      return kind == step.kind ||
-             (kind != StepKind::Launch && profile_.device_class != DeviceClass::TwoEngines);
+      const Step& busy = steps_[other->id()];
+      return busy.gpu == step.gpu && busy.kind != StepKind::Launch &&
+             (busy.kind == step.kind || device_class != DeviceClass::TwoEngines);
     });
   }
 
@@ -161,17 +183,19 @@ class Simulation {
   }
 
   [[nodiscard]] Phases phases_of(const Step& step) const {
+    const Profile& profile = gpus_[step.gpu].profile;
+    const Bus& bus = gpus_[step.gpu].bus;
     if (step.kind != StepKind::Launch) {
       const Path path = Bus::path_of(step);
-      const Seconds setup = is_staged(path)                 ? profile_.paths[path].fit.gap
+      const Seconds setup = is_staged(path)                 ? profile.paths[path].fit.gap
                             : step.kind == StepKind::CopyIn ? costs_.setup_copy_in
                                                             : costs_.setup_copy_out;
-      return {Phase{.delay = setup}, Phase{.copy = bus_.copy_time(step)}};
+      return {Phase{.delay = setup}, Phase{.copy = bus.copy_time(step)}};
     }
-    const Seconds loads = bus_.mapped_time(step.loads, Path::MappedRead);
-    const Seconds stores = bus_.mapped_time(step.stores, Path::MappedWrite);
+    const Seconds loads = bus.mapped_time(step.loads, Path::MappedRead);
+    const Seconds stores = bus.mapped_time(step.stores, Path::MappedWrite);
     // One round's worth of loading, computing and storing happens in turn; the rest overlaps.
-    const double lockstep = step.crowded ? profile_.crowd_lockstep : 1;
+    const double lockstep = step.crowded ? profile.crowd_lockstep : 1;
     const double edge = step.rounds > 0 ? lockstep / std::max(1.0, step.rounds) : 0;
     const double body = 1 - edge;
     // Between loads and stores, the first round's computing stalls the one and the last's the
@@ -189,39 +213,58 @@ class Simulation {
         Phase{.delay = step.stores ? costs_.last_store : Seconds{}}};
   }
 
-  /// Launches fill the GPU in the order that they started. Then all that moves data shares the bus.
+  /// Launches fill a GPU in the order that they started. Then all that moves data shares its bus.
   void set_speeds() {
-    Demand demand;
-    double vacant = 1;
-    for (Lane* lane : running_) {
-      const Step& step = steps_[lane->id()];
-      const Phase& phase = lane->phases[lane->phase];
-      if (phase.copy > Seconds{}) {
-        (step.kind == StepKind::CopyIn ? demand.inbound : demand.outbound) = Bus::path_of(step);
-      }
-      Seconds time = std::max({phase.delay, phase.copy, phase.loads / Bus::most_pressure,
-                               phase.stores / Bus::most_pressure});
-      if (phase.compute > Seconds{}) {
-        const double taken = std::min(vacant, step.share);
-        vacant -= taken;
-        time = taken > 0 ? std::max(time, phase.compute * step.share / taken) : never;
-      }
-      lane->speed = 1 / time.count();
-      if (!phase.uses_bus()) continue;
-      demand.loads += phase.loads / time;
-      demand.stores += phase.stores / time;
+    for (Gpu& gpu : gpus_) {
+      gpu.demand = {};
+      gpu.vacant = 1;
     }
+    for (Lane* lane : running_) ask(*lane);
 
-    const Grant grant = bus_.grant(demand);
-    for (Lane* lane : running_) {
-      const Phase& phase = lane->phases[lane->phase];
-      if (phase.uses_bus()) lane->speed *= grant.kernels;
-      if (phase.copy > Seconds{}) {
-        lane->speed *= steps_[lane->id()].kind == StepKind::CopyIn ? grant.inbound : grant.outbound;
+    inbound_busy_ = 0;
+    outbound_busy_ = 0;
+    for (const Gpu& gpu : gpus_) {
+      inbound_busy_ += gpu.inbound_busy();
+      outbound_busy_ += gpu.outbound_busy();
+    }
+    for (std::size_t index = 0; index < gpus_.size(); ++index) {
+      const Gpu& gpu = gpus_[index];
+      const Grant grant = gpu.bus.grant(
+          gpu.demand, {inbound_busy_ - gpu.inbound_busy(), outbound_busy_ - gpu.outbound_busy()});
+      for (Lane* lane : running_) {
+        const Step& step = steps_[lane->id()];
+        const Phase& phase = lane->phases[lane->phase];
+        if (step.gpu != index) continue;
+        if (phase.uses_bus()) lane->speed *= grant.kernels;
+        if (phase.copy > Seconds{}) {
+          lane->speed *= step.kind == StepKind::CopyIn ? grant.inbound : grant.outbound;
+        }
       }
     }
-    inbound_busy_ = demand.inbound ? 1 : std::min(1.0, demand.loads);
-    outbound_busy_ = demand.outbound ? 1 : std::min(1.0, demand.stores);
+    inbound_busy_ = std::min(1.0, inbound_busy_);
+    outbound_busy_ = std::min(1.0, outbound_busy_);
+  }
+
+  /// Sets the speed that a lane would have with the bus to itself, and adds that to the demand.
+  void ask(Lane& lane) {
+    const Step& step = steps_[lane.id()];
+    const Phase& phase = lane.phases[lane.phase];
+    Gpu& gpu = gpus_[step.gpu];
+    if (phase.copy > Seconds{}) {
+      (step.kind == StepKind::CopyIn ? gpu.demand.inbound : gpu.demand.outbound) =
+          Bus::path_of(step);
+    }
+    Seconds time = std::max({phase.delay, phase.copy, phase.loads / Bus::most_pressure,
+                             phase.stores / Bus::most_pressure});
+    if (phase.compute > Seconds{}) {
+      const double taken = std::min(gpu.vacant, step.share);
+      gpu.vacant -= taken;
+      time = taken > 0 ? std::max(time, phase.compute * step.share / taken) : never;
+    }
+    lane.speed = 1 / time.count();
+    if (!phase.uses_bus()) return;
+    gpu.demand.loads += phase.loads / time;
+    gpu.demand.stores += phase.stores / time;
   }
 
   /// Moves to the next start or the next end of a phase, whichever is first.
@@ -256,7 +299,7 @@ class Simulation {
     timeline_.steps[id].end = now_;
 
     ++finished_;
-    if (step.kind == StepKind::Launch) --launches_left_;
+    if (step.kind == StepKind::Launch) --gpus_[step.gpu].launches_left;
 
     lane.running = false;
     ++lane.head;
@@ -272,9 +315,8 @@ class Simulation {
 
   const std::vector<Step>& steps_;
   const Overheads& costs_;
-  const Profile& profile_;
   Submission submission_;
-  Bus bus_;
+  std::vector<Gpu> gpus_;
   Wiring wiring_;
 
   std::vector<Lane> lanes_;
@@ -283,7 +325,7 @@ class Simulation {
   std::vector<Seconds> enqueued_at_;
   OperationId next_to_enqueue_ = 0;
   std::size_t finished_ = 0;
-  std::size_t launches_left_ = 0;
+
   Seconds host_;
   Seconds now_{};
   double inbound_busy_ = 0;
@@ -293,8 +335,8 @@ class Simulation {
 
 }  // namespace
 
-Timeline simulate(const Profile& profile, const Outline& outline) {
-  return Simulation{profile, outline}.run();
+Timeline simulate(std::span<const Profile> profiles, const Outline& outline) {
+  return Simulation{profiles, outline}.run();
 }
 
 }  // namespace overlap

@@ -18,7 +18,8 @@ using BufferId = std::size_t;
 constexpr std::size_t max_buffers = 64;
 using BufferSet = std::bitset<max_buffers>;
 
-enum class Direction : std::uint8_t { In, Out, InOut };
+/// Whether a buffer's contents come from the host, and whether they are wanted there at the end.
+enum class Direction : std::uint8_t { In, Out, InOut, Intermediate };
 
 /// What the host side of a buffer is.
 enum class Memory : std::uint8_t {
@@ -51,8 +52,12 @@ struct Buffer {
     return {std::move(name), direction, element, rows, columns * sizeof(T)};
   }
 
-  [[nodiscard]] bool is_input() const { return direction != Direction::Out; }
-  [[nodiscard]] bool is_output() const { return direction != Direction::In; }
+  [[nodiscard]] bool is_input() const {
+    return direction == Direction::In || direction == Direction::InOut;
+  }
+  [[nodiscard]] bool is_output() const {
+    return direction == Direction::Out || direction == Direction::InOut;
+  }
   [[nodiscard]] bool is_pinned() const {
     return memory == Memory::Pinned || memory == Memory::Registered;
   }

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "overlap/plan/region_map.hpp"
+#include "overlap/plan/versions.hpp"
 
 namespace overlap {
 namespace {
@@ -18,41 +19,66 @@ class Hazard : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Walks a plan in order, with a vector clock for each operation and a last writer for each byte.
+/// Walks a plan in order, with a vector clock for each operation, and for each byte on each side of
+/// the bus its last writer and the version that it holds.
 class Proof {
  public:
   Proof(const Workload& workload, const Plan& plan)
-      : workload_(workload), plan_(plan), memory_(workload.buffers().size()) {}
+      : workload_(workload),
+        plan_(plan),
+        versions_(workload),
+        buffers_(workload.buffers().size()),
+        sides_(1 + plan.devices, std::vector<Replica>(buffers_.size())) {
+    for (BufferId id = 0; id < buffers_.size(); ++id) {
+      const Buffer& buffer = workload.buffers()[id];
+      if (buffer.is_input()) sides_[host][id].contents.assign(buffer.whole(), Content{});
+    }
+  }
 
   void run() {
     for (; current_ < plan_.operations.size(); ++current_) {
       advance_clock();
-      std::visit([this](const auto& action) { check(action); }, plan_.operations[current_].action);
+      std::visit([this](const auto& action) { check(action); }, operation().action);
     }
-    for (BufferId id = 0; id < memory_.size(); ++id) {
-      const Buffer& buffer = workload_.buffers()[id];
-      if (!buffer.is_output()) continue;
-      for (const Region gap : memory_[id].delivered.gaps(buffer.whole())) {
-        throw Hazard(fmt::format("nothing brings {} to the host", describe(id, gap)));
-      }
+    for (BufferId id = 0; id < buffers_.size(); ++id) {
+      if (workload_.buffers()[id].is_output()) require_delivered(id);
     }
   }
 
  private:
   using Marks = RegionMap<OperationId>;
   struct Content {
-    OperationId writer;
-    std::ptrdiff_t shift;  // says which part of the buffer it is
+    std::optional<OperationId> writer;
+    Version version = 0;
+    std::ptrdiff_t shift = 0;  // says which part of the buffer it is
   };
-  struct History {
-    // By place on the device.
+  /// A buffer on one side, by place in its room.
+  struct Replica {
     RegionMap<Content> contents;
     std::map<std::size_t, Marks> readers;  // the last on each stream
-    // By place in the buffer.
-    Marks computed;   // the launch that wrote it, wherever it lies
-    Marks consumed;   // a launch that read it, for buffers that are also written
-    Marks delivered;  // the writer of the result on the host
+    Range tenancy;                         // in an arena
   };
+  struct Tenant {
+    OperationId user;
+    BufferId id;
+    std::ptrdiff_t shift;
+  };
+  /// The launches that touched a buffer, wherever it lay.
+  struct History {
+    Marks computed;
+    Marks consumed;
+  };
+  /// Part of a buffer on one side.
+  struct Place {
+    std::size_t side;
+    BufferId id;
+    Region region;
+    std::ptrdiff_t shift = 0;
+  };
+  static constexpr std::size_t host = 0;
+
+  [[nodiscard]] const Operation& operation() const { return plan_.operations[current_]; }
+  [[nodiscard]] std::size_t device() const { return 1 + operation().device; }
 
   /// Entry s of a clock is one more than the last operation of stream s known to have finished.
   void advance_clock() {
@@ -76,46 +102,73 @@ class Proof {
 
   void check(const Copy& copy) {
     check_bounds(copy.buffer, copy.region);
-    History& memory = memory_[copy.buffer];
-    if (copy.way == Way::In) {
-      if (!workload_.buffers()[copy.buffer].is_input()) {
-        fail("copies in", copy.buffer, copy.region, "which is no input");
-      }
-      require_untouched(memory.computed, "copies in", copy.buffer, copy.region, "has written");
-      write_device(copy.buffer, copy.region, copy.shift);
-    } else {
-      read_device(copy.buffer, copy.region, copy.shift);
-      require_written(memory.computed, copy.buffer, copy.region);
-      claim(memory.delivered, copy.buffer, copy.region);
+    const Place on_host{host, copy.buffer, copy.region};
+    const Place on_device{device(), copy.buffer, copy.region, copy.shift};
+    const bool inbound = copy.way == Way::In;
+    Place target = inbound ? on_device : on_host;
+    for (const auto& [part, version] : read(inbound ? on_host : on_device)) {
+      target.region = part;
+      write(target, version);
     }
   }
 
   void check(const Launch& launch) {
+    const std::size_t task = workload_.task_of(launch.piece);
+    const auto place_of = [&](const Access& access) {
+      check_bounds(access.buffer, access.region);
+      return launch.mapped[access.buffer]
+                 ? Place{host, access.buffer, access.region}
+                 : Place{device(), access.buffer, access.region, launch.shift(access.buffer)};
+    };
     const Footprint footprint = workload_.footprint(launch);
-    for (const auto& [id, region, traffic] : footprint.reads) {
-      check_bounds(id, region);
-      if (!workload_.buffers()[id].is_input()) fail("reads", id, region, "which is no input");
-      if (!launch.mapped[id]) read_device(id, region, launch.shift(id));
-      if (!workload_.buffers()[id].is_output()) continue;
-      require_untouched(memory_[id].computed, "reads", id, region, "overwrites");
-      require_untouched(memory_[id].consumed, "reads", id, region, "updates in place");
-      memory_[id].consumed.assign(region, current_);
-    }
-    for (const auto& [id, region, traffic] : footprint.writes) {
-      check_bounds(id, region);
-      if (!workload_.buffers()[id].is_output()) fail("writes", id, region, "which is no output");
-      require_untouched(memory_[id].consumed, "writes", id, region, "reads");
-      claim(memory_[id].computed, id, region);
-      if (launch.mapped[id]) {
-        memory_[id].delivered.assign(region, current_);
-      } else {
-        write_device(id, region, launch.shift(id));
+    for (const Access& access : footprint.reads) {
+      const Place place = place_of(access);
+      const auto [side, id, region, shift] = place;
+      if (!versions_.before(task, id).gaps(region).empty()) {
+        fail("reads", id, region, "which is no input");
       }
+      require_own(buffers_[id].computed, "reads", place, "overwrites");
+      for (const auto& [part, version] : read(place)) {
+        if (!is_all(versions_.before(task, id), part, version)) {
+          fail("reads", id, part, "and finds another version than its task should see");
+        }
+      }
+      if (std::ranges::count(footprint.writes, id, &Access::buffer) == 0) continue;
+      require_own(buffers_[id].consumed, "reads", place, "updates in place");
+      buffers_[id].consumed.assign(region, current_);
+    }
+    for (const Access& access : footprint.writes) {
+      const Place place = place_of(access);
+      if (workload_.tasks() == 1 && !workload_.buffers()[place.id].is_output()) {
+        fail("writes", place.id, place.region, "which is no output");
+      }
+      require_own(buffers_[place.id].consumed, "writes", place, "reads");
+      require_own(buffers_[place.id].computed, "writes", place, "also writes");
+      buffers_[place.id].computed.assign(place.region, current_);
+      write(place, task + 1);
     }
   }
 
+  void require_delivered(BufferId id) const {
+    const RegionMap<Version>& results = versions_.before(workload_.tasks(), id);
+    sides_[host][id].contents.visit(
+        workload_.buffers()[id].whole(), [&](Region part, const std::optional<Content>& content) {
+          // A lone kernel must write all of its outputs.
+          if (!content || !is_all(results, part, content->version) ||
+              (workload_.tasks() == 1 && content->version == 0)) {
+            throw Hazard(fmt::format("nothing brings {} to the host", describe(id, part)));
+          }
+        });
+  }
+
+  static bool is_all(const RegionMap<Version>& versions, Region region, Version version) {
+    bool same = true;
+    versions.visit(region, [&](Region, std::optional<Version> each) { same &= each == version; });
+    return same;
+  }
+
   void check_bounds(BufferId id, Region region) const {
-    if (id >= memory_.size()) {
+    if (id >= buffers_.size()) {
       throw Hazard(fmt::format("operation {} names buffer {}, which does not exist", current_, id));
     }
     const Buffer& buffer = workload_.buffers()[id];
@@ -124,36 +177,79 @@ class Proof {
     }
   }
 
-  [[nodiscard]] Region on_device(BufferId id, Region region, std::ptrdiff_t shift) const {
-    const Region place{region.rows, {region.bytes.begin - shift, region.bytes.end - shift}};
-    if (!region.empty() && (std::cmp_less(region.bytes.begin, shift) ||
-                            Bytes{place.bytes.end} > plan_.device_sizes.at(id))) {
-      fail("touches", id, region, "which has no room on the device");
+  /// How far below its own offsets a place lies in its buffer's room.
+  std::ptrdiff_t enter(const Place& place) {
+    const auto [side, id, region, shift] = place;
+    if (side == host || region.empty()) return 0;
+    const Bytes room = plan_.device_sizes.at(id);
+    const auto start = static_cast<std::size_t>(-shift);
+    const bool fits = plan_.arena ? shift <= 0 && Bytes{start} + room <= plan_.arena
+                                  : std::cmp_greater_equal(region.bytes.begin, shift) &&
+                                        Bytes{region.bytes.end - shift} <= room;
+    if (!fits) fail("touches", id, region, "which has no room on the device");
+    if (!plan_.arena) return shift;
+    move_in(place, {start, start + room.count()});
+    return 0;
+  }
+
+  /// Whatever lay in this part of the arena is lost, and those who used it must have finished.
+  void move_in(const Place& place, Range tenancy) {
+    Replica& own = sides_[place.side][place.id];
+    if (own.tenancy != tenancy) own = {.tenancy = tenancy};
+    for (Replica& other : sides_[place.side]) {
+      if (&other != &own && !intersect(other.tenancy, tenancy).empty()) other = {};
     }
-    return place;
-  }
-
-  void read_device(BufferId id, Region region, std::ptrdiff_t shift) {
-    const Region place = on_device(id, region, shift);
-    memory_[id].contents.visit(place, [&](Region, const std::optional<Content>& content) {
-      if (!content || content->shift != shift)
-        fail("reads", id, region, "not all of which is on the device");
-      require_finished(content->writer, "reads", id, region);
-    });
-    memory_[id].readers[plan_.operations[current_].stream].assign(place, current_);
-  }
-
-  void write_device(BufferId id, Region region, std::ptrdiff_t shift) {
-    const Region place = on_device(id, region, shift);
-    memory_[id].contents.visit(place, [&](Region, const std::optional<Content>& content) {
-      if (content) require_finished(content->writer, "writes", id, region);
-    });
-    for (const auto& [stream, readers] : memory_[id].readers) {
-      readers.visit(place, [&](Region, std::optional<OperationId> reader) {
-        if (reader) require_finished(*reader, "writes", id, region);
+    // The marks outlive a tenant, since each of the newcomer's streams must wait in its own right.
+    for (auto& [stream, tenants] : arena_users_[place.side]) {
+      tenants.visit({{0, 1}, tenancy}, [&](Region, const std::optional<Tenant>& tenant) {
+        if (tenant && (tenant->id != place.id || tenant->shift != place.shift)) {
+          require_finished(tenant->user, "touches", place.id, place.region);
+        }
       });
     }
-    memory_[id].contents.assign(place, {current_, shift});
+    arena_users_[place.side][operation().stream].assign({{0, 1}, tenancy},
+                                                        Tenant{current_, place.id, place.shift});
+  }
+
+  static Region lowered(Region region, std::ptrdiff_t shift) {
+    return {region.rows, {region.bytes.begin - shift, region.bytes.end - shift}};
+  }
+
+  /// The parts of a place, and the version in each.
+  std::vector<std::pair<Region, Version>> read(const Place& place) {
+    const std::ptrdiff_t shift = enter(place);
+    Replica& replica = sides_.at(place.side)[place.id];
+    std::vector<std::pair<Region, Version>> found;
+    replica.contents.visit(lowered(place.region, shift),
+                           [&](Region part, const std::optional<Content>& content) {
+                             if (!content || content->shift != shift) {
+                               fail("reads", place.id, place.region,
+                                    place.side == host ? "not all of which is on the host"
+                                                       : "not all of which is on the device");
+                             }
+                             if (content->writer)
+                               require_finished(*content->writer, "reads", place.id, place.region);
+                             found.emplace_back(lowered(part, -shift), content->version);
+                           });
+    replica.readers[operation().stream].assign(lowered(place.region, shift), current_);
+    return found;
+  }
+
+  void write(const Place& place, Version version) {
+    const std::ptrdiff_t shift = enter(place);
+    Replica& replica = sides_.at(place.side)[place.id];
+    const Region region = lowered(place.region, shift);
+    replica.contents.visit(region, [&](Region, const std::optional<Content>& content) {
+      if (content && content->writer) {
+        require_finished(*content->writer, "writes", place.id, place.region);
+      }
+    });
+    for (const auto& [stream, readers] : replica.readers) {
+      readers.visit(region, [&](Region, std::optional<OperationId> reader) {
+        if (reader) require_finished(*reader, "writes", place.id, place.region);
+      });
+    }
+    replica.contents.assign(region, Content{current_, version, shift});
   }
 
   void require_finished(OperationId other, std::string_view verb, BufferId id,
@@ -162,25 +258,14 @@ class Proof {
       fail(verb, id, region, fmt::format("without waiting for operation {}", other));
   }
 
-  void require_written(const Marks& writers, BufferId id, Region region) const {
-    writers.visit(region, [&](Region part, std::optional<OperationId> writer) {
-      if (!writer) fail("reads", id, part, "which nothing has written");
-      require_finished(*writer, "reads", id, part);
-    });
-  }
-
-  void require_untouched(const Marks& marks, std::string_view verb, BufferId id, Region region,
-                         std::string_view their_verb) const {
-    marks.visit(region, [&](Region part, std::optional<OperationId> other) {
-      if (other && *other != current_) {
-        fail(verb, id, part, fmt::format("which operation {} {}", *other, their_verb));
+  /// No other piece of the same task may have left a mark.
+  void require_own(const Marks& marks, std::string_view verb, const Place& place,
+                   std::string_view their_verb) const {
+    marks.visit(place.region, [&](Region part, std::optional<OperationId> other) {
+      if (other && *other != current_ && plan_.operations[*other].task == operation().task) {
+        fail(verb, place.id, part, fmt::format("which operation {} {}", *other, their_verb));
       }
     });
-  }
-
-  void claim(Marks& writers, BufferId id, Region region) {
-    require_untouched(writers, "writes", id, region, "also writes");
-    writers.assign(region, current_);
   }
 
   [[nodiscard]] std::string describe(BufferId id, Region region) const {
@@ -197,7 +282,11 @@ class Proof {
 
   const Workload& workload_;
   const Plan& plan_;
-  std::vector<History> memory_;
+  Versions versions_;
+  std::vector<History> buffers_;
+  std::vector<std::vector<Replica>> sides_;  // the host, and then each device
+  /// By side and by stream, the last to use each part of the arena.
+  std::map<std::size_t, std::map<std::size_t, RegionMap<Tenant>>> arena_users_;
   std::vector<std::vector<OperationId>> clocks_;
   std::vector<std::vector<OperationId>> stream_clocks_;
   OperationId current_ = 0;

@@ -9,8 +9,9 @@
 namespace overlap {
 
 /// Proves a plan right in every order that its streams and waits allow, given that the workload's
-/// footprints are true: each read follows the write that feeds it, nothing is written twice or out
-/// of bounds, and every output reaches the host. Describes the first fault, if there is one.
+/// footprints are true: each read follows the write that feeds it, on whichever side of the bus, no
+/// task writes anything twice or out of bounds, and every output reaches the host. Describes the
+/// first fault, if there is one.
 std::optional<std::string> find_hazard(const Workload& workload, const Plan& plan);
 
 /// Runs a plan on poisoned host memory with the CPU reference, in a legal order drawn from `seed`.

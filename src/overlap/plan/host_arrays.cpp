@@ -69,10 +69,13 @@ void copy_region(const Arrays& to, const Arrays& from, BufferId buffer, Region r
 HostArrays solve_on_host(const Problem& problem) {
   HostArrays arrays{problem.buffers()};
   problem.fill(arrays);
-  const std::vector<Piece> pieces = problem.split(64);
-  // Backwards, because where pieces differ the later ones are larger.
-  parallel_for(pieces.size(),
-               [&](std::size_t i) { problem.reference(pieces[pieces.size() - 1 - i], arrays); });
+  std::vector<std::vector<Piece>> by_task(problem.tasks());
+  for (const Piece& piece : problem.split(64)) by_task[problem.task_of(piece)].push_back(piece);
+  for (const std::vector<Piece>& pieces : by_task) {
+    // Backwards, because where pieces differ the later ones are larger.
+    parallel_for(pieces.size(),
+                 [&](std::size_t i) { problem.reference(pieces[pieces.size() - 1 - i], arrays); });
+  }
   return arrays;
 }
 

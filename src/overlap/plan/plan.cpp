@@ -5,7 +5,9 @@
 
 namespace overlap {
 
-Bytes Plan::device_memory() const { return std::reduce(device_sizes.begin(), device_sizes.end()); }
+Bytes Plan::device_memory() const {
+  return arena ? arena : std::reduce(device_sizes.begin(), device_sizes.end());
+}
 
 void Wiring::add(const Ordering& ordering) {
   streams = std::max(streams, ordering.stream + 1);

@@ -19,6 +19,7 @@ struct Copy {
   BufferId buffer = 0;
   Region region;
   std::ptrdiff_t shift = 0;  // see `Launch::shifts`
+  bool rewritten = false;    // its source on the host is written earlier in the plan
 };
 
 /// An operation follows those before it on its stream, and the earlier ones that it waits for.
@@ -31,16 +32,27 @@ struct Ordering {
 
 struct Operation : Ordering {
   std::variant<Copy, Launch> action;
+  std::size_t task = 0;    // that it serves
+  std::size_t device = 0;  // of the plan's; each stream belongs to one
+  bool on_host = false;    // a launch that runs on the CPU, in stream order
 };
 
 /// Plain data that the executor runs, the model predicts and the checker proves.
 struct Plan {
   std::size_t chunks = 1;
   std::vector<Operation> operations;
-  /// The room that it needs for each buffer.
+  /// The room that it needs for each buffer, on each device.
   std::vector<Bytes> device_sizes;
+  /// If not zero, buffers have no room of their own, and take turns in one block of this size.
+  Bytes arena;
+  std::size_t devices = 1;
 
+  /// On each device.
   [[nodiscard]] Bytes device_memory() const;
+  /// Numbers the groups of launches that run one task on one device.
+  [[nodiscard]] std::size_t group_of(const Operation& operation) const {
+    return operation.task * devices + operation.device;
+  }
 };
 
 /// How a plan reaches the GPU: call by call, or replayed as one CUDA graph.
@@ -67,12 +79,14 @@ struct Wiring {
   std::vector<std::size_t> sink_streams_;
 };
 
-/// A plan's launches, timed alone on data that is already on the device.
+/// A group's launches, timed alone on data that is already on the device.
 struct KernelTimes {
   std::vector<Seconds> each;  // one after another, in plan order
   Seconds extra_enqueue{};    // the host's time for a launch, beyond that for an empty one
   Seconds together{};         // all of them, side by side on their streams
 };
+
+using PlanTimes = std::vector<KernelTimes>;  // by group
 
 /// When an operation ran, from the start of its plan.
 struct Interval {

@@ -16,7 +16,8 @@ namespace overlap {
 template <class Value>
 class RegionMap {
  public:
-  void assign(Region region, const Value& value) {
+  void erase(Region region) { assign(region, std::nullopt); }
+  void assign(Region region, const std::optional<Value>& value) {
     if (region.empty()) return;
     const auto end = cut(bands_, region.rows.end);
     for (auto band = cut(bands_, region.rows.begin); band != end; ++band) {
@@ -40,10 +41,18 @@ class RegionMap {
   }
 
   /// The parts of `region` that have no value, merged into few rectangles.
-  [[nodiscard]] std::vector<Region> gaps(Region region) const {
+  [[nodiscard]] std::vector<Region> gaps(Region region) const { return merged(region, false); }
+  /// The parts that have one.
+  [[nodiscard]] std::vector<Region> filled(Region region) const { return merged(region, true); }
+
+ private:
+  // Each entry holds from its key to the next key.
+  using Spans = std::map<std::size_t, std::optional<Value>>;
+
+  [[nodiscard]] std::vector<Region> merged(Region region, bool with_value) const {
     std::vector<Region> found;
     visit(region, [&](Region part, const std::optional<Value>& value) {
-      if (value) return;
+      if (value.has_value() != with_value) return;
       if (!found.empty() && found.back().rows == part.rows &&
           found.back().bytes.end == part.bytes.begin) {
         part.bytes.begin = found.back().bytes.begin;
@@ -58,10 +67,6 @@ class RegionMap {
     });
     return found;
   }
-
- private:
-  // Each entry holds from its key to the next key.
-  using Spans = std::map<std::size_t, std::optional<Value>>;
 
   template <class Map>
   static auto cut(Map& map, std::size_t at) {

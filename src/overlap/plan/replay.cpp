@@ -35,20 +35,34 @@ void poison_all(const Arrays& arrays) {
   for (BufferId id = 0; id < arrays.buffers.size(); ++id) poison(arrays, id);
 }
 
+/// Host memory that stands in for a device's.
+class Device : public HostArrays {
+ public:
+  Device(std::span<const Buffer> described, Bytes arena)
+      : HostArrays(described), arena_(arena.count(), std::byte{poison_byte}) {
+    poison_all(*this);
+    if (arena) std::ranges::fill(addresses, arena_.data());
+  }
+
+ private:
+  std::vector<std::byte> arena_;
+};
+
 }  // namespace
 
 std::optional<std::string> replay_on_host(const Problem& problem, const Plan& plan,
                                           std::uint64_t seed) {
   const HostArrays owned_host{problem.buffers()};
   const Arrays& host = owned_host;
-  const HostArrays device{problem.buffers()};
   const HostArrays visible{problem.buffers()};
+  std::deque<Device> devices;
+  while (devices.size() < plan.devices) devices.emplace_back(problem.buffers(), plan.arena);
   poison_all(host);
-  poison_all(device);
   problem.fill(host);
 
   for (const OperationId id : draw_legal_order(plan, seed)) {
     const auto& action = plan.operations[id].action;
+    const Device& device = devices.at(plan.operations[id].device);
     if (const Copy* copy = std::get_if<Copy>(&action)) {
       const bool inbound = copy->way == Way::In;
       const Arrays slot = device.shifted(copy->buffer, copy->shift);

@@ -33,8 +33,9 @@ std::vector<Buffer> describe(const std::vector<SketchedBuffer>& sketched) {
     require(buffer.rereads * buffer.size.real() < 1e17, "would load more than 1e17 bytes");
     require(buffer.direction != Direction::Out || buffer.rereads == 1,
             "is only written, so it has no rereads");
-    buffers.push_back(
-        {buffer.name, buffer.direction, Element::Word, 1, buffer.size.count(), buffer.memory});
+    require(buffer.direction != Direction::Intermediate,
+            "is an intermediate, which only a sequence of steps has");
+    buffers.push_back(buffer.described());
   }
   return buffers;
 }

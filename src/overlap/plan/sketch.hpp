@@ -17,6 +17,10 @@ struct SketchedBuffer {
   double rereads = 1;   // bytes loaded for each byte held
   bool aligned = true;
   Memory memory = Memory::Pinned;
+
+  [[nodiscard]] Buffer described() const {
+    return {name, direction, Element::Word, 1, size.count(), memory};
+  }
 };
 
 /// A workload known only by its buffers. Its work is one range, and cuts every buffer in

@@ -64,7 +64,7 @@ struct Footprint {
   /// How often the resident blocks go through load, compute and store. The loads of the first round
   /// and the stores of the last have nothing to hide behind. Zero means an even flow.
   double rounds = 0;
-  /// Whether several blocks share a multiprocessor, and so fall out of step.
+  /// Whether enough blocks share a multiprocessor to fall out of step, which takes over three.
   bool crowded = false;
   /// How many loads a block makes, each needing the one before, until its main ones are under way.
   std::size_t round_trips = 1;
@@ -82,6 +82,14 @@ class Workload {
   [[nodiscard]] virtual Footprint footprint(const Launch& launch) const = 0;
   /// Whether the kernel keeps to `Launch::pace`.
   [[nodiscard]] virtual bool can_pace() const { return false; }
+  /// Whether launches that run side by side keep that pace between them, rather than each.
+  [[nodiscard]] virtual bool shares_pace() const { return false; }
+
+  /// A workload of several kernels has a task for each. The pieces of one task are independent, a
+  /// task sees what those before it wrote, and `split` cuts each in turn.
+  [[nodiscard]] virtual std::size_t tasks() const { return 1; }
+  [[nodiscard]] virtual std::size_t task_of(const Piece& /*piece*/) const { return 0; }
+  [[nodiscard]] virtual bool runs_on_host(std::size_t /*task*/) const { return false; }
 
  protected:
   explicit Workload(std::vector<Buffer> buffers) : buffers_(std::move(buffers)) {}

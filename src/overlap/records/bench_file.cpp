@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "overlap/plan/composite.hpp"
 #include "overlap/records/parts_json.hpp"
 
 namespace overlap {
@@ -72,6 +74,39 @@ void add_case(Json& row, const CaseRecord& measured) {
   for (const auto [start, end] : measured.trace) {
     row["trace"].push_back({nanoseconds(start), nanoseconds(end)});
   }
+  if (!measured.order.empty()) {
+    row["order"] = measured.order;
+    for (const Step& step : measured.outline.steps) row["step_jobs"].push_back(step.task);
+    for (const Seconds time : measured.finishes) row["finishes"].push_back(nanoseconds(time));
+  }
+  if (!measured.shares.empty()) {
+    for (const double share : measured.shares) row["shares"].push_back(rounded(share));
+    for (const Step& step : measured.outline.steps) row["step_gpus"].push_back(step.gpu);
+  }
+}
+
+/// A list with a number below `count` for each step.
+void read_per_step(const Field& list, std::size_t count, std::vector<Step>& steps,
+                   std::size_t Step::* member) {
+  if (list.items().size() != steps.size()) list.refuse("must have one item for each step");
+  for (std::size_t id = 0; id < steps.size(); ++id)
+    steps[id].*member = list[id].whole(0, count - 1);
+}
+
+void read_arrangement(const Field& row, CaseRecord& measured) {
+  if (const std::optional<Field> order = row.find("order")) {
+    const std::size_t jobs = order->items(1).size();
+    for (std::size_t i = 0; i < jobs; ++i) {
+      measured.order.push_back((*order)[i].whole(0, jobs - 1));
+      measured.finishes.push_back(row["finishes"][i].nanoseconds(0));
+    }
+    read_per_step(row["step_jobs"], jobs, measured.outline.steps, &Step::task);
+  }
+  if (const std::optional<Field> shares = row.find("shares")) {
+    for (const Field& share : shares->items(1)) measured.shares.push_back(share.number(0, 1));
+    read_per_step(row["step_gpus"], std::min(measured.shares.size(), max_devices),
+                  measured.outline.steps, &Step::gpu);
+  }
 }
 
 CaseRecord read_case(const Field& row) {
@@ -89,6 +124,7 @@ CaseRecord read_case(const Field& row) {
       trace->refuse("must have one item for each step");
     }
   }
+  read_arrangement(row, measured);
   return measured;
 }
 
@@ -100,22 +136,36 @@ Json problem_json(const ProblemRecord& problem) {
                  {"allocation_s", to_json_value(problem.allocation)},
                  {"copy_in_bytes_per_s", to_json_value(problem.bus_check.in)},
                  {"copy_out_bytes_per_s", to_json_value(problem.bus_check.out)}});
+  if (problem.apart) object["apart_bytes"] = problem.apart.count();
+  for (const auto& [kernel, size, runs] : problem.parts) {
+    object["parts"].push_back({{"kernel", kernel}, {"size", size}, {"runs", runs}});
+  }
   return object;
 }
 
 ProblemRecord read_problem(const Field& field) {
-  return {read_label(field),
-          {field["in_bytes"].bytes(), field["out_bytes"].bytes()},
-          field["kernel_s"].duration(),
-          field["allocation_s"].seconds(),
-          {field["copy_in_bytes_per_s"].rate(), field["copy_out_bytes_per_s"].rate()}};
+  ProblemRecord problem{
+      read_label(field),
+      {field["in_bytes"].bytes(), field["out_bytes"].bytes()},
+      field["kernel_s"].duration(),
+      field["allocation_s"].seconds(),
+      {field["copy_in_bytes_per_s"].rate(), field["copy_out_bytes_per_s"].rate()}};
+  if (const std::optional<Field> apart = field.find("apart_bytes")) problem.apart = apart->bytes();
+  if (const std::optional<Field> parts = field.find("parts")) {
+    for (const Field& part : parts->items()) {
+      problem.parts.push_back(
+          {part["kernel"].text(), part["size"].text(), part["runs"].whole(1, max_tasks)});
+    }
+  }
+  return problem;
 }
 
 }  // namespace
 
 std::string case_name(const ProblemLabel& problem, const CaseRecord& measured) {
-  return fmt::format("{}/{}/{}", problem.name(), strategy_names[measured.strategy],
-                     measured.chunks);
+  return fmt::format("{}/{}/{}{}{}", problem.name(), strategy_names[measured.strategy],
+                     measured.chunks,
+                     measured.order.empty() ? "" : "/order:", fmt::join(measured.order, "-"));
 }
 
 std::vector<std::string> BenchRecord::faults() const {

@@ -26,7 +26,10 @@ struct CaseRecord : Measurement {
   Strategy strategy = Strategy::Explicit;
   std::size_t chunks = 1;
   Outline outline;
-  std::vector<Interval> trace;  // one for each step, if the case was traced
+  std::vector<Interval> trace;     // one for each step, if the case was traced
+  std::vector<std::size_t> order;  // of independent jobs
+  std::vector<Seconds> finishes;   // of those jobs, in a traced run
+  std::vector<double> shares;      // of the GPUs that the work is split over
 };
 
 /// Another library's time for the same work.
@@ -46,6 +49,13 @@ struct ProblemLabel {
 /// The size of the plain copies that are timed beside each problem, to show how the bus drifts.
 constexpr Bytes bus_check_size = 64_MiB;
 
+/// A problem that a sequence or a mix of jobs is made of. The bench also runs it by itself.
+struct Part {
+  std::string kernel;
+  std::string size;
+  std::size_t runs = 1;
+};
+
 struct ProblemRecord : ProblemLabel {
   Volume volume;
   Seconds kernel_time{};  // the whole kernel alone
@@ -53,6 +63,8 @@ struct ProblemRecord : ProblemLabel {
   Duplex bus_check;       // each direction alone
   std::vector<CaseRecord> cases;
   std::vector<BaselineRecord> baselines;
+  std::vector<Part> parts;
+  Bytes apart;  // that would cross the bus if each of its tasks were run by itself
 };
 
 struct SkippedProblem : ProblemLabel {

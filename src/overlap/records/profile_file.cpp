@@ -67,7 +67,9 @@ Json overheads_json(const Overheads& overheads) {
 Overheads read_overheads(const Field& field) {
   Overheads overheads;
   for (const auto& [name, member] : overhead_fields) {
-    overheads.*member = field[std::string{name} + "_s"].seconds();
+    // A profile may give one cost for all waits.
+    const bool as_wait = member == &Overheads::copy_wait && !field.find("copy_wait_s");
+    overheads.*member = as_wait ? overheads.wait : field[std::string{name} + "_s"].seconds();
   }
   return overheads;
 }

@@ -1,19 +1,33 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "overlap/model/outline.hpp"
 #include "overlap/plan/sketch.hpp"
 #include "overlap/records/files.hpp"
 
 namespace overlap {
 
 constexpr std::string_view workload_format = "overlap-workload";
+constexpr Bytes max_workload_size = 1_MB;
+
+struct GpuEntry {
+  std::string profile;
+  double slowness = 1;  // a factor on the kernels' times
+};
 
 struct WorkloadRecord {
   std::string name;
-  std::vector<SketchedBuffer> buffers;
-  Seconds kernel_time{};
+  std::vector<SketchedBuffer> buffers;  // none if it is a list of jobs
+  Seconds kernel_time{};                // of all its kernels
+
+  std::shared_ptr<const Workload> workload;
+  TaskTimes times;
+  bool has_jobs = false;
+  Bytes budget;
+  std::vector<GpuEntry> gpus;
 };
 
 /// People write these by hand, so an unknown field is refused as a likely slip.

@@ -1,111 +1,204 @@
 #include "overlap/runtime/executor.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace overlap {
 
 class Executor::Queue {
  public:
-  explicit Queue(const Executor& owner) : stage_(owner.stage_), events_(owner.events_) {}
+  explicit Queue(Executor& owner) : owner_(owner) {}
   virtual ~Queue() = default;
 
-  void wait(std::size_t stream, OperationId awaited) {
-    OVERLAP_CUDA(cudaStreamWaitEvent(stage_.streams[stream], events_[awaited].get()));
+  void wait(std::size_t stream, OperationId awaited) { wait(stream, owner_.events_[awaited]); }
+  void wait(std::size_t stream, const Event& event) {
+    OVERLAP_CUDA(cudaStreamWaitEvent(enter(stream), event.get()));
   }
   virtual void submit(const Operation& operation) {
-    cudaStream_t stream = stage_.streams[operation.stream];
-    if (const auto* launch = std::get_if<Launch>(&operation.action)) {
-      stage_.launcher(*launch, stage_.memory.seen_by(*launch), stream);
+    cudaStream_t stream = enter(operation.stream);
+    const Stage& stage = owner_.stages_[operation.device];
+    if (operation.on_host) {
+      OVERLAP_CUDA(cudaLaunchHostFunc(stream, call_on_host, &owner_.host_calls_.at(&operation)));
+    } else if (const auto* launch = std::get_if<Launch>(&operation.action)) {
+      stage.launcher(*launch, stage.memory.seen_by(*launch), stream);
       OVERLAP_CUDA(cudaGetLastError());
     } else {
-      stage_.memory.enqueue(std::get<Copy>(operation.action), stream);
+      stage.memory.enqueue(std::get<Copy>(operation.action), stream);
     }
   }
-  void record(OperationId id, std::size_t stream) { record(events_[id], stream); }
+  void record(OperationId id, std::size_t stream) { record(owner_.events_[id], stream); }
   void record(const Event& event, std::size_t stream) {
-    OVERLAP_CUDA(cudaEventRecord(event.get(), stage_.streams[stream]));
+    OVERLAP_CUDA(cudaEventRecord(event.get(), enter(stream)));
   }
-  void synchronize(std::size_t stream) {
-    OVERLAP_CUDA(cudaStreamSynchronize(stage_.streams[stream]));
-  }
+  void synchronize(std::size_t stream) { OVERLAP_CUDA(cudaStreamSynchronize(enter(stream))); }
   void drain() {
-    stage_.streams.drain();
-    if (stage_.memory.stager) stage_.memory.stager->drain();
+    for (const Stage& stage : owner_.stages_) stage.streams.drain();
+    for (const Stage& stage : owner_.stages_) {
+      if (stage.memory.stager) stage.memory.stager->drain();
+    }
+  }
+
+  /// Launches and events must be made with their stream's GPU current.
+  cudaStream_t enter(std::size_t stream) {
+    current_.to(owner_.lanes_[stream].gpu);
+    return owner_.lanes_[stream].stream;
   }
 
  private:
-  Stage stage_;
-  const std::vector<Event>& events_;
+  static void call_on_host(void* data) {
+    HostCall& call = *static_cast<HostCall*>(data);
+    try {
+      call.work();
+    } catch (...) {
+      call.failure = std::current_exception();
+    }
+  }
+
+  Executor& owner_;
+  GpuSwitch current_;
 };
 
+/// Puts timing events before and after the operations that are asked for.
 class Executor::TracingQueue : public Queue {
  public:
-  explicit TracingQueue(const Executor& owner)
-      : Queue(owner), marks_(2 * owner.plan_.operations.size()) {
-    for (Event& mark : marks_) mark = make_timing_event();
+  explicit TracingQueue(Executor& owner)
+      : Queue(owner), origins_(owner.plan_.devices), marks_(owner.plan_.operations.size()) {}
+
+  void mark(const Operation& operation, OperationId id, bool start_too) {
+    enter(operation.stream);
+    marks_[id] = {start_too ? make_timing_event() : nullptr, make_timing_event(), operation.device};
+    if (!origins_[operation.device].event) origins_[operation.device].event = make_timing_event();
   }
 
   void submit(const Operation& operation) override {
-    record(marks_[next_++], operation.stream);
+    const Marks& marks = marks_[next_++];
+    // CUDA compares only events of one GPU, so each counts from its own first operation.
+    Origin& origin = origins_[operation.device];
+    if (origin.event && !std::exchange(origin.recorded, true))
+      record(origin.event, operation.stream);
+    if (marks.start) record(marks.start, operation.stream);
     Queue::submit(operation);
-    record(marks_[next_++], operation.stream);
+    if (marks.end) record(marks.end, operation.stream);
   }
 
-  [[nodiscard]] std::vector<Interval> intervals() const {
-    std::vector<Interval> intervals;
-    for (std::size_t i = 0; i < marks_.size(); i += 2) {
-      OVERLAP_CUDA(cudaEventSynchronize(marks_[i + 1].get()));
-      intervals.push_back({elapsed(marks_[0], marks_[i]), elapsed(marks_[0], marks_[i + 1])});
-    }
-    return intervals;
+  /// What was not marked is zero.
+  [[nodiscard]] Interval interval(OperationId id) const {
+    const auto& [start, end, device] = marks_[id];
+    if (!end) return {};
+    OVERLAP_CUDA(cudaEventSynchronize(end.get()));
+    const Event& origin = origins_[device].event;
+    return {start ? elapsed(origin, start) : Seconds{}, elapsed(origin, end)};
   }
 
  private:
-  std::vector<Event> marks_;
-  std::size_t next_ = 0;
+  struct Origin {
+    Event event;
+    bool recorded = false;
+  };
+  struct Marks {
+    Event start;
+    Event end;
+    std::size_t device = 0;
+  };
+
+  std::vector<Origin> origins_;
+  std::vector<Marks> marks_;
+  OperationId next_ = 0;
 };
 
-Executor::Executor(Stage stage, Plan plan, Submission submission)
-    : stage_(stage), plan_(std::move(plan)), wiring_(Wiring::of(plan_.operations)) {
-  for (const bool signals : wiring_.signals) events_.push_back(signals ? make_event() : nullptr);
-  static_cast<void>(stage_.streams[wiring_.streams - 1]);  // made now, outside any timing
+Executor::Executor(std::vector<Stage> stages, Plan plan, Submission submission)
+    : stages_(std::move(stages)),
+      plan_(std::move(plan)),
+      wiring_(Wiring::of(plan_.operations)),
+      lanes_(wiring_.streams) {
+  GpuSwitch current;
+  for (const Operation& operation : plan_.operations) {
+    const Stage& stage = stages_.at(operation.device);
+    current.to(stage.gpu);
+    lanes_[operation.stream] = {stage.streams[operation.stream], stage.gpu};
+    events_.push_back(wiring_.signals[events_.size()] ? make_event() : nullptr);
+    if (!operation.on_host) continue;
+    host_calls_[&operation].work = [stage, &launch = std::get<Launch>(operation.action)] {
+      stage.launcher(launch, stage.memory.host, nullptr);
+    };
+  }
   if (submission == Submission::Graph) graph_ = capture();
 }
 
 RunTime Executor::run() {
   Queue queue{*this};
-  if (!graph_) return run_plan(queue, plan_, wiring_);
-  return time_on_host([&] { OVERLAP_CUDA(cudaGraphLaunch(graph_.get(), stage_.streams[0])); },
-                      [&] { queue.synchronize(0); });
+  const std::size_t origin = plan_.operations.front().stream;
+  const RunTime time =
+      graph_
+          ? time_on_host([&] { OVERLAP_CUDA(cudaGraphLaunch(graph_.get(), queue.enter(origin))); },
+                         [&] { queue.synchronize(origin); })
+          : run_plan(queue, plan_, wiring_);
+  rethrow_host_failure();
+  return time;
 }
 
 std::vector<Interval> Executor::trace() {
+  const std::vector<Operation>& operations = plan_.operations;
   TracingQueue queue{*this};
+  for (OperationId id = 0; id < operations.size(); ++id) queue.mark(operations[id], id, true);
   run_plan(queue, plan_, wiring_);
-  return queue.intervals();
+  rethrow_host_failure();
+  std::vector<Interval> intervals(operations.size());
+  for (OperationId id = 0; id < operations.size(); ++id) intervals[id] = queue.interval(id);
+  return intervals;
+}
+
+std::vector<Seconds> Executor::time_tasks() {
+  const std::vector<Operation>& operations = plan_.operations;
+  std::map<std::pair<std::size_t, std::size_t>, OperationId> last;  // by task and stream
+  for (OperationId id = 0; id < operations.size(); ++id) {
+    last[{operations[id].task, operations[id].stream}] = id;
+  }
+  TracingQueue queue{*this};
+  for (const auto& [key, id] : last) queue.mark(operations[id], id, false);
+  run_plan(queue, plan_, wiring_);
+  rethrow_host_failure();
+  std::vector<Seconds> ends(last.rbegin()->first.first + 1);
+  for (const auto& [key, id] : last)
+    ends[key.first] = std::max(ends[key.first], queue.interval(id).end);
+  return ends;
+}
+
+void Executor::rethrow_host_failure() {
+  std::exception_ptr first;
+  for (auto& [operation, call] : host_calls_) {
+    const std::exception_ptr failure = std::exchange(call.failure, nullptr);
+    if (!first) first = failure;
+  }
+  if (first) std::rethrow_exception(first);
 }
 
 GraphExec Executor::capture() {
   Queue queue{*this};
-  cudaStream_t origin = stage_.streams[0];
-  const Event joint = make_event();
+  const std::size_t origin = plan_.operations.front().stream;
+  std::map<std::size_t, Event> joints;
+  for (std::size_t stream = 0; stream < lanes_.size(); ++stream) {
+    if (queue.enter(stream) != nullptr) joints[stream] = make_event();
+  }
   const auto join = [&](std::size_t from, std::size_t to) {
-    queue.record(joint, from);
-    OVERLAP_CUDA(cudaStreamWaitEvent(stage_.streams[to], joint.get()));
+    if (from == to) return;
+    queue.record(joints[from], from);
+    queue.wait(to, joints[from]);
   };
 
   cudaGraph_t captured = nullptr;
-  OVERLAP_CUDA(cudaStreamBeginCapture(origin, cudaStreamCaptureModeThreadLocal));
+  cudaStream_t capturing = queue.enter(origin);
+  OVERLAP_CUDA(cudaStreamBeginCapture(capturing, cudaStreamCaptureModeThreadLocal));
   try {
-    for (std::size_t stream = 1; stream < wiring_.streams; ++stream) join(0, stream);
+    for (const auto& [stream, joint] : joints) join(origin, stream);
     enqueue_plan(queue, plan_, wiring_);
-    for (std::size_t stream = 1; stream < wiring_.streams; ++stream) join(stream, 0);
+    for (const auto& [stream, joint] : joints) join(stream, origin);
   } catch (...) {
-    ignore_cuda(cudaStreamEndCapture(origin, &captured));  // or the streams stay unusable
+    ignore_cuda(cudaStreamEndCapture(capturing, &captured));  // or the streams stay unusable
     const CapturedGraph discarded{captured};
     throw;
   }
-  OVERLAP_CUDA(cudaStreamEndCapture(origin, &captured));
+  OVERLAP_CUDA(cudaStreamEndCapture(queue.enter(origin), &captured));
   const CapturedGraph graph{captured};
 
   cudaGraphExec_t instance = nullptr;

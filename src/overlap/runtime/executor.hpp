@@ -1,5 +1,10 @@
 #pragma once
 
+#include <exception>
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "overlap/runtime/resources.hpp"
@@ -8,22 +13,29 @@
 
 namespace overlap {
 
-/// What it takes to run any plan of one workload. It owns nothing.
+/// What it takes to run any plan of one workload on one device. It owns nothing.
 struct Stage {
   const Launcher& launcher;
   const Residence& memory;
   StreamPool& streams;
+  std::optional<int> gpu;  // by default, the current one
 };
 
 /// Runs one plan on the GPU, as often as asked. Events and the graph are made once, here.
 class Executor {
  public:
-  Executor(Stage stage, Plan plan, Submission submission = Submission::Streams);
+  Executor(Stage stage, Plan plan, Submission submission = Submission::Streams)
+      : Executor(std::vector{stage}, std::move(plan), submission) {}
+  /// With a stage for each of the plan's devices.
+  Executor(std::vector<Stage> stages, Plan plan, Submission submission = Submission::Streams);
+  Executor(Executor&&) = default;
 
   RunTime run();
   /// Runs call by call, with a timing event on each side of every operation. Those cost the host
   /// and the device a few microseconds each, so a trace is never one of the timed samples.
   std::vector<Interval> trace();
+  /// Runs with a timing event only where a task last uses a stream. Returns when each task ended.
+  std::vector<Seconds> time_tasks();
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
@@ -31,12 +43,25 @@ class Executor {
   class Queue;
   class TracingQueue;
 
-  [[nodiscard]] GraphExec capture();
+  struct Lane {
+    cudaStream_t stream = nullptr;  // null if the plan skips its number
+    std::optional<int> gpu;
+  };
+  /// A task for the CPU, which the driver's thread runs when its stream gets there.
+  struct HostCall {
+    std::function<void()> work;
+    std::exception_ptr failure;
+  };
 
-  Stage stage_;
+  [[nodiscard]] GraphExec capture();
+  void rethrow_host_failure();
+
+  std::vector<Stage> stages_;
   Plan plan_;
   Wiring wiring_;
+  std::vector<Lane> lanes_;
   std::vector<Event> events_;  // by operation; null where none waits
+  std::map<const Operation*, HostCall> host_calls_;
   GraphExec graph_;
 };
 

@@ -14,12 +14,9 @@ using namespace std::chrono_literals;
 
 class KernelTimer {
  public:
-  KernelTimer(Stage stage, const Plan& plan) : stage_(stage) {
-    for (const Operation& operation : plan.operations) {
-      if (!std::holds_alternative<Launch>(operation.action)) continue;
-      launches_.push_back(&operation);
-      streams_.insert(operation.stream);
-    }
+  KernelTimer(Stage stage, std::vector<const Operation*> launches)
+      : stage_(stage), launches_(std::move(launches)) {
+    for (const Operation* operation : launches_) streams_.insert(operation->stream);
     marks_.resize(launches_.size() + 2);
     for (Event& mark : marks_) mark = make_timing_event();
   }
@@ -96,11 +93,18 @@ class KernelTimer {
   std::vector<Seconds> empty_calls_;
 };
 
-}  // namespace
+KernelTimes time_host_task(Stage stage, const Operation& task) {
+  const auto work = [&] {
+    stage.launcher(std::get<Launch>(task.action), stage.memory.host, nullptr);
+  };
+  const Seconds time = time_on_host(work, [] {}).total;
+  return {{time}, {}, time};
+}
 
-KernelTimes time_launches(Stage stage, const Plan& plan) {
+KernelTimes time_on_device(Stage stage, const std::vector<const Operation*>& launches) {
   constexpr int repetitions = 3;
-  KernelTimer timer{stage, plan};
+  const GpuSwitch current{stage.gpu};
+  KernelTimer timer{stage, launches};
   std::vector<std::vector<Seconds>> samples(timer.one_by_one().size());  // which also warms up
   std::vector<Seconds> together;
   for (int repetition = 0; repetition < repetitions; ++repetition) {
@@ -117,6 +121,25 @@ KernelTimes time_launches(Stage stage, const Plan& plan) {
   std::transform(samples.begin() + 1, samples.end(), std::back_inserter(times.each), net);
   times.together =
       together.empty() ? std::reduce(times.each.begin(), times.each.end()) : net(together);
+  return times;
+}
+
+}  // namespace
+
+PlanTimes time_launches(std::span<const Stage> stages, const Plan& plan) {
+  std::vector<std::vector<const Operation*>> groups;
+  for (const Operation& operation : plan.operations) {
+    if (!std::holds_alternative<Launch>(operation.action)) continue;
+    groups.resize(std::max(groups.size(), plan.group_of(operation) + 1));
+    groups[plan.group_of(operation)].push_back(&operation);
+  }
+  PlanTimes times(groups.size());
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    if (groups[index].empty()) continue;
+    const Operation& first = *groups[index].front();
+    times[index] = first.on_host ? time_host_task(stages[first.device], first)
+                                 : time_on_device(stages[first.device], groups[index]);
+  }
   return times;
 }
 

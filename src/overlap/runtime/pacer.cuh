@@ -9,6 +9,13 @@
 
 namespace overlap {
 
+/// In nanoseconds, unlike clock64, whose rate follows the boost clock.
+__device__ inline std::uint64_t global_time() {
+  std::uint64_t time = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+  return time;
+}
+
 /// How long a launch should take over its stores. Zero leaves them unpaced.
 struct Pace {
   float nanoseconds = 0;
@@ -26,7 +33,7 @@ struct Pace {
 class Pacer {
  public:
   __device__ explicit Pacer(Pace pace)
-      : duration_(pace.nanoseconds), start_(duration_ > 0 ? now() : 0) {}
+      : duration_(pace.nanoseconds), start_(duration_ > 0 ? global_time() : 0) {}
 
   /// Waits until it is time for the stores that come after `done` of `total`.
   template <class Count>
@@ -34,18 +41,11 @@ class Pacer {
     if (duration_ <= 0) return;
     const float share = static_cast<float>(done) / static_cast<float>(total);
     const std::uint64_t due = start_ + static_cast<std::uint64_t>(share * duration_);
-    while (now() < due) {
+    while (global_time() < due) {
     }
   }
 
  private:
-  // Nanoseconds, unlike clock64, whose rate follows the boost clock.
-  __device__ static std::uint64_t now() {
-    std::uint64_t time = 0;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-    return time;
-  }
-
   float duration_;
   std::uint64_t start_;
 };

@@ -13,6 +13,20 @@ Event make_event_with(unsigned flags) {
 
 }  // namespace
 
+GpuSwitch::~GpuSwitch() {
+  if (before_ && before_ != current_) ignore_cuda(cudaSetDevice(*before_));
+}
+
+void GpuSwitch::to(std::optional<int> gpu) {
+  if (!gpu) return;
+  if (!before_) {
+    OVERLAP_CUDA(cudaGetDevice(&current_));
+    before_ = current_;
+  }
+  if (*gpu != current_) OVERLAP_CUDA(cudaSetDevice(*gpu));
+  current_ = *gpu;
+}
+
 Stream make_stream() {
   cudaStream_t stream = nullptr;
   OVERLAP_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -36,17 +50,21 @@ DeviceMemory allocate_device(Bytes size) {
 
 PinnedMemory allocate_pinned(Bytes size) {
   void* memory = nullptr;
-  OVERLAP_CUDA(cudaHostAlloc(&memory, std::max(size, 1_B).count(), cudaHostAllocMapped));
+  OVERLAP_CUDA(cudaHostAlloc(&memory, std::max(size, 1_B).count(),
+                             cudaHostAllocMapped | cudaHostAllocPortable));
   return PinnedMemory{static_cast<std::byte*>(memory)};
 }
 
 cudaStream_t StreamPool::operator[](std::size_t index) {
-  while (streams_.size() <= index) streams_.push_back(make_stream());
+  streams_.resize(std::max(streams_.size(), index + 1));
+  if (!streams_[index]) streams_[index] = make_stream();
   return streams_[index].get();
 }
 
 void StreamPool::drain() noexcept {
-  for (const Stream& stream : streams_) ignore_cuda(cudaStreamSynchronize(stream.get()));
+  for (const Stream& stream : streams_) {
+    if (stream) ignore_cuda(cudaStreamSynchronize(stream.get()));
+  }
 }
 
 }  // namespace overlap

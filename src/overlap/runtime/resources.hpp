@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,23 @@ using CapturedGraph = std::unique_ptr<CUgraph_st, Releaser<cudaGraphDestroy>>;
 using GraphExec = std::unique_ptr<CUgraphExec_st, Releaser<cudaGraphExecDestroy>>;
 using DeviceMemory = std::unique_ptr<std::byte, Releaser<cudaFree>>;
 using PinnedMemory = std::unique_ptr<std::byte, Releaser<cudaFreeHost>>;
+
+/// Makes GPUs current for the calling thread, and at its end the one that was current before.
+class GpuSwitch {
+ public:
+  GpuSwitch() = default;
+  explicit GpuSwitch(std::optional<int> gpu) { to(gpu); }
+  GpuSwitch(const GpuSwitch&) = delete;
+  GpuSwitch& operator=(const GpuSwitch&) = delete;
+  ~GpuSwitch();
+
+  /// Does nothing if no GPU is named.
+  void to(std::optional<int> gpu);
+
+ private:
+  std::optional<int> before_;
+  int current_ = 0;
+};
 
 /// Does not synchronise with the default stream.
 Stream make_stream();

@@ -36,6 +36,11 @@ void Stager::enqueue_memcpy(std::byte* to, const std::byte* from, std::size_t si
   static_cast<void>(task.release());  // NOLINT(bugprone-unused-return-value): the callback owns it
 }
 
+void Stager::read_after(cudaStream_t stream) {
+  OVERLAP_CUDA(cudaEventRecord(written_.get(), stream));
+  OVERLAP_CUDA(cudaStreamWaitEvent(rings_[0].host_work.get(), written_.get()));
+}
+
 void Stager::enqueue(Way way, std::byte* host, std::byte* device, Bytes size, cudaStream_t stream) {
   const bool inbound = way == Way::In;
   Ring& ring = rings_[inbound ? 0 : 1];

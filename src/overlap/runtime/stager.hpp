@@ -17,7 +17,9 @@ class Stager {
   Stager& operator=(const Stager&) = delete;
   ~Stager() { drain(); }
 
-  /// Inbound, the host's bytes are read as soon as a block is free, so they must be final already.
+  /// Makes later copies in wait for what is on `stream` now, before they read the host's bytes.
+  void read_after(cudaStream_t stream);
+  /// Inbound, the host's bytes are read as soon as a block is free, ahead of the stream.
   void enqueue(Way way, std::byte* host, std::byte* device, Bytes size, cudaStream_t stream);
   /// Waits for the host's side of all copies, and ignores errors.
   void drain() noexcept;
@@ -37,6 +39,7 @@ class Stager {
   void enqueue_memcpy(std::byte* to, const std::byte* from, std::size_t size, cudaStream_t stream);
 
   std::array<Ring, 2> rings_;  // one each way
+  Event written_ = make_event();
   CopyCrew crew_;
 };
 

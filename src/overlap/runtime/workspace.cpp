@@ -1,8 +1,19 @@
 #include "overlap/runtime/workspace.hpp"
 
+#include <cstdint>
+
 #include "overlap/plan/host_arrays.hpp"
 
 namespace overlap {
+namespace {
+
+Plan whole_buffers(std::span<const Buffer> buffers) {
+  Plan plan;
+  for (const Buffer& buffer : buffers) plan.device_sizes.push_back(buffer.allocation());
+  return plan;
+}
+
+}  // namespace
 
 void Residence::enqueue(const Copy& copy, cudaStream_t stream) const {
   const Buffer& buffer = host.buffers[copy.buffer];
@@ -11,12 +22,16 @@ void Residence::enqueue(const Copy& copy, cudaStream_t stream) const {
   std::byte* const on_host = host.addresses[copy.buffer] + offset;
   std::byte* const on_device = device.addresses[copy.buffer] + offset - copy.shift;
   if (buffer.memory == Memory::Staged) {
+    if (copy.rewritten) stager->read_after(stream);
     for (std::size_t row = 0; row < copy.region.rows.size(); ++row) {
       stager->enqueue(copy.way, on_host + row * buffer.pitch(), on_device + row * buffer.pitch(),
                       Bytes{copy.region.bytes.size()}, stream);
     }
     return;
   }
+  // The driver may read pageable memory at the call, ahead of the stream.
+  if (copy.rewritten && buffer.memory == Memory::Pageable)
+    OVERLAP_CUDA(cudaStreamSynchronize(stream));
   std::byte* const to = inbound ? on_device : on_host;
   const std::byte* const from = inbound ? on_host : on_device;
   const cudaMemcpyKind kind = inbound ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
@@ -47,27 +62,49 @@ Arrays Residence::seen_by(const Launch& launch) const {
   return arrays;
 }
 
-Workspace::Workspace(std::span<const Buffer> buffers) : Residence{{buffers, {}}, {buffers, {}}} {
-  // The device first: it refuses at once what is too large, where pinning would take minutes.
-  for (const Buffer& buffer : buffers) {
-    device.addresses.push_back(
-        device_memory_.emplace_back(allocate_device(buffer.allocation())).get());
-  }
-  for (const Buffer& buffer : buffers) {
-    host.addresses.push_back(
-        buffer.is_pinned() ? pinned_memory_.emplace_back(allocate_pinned(buffer.allocation())).get()
-                           : pageable_memory_.emplace_back(buffer.allocation().count()).data());
+Lodging::Lodging(const Arrays& on_host) : Lodging(on_host, whole_buffers(on_host.buffers)) {}
+
+Lodging::Lodging(const Arrays& on_host, const Plan& plan)
+    : Residence{on_host, {on_host.buffers, {}}} {
+  std::byte* const arena = plan.arena ? allocate(plan.arena) : nullptr;
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    const Buffer& buffer = host.buffers[id];
+    // A copy is fastest when both its ends lie alike within their cache lines.
+    const std::size_t skew =
+        buffer.is_pinned() ? reinterpret_cast<std::uintptr_t>(host.addresses[id]) % row_alignment
+                           : 0;
+    device.addresses.push_back(plan.arena ? arena
+                                          : allocate(plan.device_sizes[id] + Bytes{skew}) + skew);
     if (buffer.memory == Memory::Staged && !stager) stager = std::make_shared<Stager>();
   }
 }
 
-void Workspace::poison_outputs_and_device() const {
-  for (BufferId id = 0; id < host.buffers.size(); ++id) {
-    const Buffer& buffer = host.buffers[id];
-    OVERLAP_CUDA(cudaMemsetAsync(device.addresses[id], poison_byte, buffer.allocation().count()));
-    if (!buffer.is_input()) poison(host, id);
+std::byte* Lodging::allocate(Bytes size) {
+  return blocks_.emplace_back(allocate_device(size), size).first.get();
+}
+
+void Lodging::poison() const {
+  for (const auto& [memory, size] : blocks_) {
+    OVERLAP_CUDA(cudaMemsetAsync(memory.get(), poison_byte, size.count()));
   }
   OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
+}
+
+// The device first: it refuses at once what is too large, where pinning would take minutes.
+Workspace::Workspace(std::span<const Buffer> buffers)
+    : Lodging({buffers, std::vector<std::byte*>(buffers.size())}) {
+  for (BufferId id = 0; id < buffers.size(); ++id) {
+    const Bytes size = buffers[id].allocation();
+    host.addresses[id] = buffers[id].is_pinned()
+                             ? pinned_memory_.emplace_back(allocate_pinned(size)).get()
+                             : pageable_memory_.emplace_back(size.count()).data();
+  }
+}
+
+void Workspace::poison_outputs() const {
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    if (!host.buffers[id].is_input()) overlap::poison(host, id);
+  }
 }
 
 }  // namespace overlap

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "overlap/plan/plan.hpp"
@@ -21,16 +22,32 @@ struct Residence {
   [[nodiscard]] Arrays seen_by(const Launch& launch) const;
 };
 
-/// Host memory of the declared kind, and device memory for each of a workload's buffers.
-class Workspace : public Residence {
+/// Memory on the current device, beside host arrays that it does not own.
+class Lodging : public Residence {
+ public:
+  /// Room for all of every buffer, which suits any plan that has no arena.
+  explicit Lodging(const Arrays& on_host);
+  /// Just the room that a plan needs.
+  Lodging(const Arrays& on_host, const Plan& plan);
+
+  /// Waits until it is done.
+  void poison() const;
+
+ private:
+  std::byte* allocate(Bytes size);
+
+  std::vector<std::pair<DeviceMemory, Bytes>> blocks_;
+};
+
+/// With host memory of the declared kinds as well.
+class Workspace : public Lodging {
  public:
   explicit Workspace(std::span<const Buffer> buffers);
 
-  /// Waits until it is done.
-  void poison_outputs_and_device() const;
+  /// On the host, all that is no input.
+  void poison_outputs() const;
 
  private:
-  std::vector<DeviceMemory> device_memory_;
   std::vector<PinnedMemory> pinned_memory_;
   std::vector<std::vector<std::byte>> pageable_memory_;
 };

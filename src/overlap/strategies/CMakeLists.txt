@@ -1,1 +1,3 @@
-overlap_component(strategies SOURCES planner.cpp slots.cpp strategy.cpp USES plan)
+overlap_component(strategies
+  SOURCES arena.cpp layout.cpp lookahead.cpp ordering.cpp planner.cpp strategy.cpp
+  USES plan)

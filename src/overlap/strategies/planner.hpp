@@ -1,21 +1,23 @@
 #pragma once
 
-#include <span>
+#include <vector>
 
 #include "overlap/plan/plan.hpp"
+#include "overlap/strategies/turn.hpp"
 
 namespace overlap {
 
-/// Surrounds launches with the copies that their buffers need. Whatever is on the device already,
-/// such as a halo or a shared operand, does not cross again.
+/// Surrounds launches with the copies that their buffers need. It knows which regions are valid on
+/// the host and on each device, so what is there already, such as a halo, a shared operand or an
+/// earlier kernel's result, does not cross. A result goes to the host once it is final, and
+/// anything else only when the host or another device needs it, or it is evicted.
 ///
-/// With three streams or more, one carries all copies in, one all copies out, and the launches take
-/// turns on the rest: each copy engine then works in plan order, and launches too small to fill the
-/// GPU run side by side. With fewer, whole chunks take turns.
+/// With three `streams` or more on each device, one carries all copies in, one all copies out, and
+/// the launches take turns on the rest: each copy engine then works in plan order, and launches too
+/// small to fill the GPU run side by side. With fewer, whole chunks take turns.
 ///
-/// If the buffers need more than a non-zero `budget`, those that split take turns in a few slots,
-/// and their halos do cross again. The plan may still be over budget.
-Plan schedule(const Workload& workload, std::span<const Launch> launches, std::size_t streams,
-              Bytes budget = {});
+/// Buffers in slots, which a `budget` can lead to, send their halos again.
+Plan schedule(const Workload& workload, std::vector<Turn> turns, std::size_t devices,
+              std::size_t streams, Bytes budget);
 
 }  // namespace overlap

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "overlap/strategies/ordering.hpp"
 #include "overlap/strategies/planner.hpp"
 
 namespace overlap {
@@ -20,19 +21,40 @@ BufferSet pinned_where(const Workload& workload, Predicate predicate) {
 }
 
 BufferSet mappable(const Workload& workload) {
-  return pinned_where(workload, [](const Buffer&) { return true; });
+  return pinned_where(
+      workload, [](const Buffer& buffer) { return buffer.direction != Direction::Intermediate; });
+}
+
+/// Those of `set` that only one task's kernel touches. The others are worth having on the device.
+BufferSet unshared(const Workload& workload, BufferSet set) {
+  BufferSet seen;
+  for (const Piece& whole : workload.split(1)) {
+    if (workload.runs_on_host(workload.task_of(whole))) continue;
+    const Footprint footprint = workload.footprint({whole});
+    BufferSet touched;
+    for (const Access& read : footprint.reads) touched.set(read.buffer);
+    for (const Access& write : footprint.writes) touched.set(write.buffer);
+    set &= ~(seen & touched);
+    seen |= touched;
+  }
+  return set;
 }
 
 /// An in-out buffer has one address in the kernel, so it cannot be copied in and mapped out.
 BufferSet pure_outputs(const Workload& workload) {
-  return pinned_where(workload, [](const Buffer& buffer) { return !buffer.is_input(); });
+  return unshared(workload, pinned_where(workload, [](const Buffer& buffer) {
+                    return buffer.direction == Direction::Out;
+                  }));
 }
 
 BufferSet touched_once(const Workload& workload) {
-  BufferSet set = mappable(workload);
-  for (const Access& read : workload.footprint({workload.split(1).at(0), set}).reads) {
-    if (read.traffic.gathers > 0 || read.traffic.bytes() > read.region.size()) {
-      set.reset(read.buffer);
+  const BufferSet candidates = unshared(workload, mappable(workload));
+  BufferSet set = candidates;
+  for (const Piece& whole : workload.split(1)) {
+    for (const Access& read : workload.footprint({whole, candidates}).reads) {
+      if (read.traffic.gathers > 0 || read.traffic.bytes() > read.region.size()) {
+        set.reset(read.buffer);
+      }
     }
   }
   return set;
@@ -40,41 +62,79 @@ BufferSet touched_once(const Workload& workload) {
 
 /// Whether a second chunk would find a copy to overlap with the first.
 bool has_copy_to_split(const Workload& workload, BufferSet mapped) {
-  const Footprint first = workload.footprint({workload.split(2).at(0), mapped});
   const auto splits = [&](const Access& access) {
     return !mapped[access.buffer] && access.region != workload.buffers()[access.buffer].whole();
   };
-  return std::ranges::any_of(first.reads, splits) || std::ranges::any_of(first.writes, splits);
+  return std::ranges::any_of(workload.split(2), [&](const Piece& piece) {
+    const Footprint half = workload.footprint({piece, mapped});
+    return std::ranges::any_of(half.reads, splits) || std::ranges::any_of(half.writes, splits);
+  });
+}
+
+/// Paces the launches that have copies beside them. The last ones have no copy left to spare.
+void pace(std::vector<Turn>& turns, std::size_t device, Pacing pacing) {
+  std::vector<Launch*> launches;
+  for (Turn& turn : turns) {
+    if (turn.device == device && !turn.on_host) launches.push_back(&turn.launch);
+  }
+  if (launches.empty()) return;
+  launches.resize(static_cast<std::size_t>(
+      std::round(pacing.share * static_cast<double>(launches.size() - 1))));
+  for (Launch* launch : launches) launch->pace = pacing.rate;
 }
 
 Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOptions& options) {
-  std::vector<Launch> launches;
-  for (const Piece& piece : workload.split(options.chunks)) launches.push_back({piece, mapped});
+  std::vector<Turn> turns = order_turns(workload, mapped, options);
+  const std::size_t devices = options.shares.size();
+  std::size_t streams = std::min(options.streams, devices == 1 ? max_streams : 4);
 
   // A launch that loads over the bus is held back by its loads, and needs no pace.
   const bool only_stores_cross = mapped.any() && mapped == pure_outputs(workload);
-  if (!only_stores_cross || !workload.can_pace() || options.pacing.rate == Rate{}) {
-    return schedule(workload, launches, options.streams, options.budget);
+  if (only_stores_cross && workload.can_pace() && options.pacing.rate > Rate{}) {
+    for (std::size_t device = 0; device < devices; ++device) pace(turns, device, options.pacing);
+    // Launches that each keep a pace take one stream, or their rates would add. Others take two, so
+    // that those with no pace do not start long before their time.
+    if (!workload.shares_pace()) streams = std::min<std::size_t>(streams, 3);
+    if (options.pacing.share < 1) streams = std::min<std::size_t>(streams, 4);
   }
-  // The last launches have no copy left to spare. All share a stream, or their rates would add.
-  const auto paced = static_cast<std::size_t>(
-      std::ceil(options.pacing.share * static_cast<double>(launches.size() - 1)));
-  for (std::size_t i = 0; i < paced; ++i) launches.at(i).pace = options.pacing.rate;
-  return schedule(workload, launches, std::min<std::size_t>(options.streams, 3), options.budget);
+  return schedule(workload, std::move(turns), devices, streams, options.budget);
+}
+
+PlanOptions uncut(PlanOptions options) {
+  options.chunks = 1;
+  options.pacing = {};
+  return options;
+}
+
+PlanOptions serial(PlanOptions options) {
+  options.streams = 1;
+  return uncut(std::move(options));
 }
 
 }  // namespace
 
 Plan make_plan(Strategy strategy, const Workload& workload, const PlanOptions& options) {
   switch (strategy) {
-    case Strategy::Explicit: return pipeline(workload, {}, {});
-    case Strategy::Implicit: return pipeline(workload, mappable(workload), {});
+    case Strategy::Explicit: return pipeline(workload, {}, serial(options));
+    case Strategy::Implicit: return pipeline(workload, mappable(workload), serial(options));
     case Strategy::Streams: return pipeline(workload, {}, options);
     case Strategy::Hybrid: return pipeline(workload, pure_outputs(workload), options);
     case Strategy::Mixed: break;
   }
   const BufferSet mapped = touched_once(workload);
-  return pipeline(workload, mapped, has_copy_to_split(workload, mapped) ? options : PlanOptions{});
+  return pipeline(workload, mapped, has_copy_to_split(workload, mapped) ? options : uncut(options));
+}
+
+std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
+                                          std::size_t how_many) {
+  Bytes needed;
+  for (const Buffer& buffer : workload.buffers()) needed += buffer.allocation();
+  const bool has_slots = budget && workload.tasks() == 1;
+  std::size_t chunks = 1;
+  while (has_slots && needed / chunks > budget && chunks << how_many <= max_chunks) chunks *= 2;
+  std::vector<std::size_t> counts;
+  for (; counts.size() < how_many; chunks *= 2) counts.push_back(chunks);
+  return counts;
 }
 
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
@@ -89,7 +149,7 @@ std::vector<Candidate> make_plans(const Workload& workload, std::span<const Stra
       Plan plan = make_plan(strategy, workload, options);
       if (options.budget && plan.device_memory() > options.budget) continue;
       if (seen.emplace(strategy, plan.chunks).second) {
-        candidates.push_back({strategy, std::move(plan)});
+        candidates.push_back({strategy, std::move(plan), options});
       }
     }
   }

@@ -13,6 +13,7 @@ inline constexpr Names<Memory, 4> memory_names{"memory",
 
 constexpr std::size_t max_chunks = 65536;
 constexpr std::size_t max_streams = 128;
+constexpr std::size_t max_devices = 32;
 
 /// How to hold back mapped stores that run beside inbound copies. With no rate they take the bus.
 struct Pacing {
@@ -25,17 +26,27 @@ struct PlanOptions {
   /// CUDA has eight hardware queues by default. Further streams share them and block each other.
   std::size_t streams = 8;
   Pacing pacing;
-  /// If not zero, and the buffers need more device memory than this, chunks take turns in slots.
+  /// If not zero, the memory that the plan should keep to on each device.
   Bytes budget;
+  /// The order to run the tasks in, for those that are independent. By default they advance
+  /// together.
+  std::vector<std::size_t> order;
+  /// The part of the work for each device. `chunks` is then their average for one device.
+  std::vector<double> shares{1.0};
 };
 
 /// Explicit and implicit make one chunk whatever the options say, and so does mixed when it has no
-/// copy to split. Pageable buffers are always copied.
+/// copy to split. Pageable buffers are always copied, and intermediates are never mapped.
 Plan make_plan(Strategy strategy, const Workload& workload, const PlanOptions& options = {});
+
+/// Powers of two, from the first at which slots can fit the budget, if there is one.
+std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
+                                          std::size_t how_many = 7);
 
 struct Candidate {
   Strategy strategy;
   Plan plan;
+  PlanOptions options;
 };
 
 /// The plan of each strategy at each chunk count, less those that come out with the same count.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "overlap/analysis/merging.hpp"
 #include "overlap/cli/views/views.hpp"
 #include "overlap/records/quantity.hpp"
 
@@ -40,13 +41,16 @@ View bench_view(const BenchRecord& record) {
   Table table{{"kernel", "preset", "strategy", ">chunks", ">median", ">quartiles", "", "result"}};
   Table problems{{"kernel", "preset", "size", ">in", ">out", ">kernel alone", ">allocation"}};
   Json cases = Json::array();
+  std::vector<Shown> fastest;
   for (const ProblemRecord& problem : record.problems) {
     problems.add({problem.kernel, problem.preset, problem.size, format_bytes(problem.volume.in),
                   format_bytes(problem.volume.out), format_time(problem.kernel_time),
                   format_time(problem.allocation)});
+    if (const CaseRecord* best = best_case(problem)) fastest.push_back({&problem, best});
     for (const CaseRecord& each : problem.cases) {
       const Spread spread = each.spread();
-      table.add({problem.kernel, problem.preset, std::string{strategy_names[each.strategy]},
+      table.add({problem.kernel, problem.preset,
+                 std::string{strategy_names[each.strategy]} + arrangement_text(each),
                  std::to_string(each.chunks), format_time(spread.median), format_time(spread.lower),
                  format_time(spread.upper), each.verified() ? "verified" : "WRONG"});
       cases.push_back({{"kernel", problem.kernel},
@@ -58,13 +62,15 @@ View bench_view(const BenchRecord& record) {
                        {"upper_quartile_s", to_json_value(spread.upper)},
                        {"kernel_s", to_json_value(problem.kernel_time)},
                        {"verified", each.verified()}});
+      add_arrangement(cases.back(), each);
     }
     table.add_gap();
   }
   const View baselines = baselines_view(record);
-  return {fmt::format("{}\n\n{}{}{}", describe(record.origin), table.text(), problems.text(),
-                      baselines.text),
-          {{"cases", cases}, {"baselines", baselines.data}},
+  const View merged = merging_view(record, fastest, "the fastest");
+  return {fmt::format("{}\n\n{}{}{}{}", describe(record.origin), table.text(), problems.text(),
+                      baselines.text, merged.text),
+          {{"cases", cases}, {"baselines", baselines.data}, {"merged", merged.data}},
           "cases"};
 }
 

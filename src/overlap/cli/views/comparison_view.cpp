@@ -23,11 +23,12 @@ std::string cases_table(const std::vector<Verdict>& verdicts, Model model) {
       {"kernel", "preset", "strategy", ">chunks", ">measured", ">predicted", ">error", ">x floor"}};
   for (const Verdict& verdict : verdicts) {
     for (const ComparedCase& each : verdict.best) {
-      table.add({each.problem->kernel, each.problem->preset,
-                 std::string{strategy_names[each.record->strategy]},
-                 std::to_string(each.record->chunks), format_time(each.measured.median),
-                 format_time(each.predicted(model)), signed_percent(each.error(model)),
-                 fmt::format("{:.2f}", each.measured.median / each.floor)});
+      table.add(
+          {each.problem->kernel, each.problem->preset,
+           std::string{strategy_names[each.record->strategy]} + arrangement_text(*each.record),
+           std::to_string(each.record->chunks), format_time(each.measured.median),
+           format_time(each.predicted(model)), signed_percent(each.error(model)),
+           fmt::format("{:.2f}", each.measured.median / each.floor)});
     }
     table.add_gap();
   }
@@ -37,11 +38,9 @@ std::string cases_table(const std::vector<Verdict>& verdicts, Model model) {
 std::string winners_table(const std::vector<Verdict>& verdicts) {
   Table table{{"kernel", "preset", "measured winner", "predicted winner", "pick", ">time lost"}};
   for (const Verdict& verdict : verdicts) {
-    const CaseRecord& pick = *verdict.pick.record;
     table.add({verdict.problem->kernel, verdict.problem->preset,
                winners_text(verdict.measured_winners), winners_text(verdict.predicted_winners),
-               fmt::format("{}/{}", strategy_names[pick.strategy], pick.chunks),
-               percent(verdict.time_lost)});
+               plan_name(*verdict.pick.record), percent(verdict.time_lost)});
   }
   return table.text();
 }
@@ -127,15 +126,20 @@ View comparison_view(const Comparison& comparison, const BenchRecord& bench, Mod
   Json cases = Json::array();
   for (const ComparedCase& each : comparison.cases()) {
     cases.push_back(case_json(each, model, comparison.margins()));
+    add_arrangement(cases.back(), *each.record);
   }
   Json winners = Json::array();
+  std::vector<Shown> picks;
   for (const Verdict& verdict : verdicts) {
+    picks.push_back({verdict.problem, verdict.pick.record, verdict.pick.predicted(model),
+                     verdict.pick.finishes});
     winners.push_back({{"kernel", verdict.problem->kernel},
                        {"preset", verdict.problem->preset},
                        {"measured", names_of(verdict.measured_winners)},
                        {"predicted", names_of(verdict.predicted_winners)},
                        {"time_lost", rounded(verdict.time_lost)}});
   }
+  const View merged = merging_view(bench, picks, "the model's pick");
   const Drift& drift = comparison.drift();
   const std::string body =
       verdicts.empty()
@@ -143,7 +147,7 @@ View comparison_view(const Comparison& comparison, const BenchRecord& bench, Mod
           : fmt::format(
                 "Each strategy at its best chunk count, with the {} model.\n\n{}{}{}\n{}\n{}",
                 model_names[model], cases_table(verdicts, model), winners_table(verdicts),
-                baselines.text, errors_table(timeline, classic),
+                baselines.text + merged.text, errors_table(timeline, classic),
                 closing_lines(comparison, timeline, classic));
   return {describe(bench.origin) + "\n" + body,
           {{"model", model_names[model]},
@@ -152,6 +156,7 @@ View comparison_view(const Comparison& comparison, const BenchRecord& bench, Mod
            {"cases", cases},
            {"winners", winners},
            {"baselines", baselines.data},
+           {"merged", merged.data},
            {"errors", {{"timeline", accuracy_json(timeline)}, {"classic", accuracy_json(classic)}}},
            {"interval_coverage", rounded(comparison.interval_coverage())},
            {"drift",

@@ -18,13 +18,12 @@ Buoydiff::Buoydiff(seawater::Ocean ocean, const DeviceShape& device)
       device_(device) {}
 
 std::vector<Piece> Buoydiff::split(std::size_t chunks) const {
-  return column_pieces({0, ocean_.levels()}, split_at_tiles(ocean_.columns, chunks, threads,
-                                                            row_alignment / sizeof(int)));
+  return column_pieces({0, ocean_.levels()}, seawater::split_columns(ocean_.columns, chunks));
 }
 
 std::size_t Buoydiff::grid(const Launch& launch) const {
-  return grid_for(launch, ceil_div(launch.piece.columns.size(), threads),
-                  launch.mapped[Temperature], device_);
+  return grid_for(ceil_div(launch.piece.columns.size(), threads), launch.mapped[Temperature],
+                  device_);
 }
 
 Footprint Buoydiff::footprint(const Launch& launch) const {

@@ -1,7 +1,7 @@
 #include "overlap/kernels/buoydiff/buoydiff.hpp"
 #include "overlap/kernels/seawater/water.hpp"
-#include "overlap/runtime/pacer.cuh"
 #include "overlap/runtime/resources.hpp"
+#include "overlap/runtime/throttle.cuh"
 
 namespace overlap {
 namespace {
@@ -16,7 +16,7 @@ struct Arguments {
   std::size_t pitch;
   int levels;
   Range columns;
-  Pace pace;
+  Throttle throttle;
 };
 
 /// g (1 - moved / local), with one division for the three that it spells.
@@ -27,9 +27,9 @@ __device__ double buoyancy(seawater::Fraction moved, seawater::Fraction local) {
 }
 
 /// Walks down one column with the surface water and the water above in registers, so that every
-/// input is read once. Calls `before_stores(level)` on the way.
-template <class BeforeStores>
-__device__ void walk_column(const Arguments& args, std::size_t column, BeforeStores before_stores) {
+/// input is read once.
+template <bool Paced>
+__device__ void walk_column(const Arguments& args, std::size_t column) {
   constexpr int ahead = Buoydiff::levels_ahead;
   const auto at = [&](int level) { return level * args.pitch + column; };
   double temperature[ahead] = {};
@@ -45,11 +45,15 @@ __device__ void walk_column(const Arguments& args, std::size_t column, BeforeSto
   const int ocean_levels = args.ocean_levels[column];
   const seawater::Water surface{args.temperature[column], args.salinity[column]};
   seawater::Water above = surface;
-  before_stores(0);
+  const auto pace_levels = [&](int levels) {
+    if constexpr (Paced) await_turn(args.throttle, levels * 2 * sizeof(double) * warpSize);
+  };
+  pace_levels(1);
   args.from_surface[column] = 0;
   args.from_above[at(args.levels - 1)] = 0;
 
   for (int first = 1; first < args.levels; first += ahead) {
+    pace_levels(min(ahead, args.levels - first));
 #pragma unroll
     for (int slot = 0; slot < ahead; ++slot) {
       const int level = first + slot;
@@ -59,7 +63,7 @@ __device__ void walk_column(const Arguments& args, std::size_t column, BeforeSto
 
       const double pressure = args.pressure[level];
       const seawater::Fraction local = here.density(pressure);
-      before_stores(level);
+
       args.from_surface[at(level)] = buoyancy(surface.density(pressure), local);
       args.from_above[at(level - 1)] =
           level < ocean_levels ? buoyancy(above.density(pressure), local) : 0;
@@ -71,24 +75,17 @@ __device__ void walk_column(const Arguments& args, std::size_t column, BeforeSto
 /// Pacing costs registers that the unpaced kernel needs to fill the GPU, so it is a separate one.
 template <bool Paced>
 __global__ void __launch_bounds__(Buoydiff::threads) buoydiff_kernel(const Arguments args) {
-  const Pacer pacer{Paced ? args.pace : Pace{}};
-  const std::size_t count = args.columns.size();
-  const std::size_t stride = gridDim.x * Buoydiff::threads;
-  const std::size_t block_offset = blockIdx.x * Buoydiff::threads;
-  for (std::size_t pass = 0; pass + block_offset + threadIdx.x < count; pass += stride) {
-    walk_column(args, args.columns.begin + pass + block_offset + threadIdx.x, [&](int level) {
-      // Within a pass the stores go level by level, and within a level block by block.
-      const std::size_t width = min(stride, count - pass);
-      pacer.wait(pass * args.levels + level * width + block_offset, count * args.levels);
-    });
+  for (std::size_t column = args.columns.begin + blockIdx.x * Buoydiff::threads + threadIdx.x;
+       column < args.columns.end; column += gridDim.x * Buoydiff::threads) {
+    walk_column<Paced>(args, column);
   }
 }
 
 }  // namespace
 
 Launcher Buoydiff::launcher() const {
-  return [this, pressures = upload(ocean_.pressures)](const Launch& launch, const Arrays& arrays,
-                                                      StreamHandle stream) {
+  return [this, pressures = upload(ocean_.pressures), throttle = Throttle::find()](
+             const Launch& launch, const Arrays& arrays, StreamHandle stream) {
     const auto [levels, columns] = launch.piece;
     const Arguments args{arrays.row<double>(Temperature),
                          arrays.row<double>(Salinity),
@@ -99,7 +96,7 @@ Launcher Buoydiff::launcher() const {
                          arrays.pitch<double>(Temperature),
                          static_cast<int>(levels.size()),
                          columns,
-                         Pace::of(launch, elements<double>(levels, columns).size() * 2)};
+                         throttle.at(launch)};
     const auto kernel = launch.paced() ? buoydiff_kernel<true> : buoydiff_kernel<false>;
     kernel<<<grid(launch), threads, 0, stream>>>(args);
   };

@@ -36,12 +36,8 @@ std::vector<Piece> Convolution::split(std::size_t chunks) const {
 
 Convolution::Shape Convolution::shape_of(const Launch& launch) const {
   const Extent band{image_.width, static_cast<int>(launch.piece.rows.size())};
-  using convolution::Use;
-  const Use use = launch.mapped[Input] ? Use::MappedInput
-                  : launch.paced()     ? Use::PacedStores
-                                       : Use::OnDevice;
-  const auto tile = convolution::choose_tile(band, filter_, use, device_);
-  return {band, tile, grid_for(launch, tile.count_in(band), launch.mapped[Input], device_)};
+  const auto tile = convolution::choose_tile(band, filter_, launch.mapped[Input], device_);
+  return {band, tile, grid_for(tile.count_in(band), launch.mapped[Input], device_)};
 }
 
 Footprint Convolution::footprint(const Launch& launch) const {

@@ -6,7 +6,7 @@
 #include "overlap/kernels/convolution/convolution.hpp"
 #include "overlap/kernels/vector_access.cuh"
 #include "overlap/runtime/check.hpp"
-#include "overlap/runtime/pacer.cuh"
+#include "overlap/runtime/throttle.cuh"
 
 namespace overlap {
 namespace {
@@ -23,7 +23,7 @@ struct Arguments {
   Extent band;
   int filter_height;
   Tile tile;
-  Pace pace;
+  Throttle throttle;
 };
 
 /// The filter travels as a kernel parameter, in constant memory. Each weight then reaches the
@@ -129,6 +129,12 @@ class Mover {
 
   [[nodiscard]] __device__ int height() const { return output_size_.height; }
 
+  /// By this warp, in the step that starts at row `y`.
+  [[nodiscard]] __device__ unsigned bytes_stored_from(int y) const {
+    const int columns = output_size_.width - static_cast<int>(threadIdx.y) * run;
+    return max(0, min(run, columns)) * min(step_rows, height() - y) * sizeof(float);
+  }
+
   /// Starts loading the tile's rows from `y` into the ring's from `slot`.
   __device__ void fetch(int slot, int y) const {
     if (y + row() >= input_size_.height) return;
@@ -176,11 +182,11 @@ __global__ void __launch_bounds__(max_warps* warp_size, 2)
     convolution_kernel(const __grid_constant__ Arguments args,
                        const __grid_constant__ Weights<FilterWidth> weights) {
   extern __shared__ __align__(128) float ring[];
-  const Pacer pacer{args.pace};
+
   const Tile tile = args.tile;
   const int lane = static_cast<int>(threadIdx.x);
   const int warp = static_cast<int>(threadIdx.y);
-  const int warps = static_cast<int>(blockDim.y);
+
   const auto wrapped = [&](int slot) {
     return slot < tile.ring_rows ? slot : slot - tile.ring_rows;
   };
@@ -209,7 +215,7 @@ __global__ void __launch_bounds__(max_warps* warp_size, 2)
       sums.store(ring + own_row * tile.ring_pitch + warp * run, own_row);
       __syncwarp();
 
-      pacer.wait(index * warps + warp, tiles * warps);
+      await_turn(args.throttle, mover.bytes_stored_from(y));
 #pragma unroll
       for (int i = 0; i < step_rows; i += Mover::rows) {
         mover.store(wrapped(oldest + i), y + i);
@@ -243,13 +249,14 @@ auto binder_for(int filter_width, std::index_sequence<Radius...> /*all*/) {
 
 Launcher Convolution::launcher() const {
   const auto bind = binder_for(filter_.width, std::make_index_sequence<max_filter / 2 + 1>{});
-  return [this, enqueue = bind(weights_, filter_.height, device_.shared_memory_per_block)](
+  return [this, throttle = Throttle::find(),
+          enqueue = bind(weights_, filter_.height, device_.shared_memory_per_block)](
              const Launch& launch, const Arrays& arrays, StreamHandle stream) {
-    const auto [rows, columns] = launch.piece;
+    const Range rows = launch.piece.rows;
     const auto [band, tile, grid] = shape_of(launch);
     enqueue({arrays.row<float>(Input, rows.begin), arrays.row<float>(Output, rows.begin),
              arrays.pitch<float>(Input), arrays.pitch<float>(Output), band, filter_.height, tile,
-             Pace::of(launch, elements<float>(rows, columns).size())},
+             throttle.at(launch)},
             grid, stream);
   };
 }

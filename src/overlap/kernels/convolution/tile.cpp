@@ -59,20 +59,20 @@ Bytes Tile::loads(Extent image, Extent filter) const {
   return Bytes{sizeof(float)} * width * height;
 }
 
-Tile choose_tile(Extent image, Extent filter, Use use, const DeviceShape& device) {
+Tile choose_tile(Extent image, Extent filter, bool input_mapped, const DeviceShape& device) {
   const auto multiprocessors = static_cast<int>(device.multiprocessors);
   Tile tile = one_step_tall(max_warps, filter);
   while (tile.shared_memory() > device.shared_memory_per_block && tile.warps() > 1) {
     tile = one_step_tall(tile.warps() / 2, filter);
   }
 
-  if (use == Use::MappedInput) {
+  if (input_mapped) {
     tile.size.height = marching_height(tile, image, filter, multiprocessors);
     return tile;  // the bus is full already, and loading ahead would only delay the first stores
   }
   if (tile.warps() == max_warps && 2 * tile.count_in(image) <= multiprocessors) {
     tile = one_step_tall(max_warps / 2, filter);  // a scheduler for each warp
-  } else if (use == Use::OnDevice) {
+  } else {
     tile.size.height = balanced_height(tile, image, multiprocessors);
   }
 

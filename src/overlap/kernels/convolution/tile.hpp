@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "overlap/plan/workload.hpp"
 
@@ -36,13 +35,7 @@ struct Tile {
   [[nodiscard]] Bytes loads(Extent image, Extent filter) const;
 };
 
-enum class Use : std::uint8_t {
-  OnDevice,
-  PacedStores,  // tiles are one step tall, so that their order is the order of the stores
-  MappedInput,
-};
-
-/// The widest tile whose ring fits in shared memory, at the height that suits its use.
-Tile choose_tile(Extent image, Extent filter, Use use, const DeviceShape& device);
+/// The widest tile whose ring fits in shared memory, at the height that suits its input.
+Tile choose_tile(Extent image, Extent filter, bool input_mapped, const DeviceShape& device);
 
 }  // namespace overlap::convolution

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/random.hpp"
 
 namespace overlap::seawater {
@@ -11,6 +12,10 @@ double pressure_at(double depth) {
   const double bar =
       0.059808 * (std::exp(-0.025 * depth) - 1) + 0.100766 * depth + 2.28405e-7 * depth * depth;
   return 10 * bar;
+}
+
+std::vector<Range> split_columns(std::size_t columns, std::size_t parts) {
+  return split_at_tiles(columns, parts, 128, row_alignment / sizeof(int));
 }
 
 Ocean Ocean::of(std::size_t columns, std::size_t levels) {

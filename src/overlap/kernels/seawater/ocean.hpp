@@ -10,6 +10,9 @@ namespace overlap::seawater {
 /// In dbar, at a depth in metres.
 double pressure_at(double depth);
 
+/// Cuts at whole blocks of 128 columns if there are enough, and else at whole cache lines.
+std::vector<Range> split_columns(std::size_t columns, std::size_t parts);
+
 /// A grid of water columns. Fields lie level by level, as in the Parallel Ocean Program.
 struct Ocean {
   std::size_t columns;

@@ -8,59 +8,68 @@
 namespace overlap {
 namespace {
 
-std::vector<Buffer> describe(std::size_t points, bool derivatives) {
-  std::vector buffers{Buffer::of<double>("temperature", Direction::In, points),
-                      Buffer::of<double>("salinity", Direction::In, points),
-                      Buffer::of<double>("density", Direction::Out, points)};
+std::vector<Buffer> describe(const seawater::Ocean& ocean, bool derivatives, State::Cut cut) {
+  const std::size_t rows = cut == State::Cut::ByColumns ? ocean.levels() : 1;
+  const auto field = [&](const char* name, Direction direction) {
+    return Buffer::of<double>(name, direction, ocean.points() / rows, rows);
+  };
+  std::vector buffers{field("temperature", Direction::In), field("salinity", Direction::In),
+                      field("density", Direction::Out)};
   if (derivatives) {
-    buffers.push_back(Buffer::of<double>("drho/dt", Direction::Out, points));
-    buffers.push_back(Buffer::of<double>("drho/dS", Direction::Out, points));
+    buffers.push_back(field("drho/dt", Direction::Out));
+    buffers.push_back(field("drho/dS", Direction::Out));
   }
   return buffers;
 }
 
 }  // namespace
 
-State::State(seawater::Ocean ocean, bool derivatives, const DeviceShape& device)
-    : Problem(describe(ocean.points(), derivatives)),
+State::State(seawater::Ocean ocean, bool derivatives, const DeviceShape& device, Cut cut)
+    : Problem(describe(ocean, derivatives, cut)),
       ocean_(std::move(ocean)),
       derivatives_(derivatives),
       device_(device) {}
 
 std::vector<Piece> State::split(std::size_t chunks) const {
-  return column_pieces(
-      {0, 1}, split_at_tiles(ocean_.points(), chunks, tile_points, row_alignment / sizeof(double)));
+  const std::size_t rows = buffers()[Density].rows;
+  const std::size_t columns = ocean_.points() / rows;
+  // With several rows, at the places where buoydiff cuts.
+  return column_pieces({0, rows}, rows > 1 ? seawater::split_columns(columns, chunks)
+                                           : split_at_tiles(columns, chunks, tile_points,
+                                                            row_alignment / sizeof(double)));
 }
 
 std::size_t State::grid(const Launch& launch) const {
-  return grid_for(launch, ceil_div(launch.piece.columns.size(), tile_points),
-                  launch.mapped[Temperature], device_);
+  return grid_for(tiles_in(launch.piece), launch.mapped[Temperature], device_);
 }
 
 Footprint State::footprint(const Launch& launch) const {
   Footprint footprint;
   for (BufferId id = 0; id < buffers().size(); ++id) {
     (id < Density ? footprint.reads : footprint.writes)
-        .push_back({id, elements<double>(launch.piece.columns)});
+        .push_back({id, elements<double>(launch.piece.rows, launch.piece.columns)});
   }
   const std::size_t resident =
       device_.multiprocessors * device_.threads_per_multiprocessor / threads;
-  footprint.rounds = rounds_of(ceil_div(launch.piece.columns.size(), tile_points),
-                               std::min(grid(launch), resident));
+  footprint.rounds = rounds_of(tiles_in(launch.piece), std::min(grid(launch), resident));
   return footprint;
 }
 
 void State::fill(const Arrays& arrays) const { ocean_.fill(arrays, Temperature, Salinity); }
 
 void State::reference(const Piece& piece, const Arrays& arrays) const {
-  for (std::size_t point = piece.columns.begin; point < piece.columns.end; ++point) {
-    const seawater::Density density = seawater::model_density(
-        arrays.row<double>(Temperature)[point], arrays.row<double>(Salinity)[point],
-        ocean_.pressures[point / ocean_.columns]);
-    arrays.row<double>(Density)[point] = density.value / 1000;
-    if (!derivatives_) continue;
-    arrays.row<double>(ByTemperature)[point] = density.by_temperature / 1000;
-    arrays.row<double>(BySalinity)[point] = density.by_salinity;  // per g/g, in g/cm^3
+  for (std::size_t row = piece.rows.begin; row < piece.rows.end; ++row) {
+    for (std::size_t point = piece.columns.begin; point < piece.columns.end; ++point) {
+      const auto at = [&](BufferId field) -> double& {
+        return arrays.row<double>(field, row)[point];
+      };
+      const seawater::Density density = seawater::model_density(
+          at(Temperature), at(Salinity), ocean_.pressures[row + point / ocean_.columns]);
+      at(Density) = density.value / 1000;
+      if (!derivatives_) continue;
+      at(ByTemperature) = density.by_temperature / 1000;
+      at(BySalinity) = density.by_salinity;  // per g/g, in g/cm^3
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 #include "overlap/kernels/seawater/water.hpp"
 #include "overlap/kernels/state/state.hpp"
-#include "overlap/runtime/pacer.cuh"
 #include "overlap/runtime/resources.hpp"
+#include "overlap/runtime/throttle.cuh"
 
 namespace overlap {
 namespace {
@@ -14,8 +14,11 @@ struct Arguments {
   double* by_temperature;
   double* by_salinity;
   unsigned level_points;
-  Range points;
-  Pace pace;
+  Range points;  // of each row
+  unsigned row_tiles;
+  unsigned tiles;
+  std::size_t pitch;
+  Throttle throttle;
 };
 
 template <bool Derivatives>
@@ -38,10 +41,12 @@ __device__ void evaluate(const Arguments& args, std::size_t point, const seawate
 template <bool Derivatives>
 __global__ void __launch_bounds__(State::threads) state_kernel(const Arguments args) {
   constexpr unsigned count = State::points_per_thread;
-  const Pacer pacer{args.pace};
-  for (std::size_t tile = args.points.begin + blockIdx.x * State::tile_points;
-       tile < args.points.end; tile += gridDim.x * State::tile_points) {
-    const auto size = static_cast<unsigned>(min(State::tile_points, args.points.end - tile));
+
+  for (unsigned index = blockIdx.x; index < args.tiles; index += gridDim.x) {
+    const unsigned row = index / args.row_tiles;
+    const std::size_t first = args.points.begin + index % args.row_tiles * State::tile_points;
+    const auto size = static_cast<unsigned>(min(State::tile_points, args.points.end - first));
+    const std::size_t tile = row * args.pitch + first;
     double temperature[count];
     double salinity[count];
 #pragma unroll
@@ -52,10 +57,11 @@ __global__ void __launch_bounds__(State::threads) state_kernel(const Arguments a
     }
 
     // Few tiles cross into another level, so few points pay for a division.
-    const std::size_t level = tile / args.level_points;
-    const auto into_level = static_cast<unsigned>(tile - level * args.level_points);
+    const std::size_t level = row + first / args.level_points;
+    const auto into_level = static_cast<unsigned>(first % args.level_points);
     double pressure = args.pressure[level];
-    pacer.wait(tile - args.points.begin, args.points.size());
+    await_turn(args.throttle,
+               size * sizeof(double) * (Derivatives ? 3 : 1) / (State::threads / warpSize));
 #pragma unroll
     for (unsigned i = 0; i < count; ++i) {
       const unsigned offset = i * State::threads + threadIdx.x;
@@ -71,10 +77,10 @@ __global__ void __launch_bounds__(State::threads) state_kernel(const Arguments a
 }  // namespace
 
 Launcher State::launcher() const {
-  return [this, pressures = upload(ocean_.pressures)](const Launch& launch, const Arrays& arrays,
-                                                      StreamHandle stream) {
-    const Range points = launch.piece.columns;
-    const Bytes stores = elements<double>(points).size() * (derivatives_ ? 3 : 1);
+  return [this, pressures = upload(ocean_.pressures), throttle = Throttle::find()](
+             const Launch& launch, const Arrays& arrays, StreamHandle stream) {
+    const auto [rows, points] = launch.piece;
+
     const Arguments args{arrays.row<double>(Temperature),
                          arrays.row<double>(Salinity),
                          pressures.get(),
@@ -83,7 +89,10 @@ Launcher State::launcher() const {
                          derivatives_ ? arrays.row<double>(BySalinity) : nullptr,
                          static_cast<unsigned>(ocean_.columns),
                          points,
-                         Pace::of(launch, stores)};
+                         static_cast<unsigned>(ceil_div(points.size(), tile_points)),
+                         static_cast<unsigned>(tiles_in(launch.piece)),
+                         arrays.pitch<double>(Temperature),
+                         throttle.at(launch)};
     const auto kernel = derivatives_ ? state_kernel<true> : state_kernel<false>;
     kernel<<<grid(launch), threads, 0, stream>>>(args);
   };

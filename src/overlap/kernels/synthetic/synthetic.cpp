@@ -72,7 +72,8 @@ std::size_t Synthetic::resident_blocks() const {
 Footprint Synthetic::footprint(const Launch& launch) const {
   const Range tiles = launch.piece.columns;
   Footprint footprint{.rounds = rounds_of(tiles.size(), resident_blocks()),
-                      .crowded = tiles.size() > device_.multiprocessors};
+                      .crowded = tiles.size() > 3 * device_.multiprocessors,
+                      .round_trips = 0};
   for (BufferId id = 0; id < recipe_.arrays.size(); ++id) {
     const auto& [direction, words, halo, period] = recipe_.arrays[id];
     const Bytes touched = Bytes{sizeof(Word)} * (words + halo) * tiles.size();
@@ -82,7 +83,12 @@ Footprint Synthetic::footprint(const Launch& launch) const {
                             ? buffers()[id].whole()
                             : elements<Word>({tiles.begin * words, tiles.end * words + halo}),
                         aligned ? Traffic{.aligned = touched} : Traffic{.misaligned = touched}};
-    if (buffers()[id].is_input()) footprint.reads.push_back(access);
+    if (buffers()[id].is_input()) {
+      footprint.reads.push_back(access);
+      // A thread takes its loads in fours, and then the rest one by one.
+      const std::size_t loads = ceil_div(words + halo, threads);
+      if (launch.mapped[id]) footprint.round_trips += loads / loads_ahead + loads % loads_ahead;
+    }
     if (buffers()[id].is_output()) footprint.writes.push_back(access);
   }
   return footprint;

@@ -1,7 +1,7 @@
-#include <algorithm>
+
 
 #include "overlap/kernels/synthetic/synthetic.hpp"
-#include "overlap/runtime/pacer.cuh"
+#include "overlap/runtime/throttle.cuh"
 
 namespace overlap {
 namespace {
@@ -22,10 +22,11 @@ struct Arguments {
   unsigned input_count;
   unsigned output_count;
   unsigned first_tile;
-  unsigned tiles;
+
   unsigned spins;
-  unsigned multiplier;  // an argument, or the compiler would leap the generator too
-  Pace pace;
+  unsigned multiplier;   // an argument, or the compiler would leap the generator too
+  unsigned tile_stores;  // in bytes
+  Throttle throttle;
 };
 
 __device__ unsigned sum_over_block(unsigned value) {
@@ -42,36 +43,32 @@ __device__ unsigned sum_over_block(unsigned value) {
 
 __global__ void __launch_bounds__(threads)
     synthetic_kernel(const __grid_constant__ Arguments args) {
-  const Pacer pacer{args.pace};
-  for (unsigned index = blockIdx.x; index < args.tiles; index += gridDim.x) {
-    const unsigned tile = args.first_tile + index;
-    const auto part_of = [&](const Operand& array) {
-      return array.words +
-             std::size_t{array.period > 0 ? tile % array.period : tile} * array.stride;
-    };
+  const unsigned tile = args.first_tile + blockIdx.x;
+  const auto part_of = [&](const Operand& array) {
+    return array.words + std::size_t{array.period > 0 ? tile % array.period : tile} * array.stride;
+  };
 
-    unsigned value = 0;
-    for (unsigned input = 0; input < args.input_count; ++input) {
-      const unsigned* words = part_of(args.inputs[input]);
-      // Past L1, so that every re-read that the footprint declares does cross the bus.
-#pragma unroll 4
-      for (unsigned i = threadIdx.x; i < args.inputs[input].length; i += threads) {
-        value += __ldcg(&words[i]);
-      }
+  unsigned value = 0;
+  for (unsigned input = 0; input < args.input_count; ++input) {
+    const unsigned* words = part_of(args.inputs[input]);
+    // Past L1, so that every re-read that the footprint declares does cross the bus.
+#pragma unroll Synthetic::loads_ahead
+    for (unsigned i = threadIdx.x; i < args.inputs[input].length; i += threads) {
+      value += __ldcg(&words[i]);
     }
-    value = tile + sum_over_block(value) + threadIdx.x;
+  }
+  value = tile + sum_over_block(value) + threadIdx.x;
 #pragma unroll 16
-    for (unsigned spin = 0; spin < args.spins; ++spin) {
-      value = value * args.multiplier + Synthetic::increment;
-    }
+  for (unsigned spin = 0; spin < args.spins; ++spin) {
+    value = value * args.multiplier + Synthetic::increment;
+  }
 
-    pacer.wait(index, args.tiles);
-    for (unsigned output = 0; output < args.output_count; ++output) {
-      unsigned* words = part_of(args.outputs[output]);
+  await_turn(args.throttle, args.tile_stores / (threads / warp_size));
+  for (unsigned output = 0; output < args.output_count; ++output) {
+    unsigned* words = part_of(args.outputs[output]);
 #pragma unroll 1
-      for (unsigned i = threadIdx.x; i < args.outputs[output].length; i += threads) {
-        words[i] = value + i;
-      }
+    for (unsigned i = threadIdx.x; i < args.outputs[output].length; i += threads) {
+      words[i] = value + i;
     }
   }
 }
@@ -79,10 +76,11 @@ __global__ void __launch_bounds__(threads)
 }  // namespace
 
 Launcher Synthetic::launcher() const {
-  return [this](const Launch& launch, const Arrays& arrays, StreamHandle stream) {
+  return [this, throttle = Throttle::find()](const Launch& launch, const Arrays& arrays,
+                                             StreamHandle stream) {
     const Range tiles = launch.piece.columns;
     Arguments args{};
-    Bytes stores;
+
     for (BufferId id = 0; id < buffers().size(); ++id) {
       const auto& [direction, words, halo, period] = recipe_.arrays[id];
       const Operand array{arrays.row<unsigned>(id), static_cast<unsigned>(words),
@@ -90,17 +88,15 @@ Launcher Synthetic::launcher() const {
       if (buffers()[id].is_input()) args.inputs[args.input_count++] = array;
       if (buffers()[id].is_output()) {
         args.outputs[args.output_count++] = array;
-        stores += Bytes{sizeof(unsigned)} * words * tiles.size();
+        args.tile_stores += sizeof(unsigned) * array.stride;
       }
     }
     args.first_tile = static_cast<unsigned>(tiles.begin);
-    args.tiles = static_cast<unsigned>(tiles.size());
+
     args.spins = recipe_.spins;
     args.multiplier = multiplier;
-    args.pace = Pace::of(launch, stores);
-    const std::size_t grid =
-        launch.paced() ? std::min(tiles.size(), resident_blocks() / 2) : tiles.size();
-    synthetic_kernel<<<grid, threads, 0, stream>>>(args);
+    args.throttle = throttle.at(launch);
+    synthetic_kernel<<<tiles.size(), threads, 0, stream>>>(args);
   };
 }
 

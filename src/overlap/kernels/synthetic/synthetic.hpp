@@ -14,6 +14,7 @@ class Synthetic final : public Problem {
  public:
   static constexpr std::size_t threads = 256;
   static constexpr std::size_t max_arrays = 6;
+  static constexpr int loads_ahead = 4;  // of one array, that a thread has in flight
   /// The spin is a linear congruential generator (Numerical Recipes'), which the CPU can leap.
   static constexpr std::uint32_t multiplier = 1664525;
   static constexpr std::uint32_t increment = 1013904223;
@@ -38,6 +39,7 @@ class Synthetic final : public Problem {
   [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override;
   [[nodiscard]] Footprint footprint(const Launch& launch) const override;
   [[nodiscard]] bool can_pace() const override { return true; }
+  [[nodiscard]] bool shares_pace() const override { return true; }
   void fill(const Arrays& arrays) const override;
   void reference(const Piece& piece, const Arrays& arrays) const override;
   [[nodiscard]] double tolerance(BufferId /*buffer*/, std::size_t /*column*/) const override {

@@ -1,0 +1,26 @@
+#include "overlap/bench/bus_watch.hpp"
+
+#include "overlap/calibrate/contention.hpp"
+#include "overlap/model/pacing.hpp"
+#include "overlap/records/bench_file.hpp"
+
+namespace overlap {
+
+BusWatch::BusWatch(const DeviceShape& shape) : rig_(bus_check_size * 2, shape) {
+  PacedStores paced{rig_, rate_of(Path::CopyIn), rate_of(Path::MappedWrite)};
+  for (int round = 0; round < 7; ++round) paced.sample();
+  paced.report(seen_);
+}
+
+Pacing BusWatch::pacing_for(Volume volume) const {
+  return choose_pacing(seen_.paced_stores, volume);
+}
+
+Rate BusWatch::rate_of(Path path) const {
+  const Side& side = rig_.side_for(path);
+  std::vector<Seconds> samples(5);
+  for (Seconds& sample : samples) sample = side.time([&] { side.enqueue(path, bus_check_size); });
+  return bus_check_size / Spread::of(samples).median;
+}
+
+}  // namespace overlap

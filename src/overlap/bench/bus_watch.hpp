@@ -1,0 +1,24 @@
+#pragma once
+
+#include "overlap/calibrate/rig.hpp"
+#include "overlap/strategies/strategy.hpp"
+
+namespace overlap {
+
+/// The bench needs no profile, so it takes its own brief look at the bus: for the pace of hybrid
+/// plans, and for `compare` to see drift by. No prediction uses either.
+class BusWatch {
+ public:
+  explicit BusWatch(const DeviceShape& shape);
+
+  [[nodiscard]] Pacing pacing_for(Volume volume) const;
+  [[nodiscard]] Duplex check() const { return {rate_of(Path::CopyIn), rate_of(Path::CopyOut)}; }
+
+ private:
+  [[nodiscard]] Rate rate_of(Path path) const;
+
+  Rig rig_;
+  Profile seen_;
+};
+
+}  // namespace overlap

@@ -1,0 +1,67 @@
+#include "overlap/bench/cases.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "overlap/model/arrangement.hpp"
+#include "overlap/plan/checker.hpp"
+#include "overlap/records/quantity.hpp"
+
+namespace overlap {
+namespace {
+
+using Order = std::vector<std::size_t>;
+
+/// All of them for up to four jobs. For more, the given one and a sample of the rest.
+std::set<Order> orders_of(std::size_t jobs) {
+  constexpr std::size_t most = 24;
+  Order order(jobs);
+  std::iota(order.begin(), order.end(), 0);
+  std::set<Order> orders;
+  do {
+    orders.insert(order);
+  } while (jobs <= 4 && std::ranges::next_permutation(order).found);
+  for (std::mt19937_64 random{jobs}; jobs > 4 && orders.size() < most; orders.insert(order)) {
+    std::ranges::shuffle(order, random);
+  }
+  return orders;
+}
+
+}  // namespace
+
+std::vector<Candidate> plan_cases(const Workload& workload, const BenchItem& item,
+                                  const BenchOptions& options, Pacing pacing,
+                                  const TaskTimes& times) {
+  std::vector<Candidate> cases;
+  for (const Strategy strategy : item.strategies.empty() ? options.strategies : item.strategies) {
+    PlanOptions common{.streams = options.streams, .pacing = pacing, .budget = options.budget};
+    if (!options.shares.empty()) {
+      common.shares = checked_shares(options.shares, options.gpus.size());
+    } else if (options.gpus.size() > 1) {
+      common = arrange({options.profiles, options.gpus}, workload, times, strategy, common, false);
+    }
+    for (const Order& order : item.reorders ? orders_of(workload.tasks()) : std::set{Order{}}) {
+      common.order = order;
+      std::ranges::move(
+          make_plans(workload, {&strategy, 1},
+                     item.chunk_counts.empty() ? options.chunk_counts : item.chunk_counts, common),
+          std::back_inserter(cases));
+    }
+  }
+  for (const Candidate& each : cases) {
+    if (const auto hazard = find_hazard(workload, each.plan)) {
+      throw InputError(
+          fmt::format("the {} plan is unsafe: {}", strategy_names[each.strategy], *hazard));
+    }
+  }
+  if (cases.empty() && options.budget) {
+    throw OutOfMemory("no plan fits in the budget, " + format_bytes(options.budget));
+  }
+  return cases;
+}
+
+}  // namespace overlap

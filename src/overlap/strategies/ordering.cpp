@@ -1,0 +1,141 @@
+#include "overlap/strategies/ordering.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "overlap/plan/region_map.hpp"
+#include "overlap/strategies/layout.hpp"
+
+namespace overlap {
+namespace {
+
+/// A turn, and how far through the work it falls, from 0 to 1.
+struct Timed {
+  Turn turn;
+  double time = 0;
+};
+
+Turn turn_for(const Workload& workload, const Piece& piece, BufferSet mapped) {
+  const std::size_t task = workload.task_of(piece);
+  const bool on_host = workload.runs_on_host(task);
+  return {{piece, on_host ? ~BufferSet{} : mapped}, task, 0, on_host};
+}
+
+/// Gives each device its share of a task's pieces, in one block.
+void deal(std::vector<Timed>& pieces, const std::vector<double>& shares) {
+  const double whole = std::reduce(shares.begin(), shares.end());
+  double dealt = 0;
+  for (std::size_t device = 0, begin = 0; device < shares.size(); ++device) {
+    dealt += shares[device];
+    const auto end =
+        static_cast<std::size_t>(std::lround(static_cast<double>(pieces.size()) * dealt / whole));
+    for (std::size_t i = begin; i < end; ++i) {
+      pieces[i].turn.device = device;
+      pieces[i].time = static_cast<double>(i - begin) / static_cast<double>(end - begin);
+    }
+    begin = end;
+  }
+}
+
+/// Holds each piece back until the earlier tasks' pieces that it conflicts with.
+class Wavefront {
+ public:
+  explicit Wavefront(const Workload& workload)
+      : workload_(workload),
+        written_(workload.buffers().size()),
+        read_(workload.buffers().size()),
+        last_writer_(workload.buffers().size()) {
+    for (const Piece& whole : workload.split(1)) {
+      for (const Access& write : workload.footprint({whole}).writes) {
+        last_writer_[write.buffer] = workload.task_of(whole);
+      }
+    }
+  }
+
+  /// Returns whether cutting the task up can overlap anything with anything.
+  bool add_task(std::vector<Timed>& pieces) {
+    bool crosses = false;
+    for (auto& [turn, time] : pieces) {
+      const Footprint footprint = workload_.footprint(turn.launch);
+      for (const auto& [id, region, traffic] : footprint.reads) {
+        time = latest(written_[id], region, time);
+        crosses |= !touched(id, region);
+      }
+      for (const auto& [id, region, traffic] : footprint.writes) {
+        time = latest(read_[id], region, latest(written_[id], region, time));
+        crosses |= workload_.buffers()[id].is_output() && last_writer_[id] == turn.task;
+      }
+      turn.footprint = footprint;
+    }
+    for (const auto& [turn, time] : pieces) {
+      for (const auto& [id, region, traffic] : turn.footprint.reads) {
+        read_[id].assign(region, latest(read_[id], region, time));
+      }
+      for (const Access& write : turn.footprint.writes) {
+        written_[write.buffer].assign(write.region, time);
+      }
+    }
+    return crosses || std::ranges::any_of(pieces, [&](const Timed& each) {
+             return each.time != pieces.front().time;
+           });
+  }
+
+ private:
+  static double latest(const RegionMap<double>& times, Region region, double time) {
+    times.visit(region, [&](Region, std::optional<double> each) {
+      time = std::max(time, each.value_or(0));
+    });
+    return time;
+  }
+
+  [[nodiscard]] bool touched(BufferId id, Region region) const {
+    return std::ranges::all_of(written_[id].gaps(region),
+                               [&](Region gap) { return read_[id].gaps(gap).empty(); });
+  }
+
+  const Workload& workload_;
+  std::vector<RegionMap<double>> written_;
+  std::vector<RegionMap<double>> read_;
+  std::vector<std::size_t> last_writer_;
+};
+
+}  // namespace
+
+std::vector<Turn> order_turns(const Workload& workload, BufferSet mapped,
+                              const PlanOptions& options) {
+  const std::size_t devices = options.shares.size();
+  std::vector<std::vector<Timed>> by_task(workload.tasks());
+  for (const Piece& piece : workload.split(std::min(options.chunks * devices, max_chunks))) {
+    by_task[workload.task_of(piece)].push_back({turn_for(workload, piece, mapped)});
+  }
+  for (std::vector<Timed>& pieces : by_task) deal(pieces, options.shares);
+
+  const bool together = workload.tasks() > 1 && options.order.empty() &&
+                        !exceeds(workload.buffers(), mapped, options.budget);
+  if (together) {
+    Wavefront wavefront{workload};
+    for (const Piece& whole : workload.split(1)) {
+      std::vector<Timed>& pieces = by_task[workload.task_of(whole)];
+      if (!wavefront.add_task(pieces) && devices == 1) {
+        pieces = {{turn_for(workload, whole, mapped), pieces.back().time}};
+      }
+    }
+  }
+
+  std::vector<Timed> all;
+  for (std::size_t position = 0; position < by_task.size(); ++position) {
+    for (Timed& each : by_task.at(options.order.empty() ? position : options.order.at(position))) {
+      if (!together) each.time += static_cast<double>(position);
+      all.push_back(std::move(each));
+    }
+  }
+  if (together || devices > 1) std::ranges::stable_sort(all, {}, &Timed::time);
+  std::vector<Turn> turns;
+  turns.reserve(all.size());
+  for (Timed& each : all) turns.push_back(std::move(each.turn));
+  return turns;
+}
+
+}  // namespace overlap

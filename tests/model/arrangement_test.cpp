@@ -1,0 +1,93 @@
+#include "overlap/model/arrangement.hpp"
+
+#include <numeric>
+#include <random>
+
+#include <gmock/gmock.h>
+
+#include "overlap/model/ranking.hpp"
+#include "support/ideal_bus.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+using test::ideal_bus;
+using test::in_and_out;
+
+Composite jobs_of(const std::vector<Volume>& volumes) {
+  std::vector<Composite::Task> jobs;
+  jobs.reserve(volumes.size());
+  for (const auto [in, out] : volumes)
+    jobs.push_back({"job", std::make_shared<Sketch>(in_and_out(in, out))});
+  return Composite::of_jobs(std::move(jobs));
+}
+
+Prediction best(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
+                bool reorders = false) {
+  return rank(gpus, workload, times,
+              {.strategies = {Strategy::Streams}, .chunk_counts = {64}, .reorders = reorders})
+      .front();
+}
+
+TEST(Order, OneJobsTransfersHideUnderAnothersCompute) {
+  const Profile bus = ideal_bus(10_GBps, 10_GBps);
+  const Composite jobs = jobs_of({{1_MB, 1_GB}, {1_GB, 1_MB}, {1_MB, 1_MB}});
+  const TaskTimes times{{1ms, 1ms, 98ms}};
+  const Prediction merged = best(bus, jobs, times, true);
+  EXPECT_THAT(merged.options.order, testing::ElementsAre(0, 2, 1));
+  EXPECT_NEAR(merged.time.count(), 0.1, 0.002);
+  EXPECT_NEAR(
+      TaskTimes{times_apart(bus, jobs, jobs.buffers(), times, {{}, {1, 64}})}.total().count(),
+      0.298, 0.002);
+}
+
+TEST(Order, TheSearchAmongManyJobsComesCloseToTheBestOfAllOrders) {
+  const Profile bus = ideal_bus(10_GBps, 10_GBps);
+  std::mt19937_64 random{3};
+  for (int trial = 0; trial < 3; ++trial) {
+    std::vector<Volume> volumes;
+    TaskTimes times;
+    while (volumes.size() < 5) {
+      volumes.push_back({1_MB * (1 + random() % 500), 1_MB * (1 + random() % 500)});
+      times.each.emplace_back(1ms * (1 + random() % 50));
+    }
+    const Composite jobs = jobs_of(volumes);
+    const auto time_of = [&](const PlanOptions& options) {
+      const Plan plan = make_plan(Strategy::Streams, jobs, options);
+      return simulate(bus, outline(jobs, plan, share_out(jobs, plan, times))).total;
+    };
+    PlanOptions options = arrange(bus, jobs, times, Strategy::Streams, {.chunks = 8}, true);
+    const Seconds chosen = time_of(options);
+    std::ranges::sort(options.order);
+    do {
+      ASSERT_LE(chosen, 1.03 * time_of(options));
+    } while (std::ranges::next_permutation(options.order).found);
+  }
+}
+
+TEST(Shares, FollowEachGpusLinkOrKernel) {
+  const Sketch sketch = in_and_out(4_GB, 1_MB);
+  const std::vector unequal{ideal_bus(30_GBps, 30_GBps), ideal_bus(10_GBps, 10_GBps)};
+  const Prediction by_link = best({unequal}, sketch, 1ms);
+  EXPECT_NEAR(by_link.options.shares[0], 0.75, 0.02);
+  EXPECT_NEAR(by_link.time.count(), 0.1, 0.005);
+
+  TaskTimes slow{10s};
+  slow.slowness = {3, 1};
+  EXPECT_NEAR(best({unequal}, sketch, slow).options.shares[0], 0.25, 0.02);
+}
+
+TEST(Shares, ASharedLinkOrAGpuListedTwiceGainsNothing) {
+  const Sketch sketch = in_and_out(4_GB, 1_MB);
+  std::vector pair(2, ideal_bus(10_GBps, 10_GBps));
+  EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.2, 0.002);
+  EXPECT_NEAR(best({pair, {0, 0}}, sketch, 1ms).time.count(), 0.4, 0.002);
+  for (Profile& profile : pair) profile.shared_link = {2, 0.5, 0.5};
+  EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.4, 0.002);
+  for (Profile& profile : pair) profile.shared_link = {2, 0.8, 0.8};
+  EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.25, 0.002);
+}
+
+}  // namespace
+}  // namespace overlap
