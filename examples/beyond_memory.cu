@@ -1,5 +1,7 @@
 // Sends 8 GB through 512 MB of device memory.
 
+#include <optional>
+
 #include <overlap/skeletons.cuh>
 
 #include "judge.hpp"
@@ -12,7 +14,9 @@ int main() try {
   overlap::PinnedVector<unsigned> out(size);
   for (std::size_t i = 0; i < size; ++i) in[i] = static_cast<unsigned>(i);
 
-  for (const Strategy strategy : {Strategy::Streams, Strategy::Hybrid}) {
+  // The last leaves the choice to the model.
+  using Choices = std::initializer_list<std::optional<Strategy>>;
+  for (const auto strategy : Choices{Strategy::Streams, Strategy::Hybrid, std::nullopt}) {
     std::ranges::fill(out, 0);
     auto odd = overlap::map(in, out, [] __device__(unsigned x) { return 2 * x + 1; },
                             {.strategy = strategy, .budget = 512_MB});

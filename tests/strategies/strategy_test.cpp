@@ -113,13 +113,15 @@ TEST(Strategies, EachMapsWhatItsDefinitionSays) {
 
 TEST(Strategies, HybridPacesOnlyTheLaunchesThatHaveCopiesBesideThem) {
   const Sketch sketch{{{"in", 8_MB, Direction::In}, {"out", 16_MB, Direction::Out}}};
-  const auto paced = [&](double share) {
+  const auto paced = [&](double share, Bytes budget = {}) {
     return std::ranges::count_if(
-        launches_of(make_plan(Strategy::Hybrid, sketch, {.chunks = 9, .pacing = {20_GBps, share}})),
+        launches_of(make_plan(Strategy::Hybrid, sketch,
+                              {.chunks = 9, .pacing = {20_GBps, share}, .budget = budget})),
         &Launch::paced);
   };
   EXPECT_EQ(paced(1), 8);
   EXPECT_EQ(paced(0.5), 4);
+  EXPECT_EQ(paced(0.5, 4_MB), 8);
 }
 
 TEST(Strategies, OnlyPlansWithinTheBudgetAreOffered) {

@@ -12,7 +12,7 @@ Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume) {
   // Ahead of the copies, because stores pause between launches. Short of the knee, because a real
   // kernel's stores are less even than the probe's.
   constexpr double lead = 1.15;
-  constexpr double margin = 0.99;
+  constexpr double margin = 0.98;
   const Seconds copies = volume.in / knee.in;
   const Rate rate = std::min(volume.out / copies * lead, knee.out * margin);
   return {rate, std::min(1.0, copies / (volume.out / rate))};

@@ -54,20 +54,24 @@ class Wavefront {
     }
   }
 
-  /// Returns whether cutting the task up can overlap anything with anything.
-  bool add_task(std::vector<Timed>& pieces) {
-    bool crosses = false;
+  /// Cutting up a task pays if it moves data, or if its first piece can go before its last.
+  [[nodiscard]] bool is_worth_cutting(const Turn& whole, const std::vector<Timed>& pieces) const {
+    const Footprint footprint = workload_.footprint(whole.launch);
+    const auto arrives = [&](const Access& read) { return !touched(read.buffer, read.region); };
+    const auto leaves = [&](const Access& write) {
+      return workload_.buffers()[write.buffer].is_output() &&
+             last_writer_[write.buffer] == whole.task;
+    };
+    return std::ranges::any_of(footprint.reads, arrives) ||
+           std::ranges::any_of(footprint.writes, leaves) ||
+           ready(workload_.footprint(pieces.front().turn.launch), 0) <
+               ready(footprint, pieces.back().time);
+  }
+
+  void add_task(std::vector<Timed>& pieces) {
     for (auto& [turn, time] : pieces) {
-      const Footprint footprint = workload_.footprint(turn.launch);
-      for (const auto& [id, region, traffic] : footprint.reads) {
-        time = latest(written_[id], region, time);
-        crosses |= !touched(id, region);
-      }
-      for (const auto& [id, region, traffic] : footprint.writes) {
-        time = latest(read_[id], region, latest(written_[id], region, time));
-        crosses |= workload_.buffers()[id].is_output() && last_writer_[id] == turn.task;
-      }
-      turn.footprint = footprint;
+      turn.footprint = workload_.footprint(turn.launch);
+      time = ready(turn.footprint, time);
     }
     for (const auto& [turn, time] : pieces) {
       for (const auto& [id, region, traffic] : turn.footprint.reads) {
@@ -77,9 +81,6 @@ class Wavefront {
         written_[write.buffer].assign(write.region, time);
       }
     }
-    return crosses || std::ranges::any_of(pieces, [&](const Timed& each) {
-             return each.time != pieces.front().time;
-           });
   }
 
  private:
@@ -87,6 +88,15 @@ class Wavefront {
     times.visit(region, [&](Region, std::optional<double> each) {
       time = std::max(time, each.value_or(0));
     });
+    return time;
+  }
+
+  [[nodiscard]] double ready(const Footprint& footprint, double time) const {
+    for (const auto& [id, region, traffic] : footprint.reads)
+      time = latest(written_[id], region, time);
+    for (const auto& [id, region, traffic] : footprint.writes) {
+      time = latest(read_[id], region, latest(written_[id], region, time));
+    }
     return time;
   }
 
@@ -118,9 +128,9 @@ std::vector<Turn> order_turns(const Workload& workload, BufferSet mapped,
     Wavefront wavefront{workload};
     for (const Piece& whole : workload.split(1)) {
       std::vector<Timed>& pieces = by_task[workload.task_of(whole)];
-      if (!wavefront.add_task(pieces) && devices == 1) {
-        pieces = {{turn_for(workload, whole, mapped), pieces.back().time}};
-      }
+      const Turn uncut = turn_for(workload, whole, mapped);
+      if (devices == 1 && !wavefront.is_worth_cutting(uncut, pieces)) pieces = {{uncut}};
+      wavefront.add_task(pieces);
     }
   }
 

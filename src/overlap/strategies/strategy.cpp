@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "overlap/strategies/layout.hpp"
 #include "overlap/strategies/ordering.hpp"
 #include "overlap/strategies/planner.hpp"
 
@@ -91,11 +92,14 @@ Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOptions& opt
   // A launch that loads over the bus is held back by its loads, and needs no pace.
   const bool only_stores_cross = mapped.any() && mapped == pure_outputs(workload);
   if (only_stores_cross && workload.can_pace() && options.pacing.rate > Rate{}) {
-    for (std::size_t device = 0; device < devices; ++device) pace(turns, device, options.pacing);
+    Pacing pacing = options.pacing;
+    // With no room to run ahead, the copies go on to the end.
+    if (exceeds(workload.buffers(), mapped, options.budget)) pacing.share = 1;
+    for (std::size_t device = 0; device < devices; ++device) pace(turns, device, pacing);
     // Launches that each keep a pace take one stream, or their rates would add. Others take two, so
     // that those with no pace do not start long before their time.
     if (!workload.shares_pace()) streams = std::min<std::size_t>(streams, 3);
-    if (options.pacing.share < 1) streams = std::min<std::size_t>(streams, 4);
+    if (pacing.share < 1) streams = std::min<std::size_t>(streams, 4);
   }
   return schedule(workload, std::move(turns), devices, streams, options.budget);
 }
