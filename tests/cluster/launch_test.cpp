@@ -56,7 +56,7 @@ TEST_F(WholeNode, BadNamesAndDevicesAreRefusedBeforeMeasuring) {
         {"--device 0,2", "there is no device 2"},
         {"--device 0,x", "'x' is not a whole number"},
         {"--device ,", "or write all"},
-        {"-o '{hots}.json'", "{hots} is not one of"},
+        {"-o '{hots}-{gpu}.json'", "{hots} is not one of"},
         {"-o missing/p.json", "cannot write"}}) {
     const Reply reply = on_gpus(2, R"("$overlap" calibrate )" + std::string{options});
     EXPECT_EQ(reply.status, 2) << options;

@@ -110,6 +110,7 @@ Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench,
       for (const Step& step : record.outline.steps) used.insert(step.gpu);
     }
     std::vector<Profile> gpus;
+    gpus.reserve(used.size());
     for (const std::size_t gpu : used) gpus.push_back(profiles[std::min(gpu, profiles.size() - 1)]);
     const Seconds floor = floor_time(gpus, problem.volume, problem.kernel_time);
     for (const CaseRecord& record : problem.cases) {

@@ -36,8 +36,15 @@ std::set<Order> orders_of(std::size_t jobs) {
 std::vector<Candidate> plan_cases(const Workload& workload, const BenchItem& item,
                                   const BenchOptions& options, Pacing pacing,
                                   const TaskTimes& times) {
+  // Every order multiplies the cases of a mix of jobs, so by default it has few others.
+  std::vector<Strategy> strategies = options.strategies;
+  std::vector<std::size_t> chunk_counts = options.chunk_counts;
+  if (item.reorders && strategies == BenchOptions{}.strategies)
+    strategies = {Strategy::Streams, Strategy::Mixed};
+  if (item.reorders && chunk_counts == BenchOptions{}.chunk_counts) chunk_counts = {8};
+
   std::vector<Candidate> cases;
-  for (const Strategy strategy : item.strategies.empty() ? options.strategies : item.strategies) {
+  for (const Strategy strategy : strategies) {
     PlanOptions common{.streams = options.streams, .pacing = pacing, .budget = options.budget};
     if (!options.shares.empty()) {
       common.shares = checked_shares(options.shares, options.gpus.size());
@@ -46,10 +53,8 @@ std::vector<Candidate> plan_cases(const Workload& workload, const BenchItem& ite
     }
     for (const Order& order : item.reorders ? orders_of(workload.tasks()) : std::set{Order{}}) {
       common.order = order;
-      std::ranges::move(
-          make_plans(workload, {&strategy, 1},
-                     item.chunk_counts.empty() ? options.chunk_counts : item.chunk_counts, common),
-          std::back_inserter(cases));
+      std::ranges::move(make_plans(workload, {&strategy, 1}, chunk_counts, common),
+                        std::back_inserter(cases));
     }
   }
   for (const Candidate& each : cases) {

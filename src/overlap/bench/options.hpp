@@ -31,10 +31,6 @@ struct BenchOptions {
   std::vector<double> shares;  // in place of the model's
 };
 
-/// Every order multiplies the cases of a mix of jobs, so by default it has few others.
-inline const std::vector strategies_for_mixes{Strategy::Streams, Strategy::Mixed};
-inline const std::vector<std::size_t> chunk_counts_for_mixes{8};
-
 /// A problem that is made only when its turn comes.
 struct BenchItem {
   ProblemLabel label;
@@ -42,9 +38,6 @@ struct BenchItem {
   std::vector<Part> parts;
   /// Its tasks are independent jobs, to be run in every order, or in 24 if there are more.
   bool reorders = false;
-  /// If not empty, these take the place of the options'.
-  std::vector<Strategy> strategies;
-  std::vector<std::size_t> chunk_counts;
 };
 
 }  // namespace overlap

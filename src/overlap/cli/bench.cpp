@@ -32,7 +32,7 @@ class Bench final : public Command {
   }
 
   int run(Console& console) override {
-    const std::vector<BenchItem> items = problems_.items(bench_, console);
+    const std::vector<BenchItem> items = problems_.items(console);
     output_.check_file();
     bench_.gpus = device_.resolve(console);
     find_profiles(console);

@@ -56,7 +56,7 @@ class Run final : public Command {
   }
 
   int run(Console& console) override {
-    const std::vector<BenchItem> items = problems_.items(bench_, console);
+    const std::vector<BenchItem> items = problems_.items(console);
     folder_.check_ranks();
     Machine machine;
     try {

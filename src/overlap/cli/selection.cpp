@@ -83,17 +83,10 @@ void ProblemSelection::declare(Options& options) {
   compounds_.declare(options);
 }
 
-std::vector<BenchItem> ProblemSelection::items(const BenchOptions& options,
-                                               Console& console) const {
+std::vector<BenchItem> ProblemSelection::items(Console& console) const {
   const bool only_compounds = !compounds_.empty() && kernels_.empty() && matrices_.empty();
   std::vector<BenchItem> items = only_compounds ? std::vector<BenchItem>{} : kernel_items(console);
   compounds_.add_to(items, presets_, sizes_);
-  for (BenchItem& item : items) {
-    if (!item.reorders) continue;
-    if (options.strategies == BenchOptions{}.strategies) item.strategies = strategies_for_mixes;
-    if (options.chunk_counts == BenchOptions{}.chunk_counts)
-      item.chunk_counts = chunk_counts_for_mixes;
-  }
   return items;
 }
 

@@ -25,7 +25,7 @@ class ProblemSelection {
  public:
   void declare(Options& options);
   /// Reads the matrix file and checks every size, so that bad input is refused before measuring.
-  [[nodiscard]] std::vector<BenchItem> items(const BenchOptions& options, Console& console) const;
+  [[nodiscard]] std::vector<BenchItem> items(Console& console) const;
 
  private:
   [[nodiscard]] std::vector<BenchItem> kernel_items(Console& console) const;

@@ -86,8 +86,6 @@ std::vector<SweptCase> bench(const Batch& batch, const std::string& name,
   const auto& jobs = dynamic_cast<const Composite&>(*linked.problem);
   BenchItem together = item_for(jobs, located(linked.host), name);
   together.reorders = true;
-  if (!options.strategy) together.strategies = strategies_for_mixes;
-  if (!options.chunks) together.chunk_counts = chunk_counts_for_mixes;
 
   std::vector<BenchItem> items;
   for (std::size_t index = 0; index < jobs.tasks() && !file.empty(); ++index) {

@@ -40,12 +40,12 @@ Arrays own_arrays(const Task& task, const Arrays& arrays) {
 
 }  // namespace
 
-Composite::Composite(std::vector<Buffer> described, std::vector<Task> tasks)
-    : Problem(std::move(described)), tasks_(std::move(tasks)), writers_(buffers().size()) {
-  if (tasks_.empty() || tasks_.size() > max_tasks || buffers().size() > max_buffers) {
+Composite::Composite(std::vector<Buffer> buffers, std::vector<Task> tasks)
+    : Problem(std::move(buffers)), tasks_(std::move(tasks)), writers_(this->buffers().size()) {
+  if (tasks_.empty() || tasks_.size() > max_tasks || writers_.size() > max_buffers) {
     throw InputError(
         fmt::format("there may be 1 to {} kernels on up to {} buffers, and there are {} on {}",
-                    max_tasks, max_buffers, tasks_.size(), buffers().size()));
+                    max_tasks, max_buffers, tasks_.size(), writers_.size()));
   }
   for (std::size_t index = 0; index < tasks_.size(); ++index) {
     const Task& task = tasks_[index];
@@ -53,7 +53,7 @@ Composite::Composite(std::vector<Buffer> described, std::vector<Task> tasks)
     for (BufferId own = 0; own < task.work->buffers().size(); ++own) {
       const Buffer& part = task.work->buffers()[own];
       const auto [id, offset] = task.bindings.at(own);
-      const Buffer& whole = buffers()[id];
+      const Buffer& whole = this->buffers()[id];
       if (part.rows != whole.rows || offset + part.row_bytes > whole.row_bytes ||
           (whole.rows > 1 && part.row_bytes != whole.row_bytes)) {
         throw InputError(

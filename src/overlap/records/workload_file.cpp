@@ -82,6 +82,7 @@ class StepReader {
     }
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion): repeats nest no deeper than JSON may
   void read(const Field& steps) {
     for (const Field& step : steps.items(1)) {
       if (step.find("repeat")) {
@@ -109,7 +110,7 @@ class StepReader {
     record_.times.each.push_back(time);
   }
 
-  void read_repeat(const Field& step) {
+  void read_repeat(const Field& step) {  // NOLINT(misc-no-recursion)
     step.allow_only({"repeat", "steps"});
     const std::size_t count = step["repeat"].whole(1, max_tasks);
     const std::size_t first = tasks_.size();
@@ -178,8 +179,8 @@ void read_sequence(const Field& root, WorkloadRecord& record) {
   record.buffers = read_buffers(root["buffers"]);
   StepReader steps{root["buffers"], record};
   steps.read(root["steps"]);
-  std::vector<Buffer> buffers;
-  for (const SketchedBuffer& buffer : record.buffers) buffers.push_back(buffer.described());
+  std::vector<Buffer> buffers(record.buffers.size());
+  std::ranges::transform(record.buffers, buffers.begin(), &SketchedBuffer::described);
   record.workload = made_from(root["steps"], [&] {
     return std::make_shared<Composite>(std::move(buffers), std::move(steps).finish());
   });

@@ -13,7 +13,8 @@ __device__ inline void await_turn(Throttle throttle, unsigned bytes) {
   const auto now = [] { return Throttle::Ticks{global_time()} * Throttle::ticks_per_nanosecond; };
   const unsigned lanes = __activemask();
   const unsigned lane = (threadIdx.y * blockDim.x + threadIdx.x) % warpSize;
-  if (lane + 1 == static_cast<unsigned>(__ffs(static_cast<int>(lanes)))) {
+  const bool leads = (lanes & ((1U << lane) - 1)) == 0;
+  if (leads) {
     // Idle time is not saved up, beyond the microsecond by which older GPUs' clocks step.
     constexpr Throttle::Ticks slack = 1000 * Throttle::ticks_per_nanosecond;
     atomicMax(throttle.booked_until, now() - slack);

@@ -1,4 +1,5 @@
 #include <array>
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -23,6 +24,7 @@ struct Arguments {
   Extent band;
   int filter_height;
   Tile tile;
+  int team_bits;  // 2 to this power of warps move rows together
   Throttle throttle;
 };
 
@@ -108,8 +110,9 @@ class Sums {
   float pair_[pairs] = {};
 };
 
-/// Moves a tile's rows between global memory and the ring. A warp moves its own run of columns,
-/// four rows at a time, so each access is four whole cache lines.
+/// Moves a tile's rows between global memory and the ring. A team of warps moves its own columns,
+/// four rows at a time, in whole cache lines. On the device each warp is a team, which saves a
+/// barrier. The host's memory is faster with long runs, so there the block is one.
 class Mover {
  public:
   static constexpr int rows = 4;
@@ -129,10 +132,9 @@ class Mover {
 
   [[nodiscard]] __device__ int height() const { return output_size_.height; }
 
-  /// By this warp, in the step that starts at row `y`.
+  /// On average by each warp, in the step that starts at row `y`.
   [[nodiscard]] __device__ unsigned bytes_stored_from(int y) const {
-    const int columns = output_size_.width - static_cast<int>(threadIdx.y) * run;
-    return max(0, min(run, columns)) * min(step_rows, height() - y) * sizeof(float);
+    return output_size_.width * min(step_rows, height() - y) * sizeof(float) / blockDim.y;
   }
 
   /// Starts loading the tile's rows from `y` into the ring's from `slot`.
@@ -140,9 +142,9 @@ class Mover {
     if (y + row() >= input_size_.height) return;
     const float* source = input_ + y * args_.input_pitch;
     if (own_column() < input_size_.width) copy_async(at(slot, own_column()), source + own_column());
-    // The warps take turns with the border on the right.
-    if ((y / rows & (blockDim.y - 1)) != threadIdx.y) return;
-    for (int x = args_.tile.size.width + column(); x < input_size_.width; x += run) {
+    // The teams take turns with the border on the right.
+    if ((y / rows & ((blockDim.y >> args_.team_bits) - 1)) != team()) return;
+    for (int x = args_.tile.size.width + column(); x < input_size_.width; x += team_columns()) {
       copy_async(at(slot, x), source + x);
     }
   }
@@ -156,9 +158,17 @@ class Mover {
   }
 
  private:
-  __device__ static int row() { return static_cast<int>(threadIdx.x / 8); }
-  __device__ static int column() { return static_cast<int>(threadIdx.x % 8 * 4); }
-  __device__ static int own_column() { return static_cast<int>(threadIdx.y) * run + column(); }
+  [[nodiscard]] __device__ int team_columns() const { return run << args_.team_bits; }
+  [[nodiscard]] __device__ unsigned team() const { return threadIdx.y >> args_.team_bits; }
+  /// Where this thread's four floats start, if the teams' rows are laid end to end.
+  __device__ static int position() {
+    return static_cast<int>(threadIdx.y * warp_size + threadIdx.x) * 4;
+  }
+  [[nodiscard]] __device__ int row() const { return (position() / run >> args_.team_bits) % rows; }
+  [[nodiscard]] __device__ int column() const { return position() & (team_columns() - 1); }
+  [[nodiscard]] __device__ int own_column() const {
+    return static_cast<int>(team()) * team_columns() + column();
+  }
   [[nodiscard]] __device__ float* at(int slot, int x) const {
     return ring_ + (slot + row()) * args_.tile.ring_pitch + swizzle(x, slot + row());
   }
@@ -213,7 +223,11 @@ __global__ void __launch_bounds__(max_warps* warp_size, 2)
       }
       __syncthreads();  // the warp to the left has read our columns
       sums.store(ring + own_row * tile.ring_pitch + warp * run, own_row);
-      __syncwarp();
+      if (args.team_bits > 0) {
+        __syncthreads();
+      } else {
+        __syncwarp();
+      }
 
       await_turn(args.throttle, mover.bytes_stored_from(y));
 #pragma unroll
@@ -254,9 +268,11 @@ Launcher Convolution::launcher() const {
              const Launch& launch, const Arrays& arrays, StreamHandle stream) {
     const Range rows = launch.piece.rows;
     const auto [band, tile, grid] = shape_of(launch);
+    const int team_bits =
+        launch.mapped.any() ? std::countr_zero(static_cast<unsigned>(tile.warps())) : 0;
     enqueue({arrays.row<float>(Input, rows.begin), arrays.row<float>(Output, rows.begin),
              arrays.pitch<float>(Input), arrays.pitch<float>(Output), band, filter_.height, tile,
-             throttle.at(launch)},
+             team_bits, throttle.at(launch)},
             grid, stream);
   };
 }
