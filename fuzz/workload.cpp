@@ -8,7 +8,8 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace overlap;
   return fuzz_text(data, size, parse_workload, [](const WorkloadRecord& record) {
-    require(!record.buffers.empty());
+    require(!record.workload->buffers().empty());
+    require(record.times.each.size() == record.workload->tasks());
     require(std::isfinite(record.kernel_time.count()) && record.kernel_time >= Seconds{});
   });
 }

@@ -142,6 +142,20 @@ TEST(Linking, AMistakeIsRefusedWithNoGpu) {
   EXPECT_THROW(Runner{Batch{}}, InputError);
 }
 
+TEST(Linking, ALoneJobNeedNotBeAskedForAllThatItWrites) {
+  std::vector<unsigned> wanted(9);
+  std::vector<unsigned> scratch(9);
+  std::vector<unsigned> updated(9);
+  Job job{wanted.size()};
+  job.out("wanted", wanted);
+  job.out("scratch", scratch);
+  job.in_out("updated", updated);
+  job.on_cpu([](const Chunk&) {});
+  EXPECT_NO_THROW(Runner{Sequence{}.then(job).fetch(wanted)});
+  EXPECT_THAT([&] { Runner{Sequence{}.then_on_host(job).fetch(wanted)}; },
+              ThrowsMessage<InputError>(HasSubstr("no step runs on the GPU")));
+}
+
 TEST(Linking, FindsWhatEachArrayIsFor) {
   const Chain<std::vector<unsigned>> chain;
   const detail::Linked linked = chain.sequence.link();

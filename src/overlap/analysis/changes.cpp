@@ -53,7 +53,9 @@ std::vector<Timing> timings(const BenchRecord& bench) {
     };
     for (const CaseRecord& each : problem.cases) {
       const bool graph = each.outline.submission == Submission::Graph;
-      add(case_name(problem, each) + (graph ? " as a graph" : ""), each);
+      add(case_name(problem, each) + (graph ? " as a graph" : "") +
+              (each.shares.empty() ? "" : ", split"),
+          each);
     }
     for (const BaselineRecord& each : problem.baselines)
       add(problem.name() + "/" + each.name, each);

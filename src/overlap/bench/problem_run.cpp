@@ -47,6 +47,7 @@ class ProblemRun {
         gpus_(options_.gpus.empty() ? std::vector{current_gpu()} : options_.gpus),
         plain_(make_plan(Strategy::Explicit, problem)),
         expected_(solve_on_host(problem)) {
+    if (kernels_of(plain_).operations.empty()) throw InputError("there is no work for the GPU");
     if (gpus_.size() > 1) split_.emplace(problem, memory_.host, plain_, gpus_, context.streams);
   }
 

@@ -21,11 +21,12 @@ class Bench final : public Command {
     options.flag("--baselines", "Also time cuBLAS, cuBLASXt, cuSPARSE and a device copy",
                  [this] { bench_.baselines = true; });
     device_.declare_several(options, "With several, each problem is split over them");
-    options.each("--profile", "FILE",
-                 "For splitting: a profile for each GPU, or one for all (default: calibrate first)",
-                 [this](const std::string& source) {
-                   bench_.profiles.push_back(load_profile(source).profile);
-                 });
+    declare_profiles(
+        options, "--profile",
+        "For splitting: a profile for each GPU, or one for all (default: calibrate first)",
+        [this](const std::string& source) {
+          bench_.profiles.push_back(load_profile(source).profile);
+        });
     declare_shares(options, bench_.shares);
     output_.declare(options, "FILE", "Where to save the results (default bench.json)");
     declare_format(options, format_);

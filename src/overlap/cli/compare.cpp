@@ -10,8 +10,8 @@ class Compare final : public Command {
   void declare(Options& options) override {
     declare_sources(options, profile_, bench_);
     options.choice("--model", "Whose predictions to show", model_, model_names);
-    options.each(
-        "--other-gpus", "PROFILE", "For split work, the profiles of the second GPU and on",
+    declare_profiles(
+        options, "--other-gpus", "For split work, the profiles of the second GPU and on",
         [this](const std::string& source) { others_.push_back(load_profile(source).profile); });
     declare_format(options, format_);
   }

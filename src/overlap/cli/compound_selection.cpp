@@ -59,19 +59,24 @@ void CompoundSelection::declare(Options& options) {
   options.each("--jobs", "A+B:SIZE",
                "Mixes of kernels that share the GPU, such as matmul+state:medium+spmv",
                [this](std::string text) {
-                 std::ranges::replace_if(text, [](char c) { return c == '+' || c == ','; }, ' ');
+                 // Commas part mixes, unless they are all that joins the jobs.
+                 if (text.find('+') == std::string::npos) std::ranges::replace(text, ',', '+');
                  std::istringstream list{text};
-                 Mix mix;
-                 for (std::string job; list >> job;) {
-                   mix.jobs.push_back(parse_job(job));
-                   (mix.name += mix.name.empty() ? "" : "+") += job;
-                 }
-                 if (mix.jobs.size() < 2) {
-                   throw InputError("a mix has two jobs or more, joined as in matmul+spmv");
-                 }
-                 mix_of(mix.jobs, {});
-                 mixes_.push_back(std::move(mix));
+                 for (std::string mix; std::getline(list, mix, ',');) add_mix(mix);
                });
+}
+
+void CompoundSelection::add_mix(std::string text) {
+  std::ranges::replace(text, '+', ' ');
+  std::istringstream list{text};
+  Mix mix;
+  for (std::string job; list >> job;) {
+    mix.jobs.push_back(parse_job(job));
+    (mix.name += mix.name.empty() ? "" : "+") += job;
+  }
+  if (mix.jobs.size() < 2) throw InputError("a mix has two jobs or more, joined as in matmul+spmv");
+  mix_of(mix.jobs, {});  // which checks the sizes
+  mixes_.push_back(std::move(mix));
 }
 
 void CompoundSelection::add_to(std::vector<BenchItem>& items, const std::vector<Preset>& presets,

@@ -25,6 +25,8 @@ class CompoundSelection {
     std::vector<Ingredient> jobs;
   };
 
+  void add_mix(std::string text);
+
   std::vector<const SuiteSequence*> sequences_;
   std::vector<Mix> mixes_;
 };

@@ -37,8 +37,8 @@ class Predict final : public Command {
     subject_.declare(options);
     options.value("--profile", "FILE", "The bus: a file from calibrate, or h100 or h200",
                   [this](const std::string& source) { profile_ = source; });
-    options.each("--gpus", "PROFILE", "Or several, to split the work over those GPUs",
-                 [this](const std::string& source) { gpus_.push_back({source}); });
+    declare_profiles(options, "--gpus", "Or several, to split the work over those GPUs",
+                     [this](const std::string& source) { gpus_.push_back({source}); });
     declare_shares(options, question_.shares);
     declare_budget(options, question_.budget);
     const auto rate = [&](const char* name, const char* help, std::optional<Rate>& into) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <sstream>
+#include <utility>
 
 // The assembler includes a file at once, where a compiler would take long over an array.
 #define OVERLAP_EMBED(symbol, file)                                            \
@@ -49,6 +51,16 @@ Document profile_document(const std::string& source) {
 
 Document bench_document(const std::string& source) {
   return file_or(recorded_bench(source), source, max_bench_size);
+}
+
+void declare_profiles(Options& options, const std::string& name, const std::string& help,
+                      Options::Take take) {
+  options.each(name, "PROFILE", help, [take = std::move(take)](const std::string& text) {
+    std::error_code absent;
+    std::istringstream list{text};
+    const char separator = std::filesystem::exists(text, absent) ? '\0' : ',';
+    for (std::string source; std::getline(list, source, separator);) take(source);
+  });
 }
 
 }  // namespace overlap::cli

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -26,6 +26,13 @@ struct Stretch {
   bool is_input = false;
 
   [[nodiscard]] Range extent() const { return extent_of(start, buffer.row_bytes); }
+  [[nodiscard]] bool is_written() const { return !written.filled(buffer.whole()).empty(); }
+  [[nodiscard]] bool has_result_in(std::span<const std::byte> bytes) const {
+    return is_written() && !intersect(extent(), extent_of(bytes.data(), bytes.size())).empty();
+  }
+  [[nodiscard]] bool starts_on_host() const {
+    return is_input || !written.gaps(buffer.whole()).empty();
+  }
 };
 
 std::vector<Stretch> stretches_of(const std::vector<const Job*>& jobs) {
@@ -51,12 +58,53 @@ std::vector<Stretch> stretches_of(const std::vector<const Job*>& jobs) {
   return merged;
 }
 
+Binding binding_of(const std::vector<Stretch>& stretches, std::byte* address) {
+  const auto stretch =
+      std::ranges::upper_bound(stretches, address, std::less{}, &Stretch::start) - 1;
+  return {static_cast<BufferId>(stretch - stretches.begin()),
+          static_cast<std::size_t>(address - stretch->start)};
+}
+
+/// Notes what a task writes, and whether it reads what no earlier one has.
+void follow(const Composite::Task& task, std::vector<Stretch>& stretches) {
+  const auto place_of = [&](const Access& access) {
+    const auto [buffer, offset] = task.bindings[access.buffer];
+    const Range bytes = access.region.bytes;
+    return std::pair{&stretches[buffer],
+                     Region{{0, 1}, {offset + bytes.begin, offset + bytes.end}}};
+  };
+  for (const Piece& whole : task.work->split(1)) {
+    const Footprint footprint = task.work->footprint({whole});
+    for (const Access& read : footprint.reads) {
+      const auto [stretch, region] = place_of(read);
+      stretch->is_input |= !stretch->written.gaps(region).empty();
+    }
+    for (const Access& write : footprint.writes) {
+      const auto [stretch, region] = place_of(write);
+      stretch->written.assign(region, true);
+    }
+  }
+}
+
+void require_results(const std::vector<Stretch>& stretches,
+                     std::span<const std::span<const std::byte>> wanted) {
+  if (wanted.empty())
+    throw InputError("the sequence brings nothing back; name its results with fetch()");
+  for (const auto bytes : wanted) {
+    const auto has_it = [&](const Stretch& each) { return each.has_result_in(bytes); };
+    if (!bytes.empty() && std::ranges::none_of(stretches, has_it)) {
+      throw InputError("the sequence fetches an array that none of its jobs writes");
+    }
+  }
+}
+
 }  // namespace
 
 Linked JobList::link() const {
-  if (entries_.size() > (independent_ ? max_jobs : max_tasks) || entries_.empty()) {
-    throw InputError(fmt::format("a {} has from 1 to {} jobs", independent_ ? "batch" : "sequence",
-                                 independent_ ? max_jobs : max_tasks));
+  const std::size_t most = independent_ ? max_jobs : max_tasks;
+  if (entries_.empty() || entries_.size() > most) {
+    throw InputError(
+        fmt::format("a {} has from 1 to {} jobs", independent_ ? "batch" : "sequence", most));
   }
   std::vector<const Job*> jobs;
   for (const Entry& entry : entries_) {
@@ -66,68 +114,35 @@ Linked JobList::link() const {
 
   std::vector<Composite::Task> tasks;
   for (const auto [job, on_host] : entries_) {
-    // It does not own the job.
-    Composite::Task task{
-        fmt::format("job {}", tasks.size()), {std::shared_ptr<void>{}, job}, {}, on_host};
-    if (on_host && !job->compute_)
+    const std::shared_ptr<const Workload> unowned{std::shared_ptr<void>{}, job};
+    Composite::Task task{fmt::format("job {}", tasks.size()), unowned, {}, on_host};
+    if (on_host && !job->compute_) {
       throw InputError(task.name + " has no on_cpu() to run on the host");
+    }
     const Arrays host = job->arrays();
     for (BufferId id = 0; id < host.buffers.size(); ++id) {
-      const auto stretch =
-          std::ranges::upper_bound(stretches, host.addresses[id], std::less{}, &Stretch::start) - 1;
-      const auto offset = static_cast<std::size_t>(host.addresses[id] - stretch->start);
+      const auto [buffer, offset] =
+          task.bindings.emplace_back(binding_of(stretches, host.addresses[id]));
       if (offset % job->arrays_[id].value_size != 0) {
         throw InputError(fmt::format("{} lies within {}, at no multiple of its values' size",
-                                     host.buffers[id].name, stretch->buffer.name));
-      }
-      task.bindings.push_back({static_cast<BufferId>(stretch - stretches.begin()), offset});
-    }
-    for (const Piece& whole : job->split(1)) {
-      const Footprint footprint = job->footprint({whole});
-      const auto bound = [&](const Access& access) {
-        const auto [buffer, offset] = task.bindings[access.buffer];
-        const Range bytes = access.region.bytes;
-        return std::pair{&stretches[buffer],
-                         Region{{0, 1}, {offset + bytes.begin, offset + bytes.end}}};
-      };
-      for (const Access& read : footprint.reads) {
-        const auto [stretch, region] = bound(read);
-        stretch->is_input |= !stretch->written.gaps(region).empty();
-      }
-      for (const Access& write : footprint.writes) {
-        const auto [stretch, region] = bound(write);
-        stretch->written.assign(region, true);
+                                     host.buffers[id].name, stretches[buffer].buffer.name));
       }
     }
-    tasks.push_back(std::move(task));
+    follow(tasks.emplace_back(std::move(task)), stretches);
   }
-
-  const auto is_written = [](const Stretch& each) {
-    return !each.written.filled(each.buffer.whole()).empty();
-  };
-  const auto holds = [](const Stretch& each, std::span<const std::byte> bytes) {
-    return !intersect(each.extent(), extent_of(bytes.data(), bytes.size())).empty();
-  };
-  if (!independent_ && wanted_.empty()) {
-    throw InputError("the sequence brings nothing back; name its results with fetch()");
-  }
-  for (const auto bytes : wanted_) {
-    const auto fits = [&](const Stretch& each) { return holds(each, bytes) && is_written(each); };
-    if (!bytes.empty() && std::ranges::none_of(stretches, fits)) {
-      throw InputError("the sequence fetches an array that none of its jobs writes");
-    }
-  }
+  if (!independent_) require_results(stretches, wanted_);
 
   std::vector<Buffer> buffers;
   std::vector<std::byte*> addresses;
   for (Stretch& each : stretches) {
+    // A lone job's update of an array is always a result.
+    const bool implied = independent_ || (tasks.size() == 1 && each.starts_on_host());
     const bool wanted =
-        is_written(each) && (independent_ || std::ranges::any_of(wanted_, [&](auto bytes) {
-                               return holds(each, bytes);
-                             }));
-    const bool from_host = each.is_input || !each.written.gaps(each.buffer.whole()).empty();
-    each.buffer.direction = from_host ? (wanted ? Direction::InOut : Direction::In)
-                                      : (wanted ? Direction::Out : Direction::Intermediate);
+        (implied && each.is_written()) ||
+        std::ranges::any_of(wanted_, [&](auto bytes) { return each.has_result_in(bytes); });
+    each.buffer.direction = each.starts_on_host()
+                                ? (wanted ? Direction::InOut : Direction::In)
+                                : (wanted ? Direction::Out : Direction::Intermediate);
     buffers.push_back(each.buffer);
     addresses.push_back(each.start);
   }

@@ -139,7 +139,7 @@ class Proof {
     }
     for (const Access& access : footprint.writes) {
       const Place place = place_of(access);
-      if (workload_.tasks() == 1 && !workload_.buffers()[place.id].is_output()) {
+      if (workload_.tasks() == 1 && workload_.buffers()[place.id].direction == Direction::In) {
         fail("writes", place.id, place.region, "which is no output");
       }
       require_own(buffers_[place.id].consumed, "writes", place, "reads");

@@ -47,6 +47,7 @@ Composite::Composite(std::vector<Buffer> buffers, std::vector<Task> tasks)
         fmt::format("there may be 1 to {} kernels on up to {} buffers, and there are {} on {}",
                     max_tasks, max_buffers, tasks_.size(), writers_.size()));
   }
+  if (std::ranges::all_of(tasks_, &Task::on_host)) throw InputError("no step runs on the GPU");
   for (std::size_t index = 0; index < tasks_.size(); ++index) {
     const Task& task = tasks_[index];
     const bool repeats = repeats_an_earlier(index);

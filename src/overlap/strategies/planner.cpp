@@ -25,8 +25,9 @@ BufferSet not_worth_splitting(const Workload& workload, std::span<const Turn> tu
     const Buffer& buffer = workload.buffers()[id];
     set[id] = buffer.is_input() && buffer.size() < std::min(sliver, smallest_share * chunks);
   }
+  if (workload.tasks() == 1) return set;
+  // Sent ahead of its time, a part that a task overwrites would cross for nothing.
   for (const Turn& turn : turns) {
-    if (workload.tasks() == 1) break;
     for (const Access& write : turn.footprint.writes) set.reset(write.buffer);
   }
   return set;
@@ -214,7 +215,6 @@ class Scheduler {
   Builder builder_;
   std::vector<Replica> host_;
   std::vector<Device> devices_;
-
   std::size_t task_ = 0;
 };
 
