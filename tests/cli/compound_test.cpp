@@ -69,8 +69,7 @@ TEST_F(Compound, WorkIsSplitOverTheGpusOfTheFileOrOfTheFlag) {
       R"({"kernel_time": "1s", "buffers": [{"size": "1GB", "direction": "inout"}])";
   const Reply even = predict(work + "}", {"--gpus", "h100", "h100"});
   EXPECT_NEAR(fastest(even), 0.5, 0.01);
-  EXPECT_NEAR(fastest(predict(work + "}", {"--gpus", "h100", "h100", "--shares", "3,1"})), 0.75,
-              0.01);
+  EXPECT_NEAR(fastest(predict(work + "}", {"--gpus", "h100,h100", "--shares", "3,1"})), 0.75, 0.01);
   EXPECT_THAT(predict(work + "}", {"--profile", "h100", "--shares", "3,1"}).err,
               HasSubstr("one share for each GPU"));
   const Reply uneven =
@@ -96,9 +95,32 @@ TEST_F(Compound, AMistakeInAFileNamesItsField) {
   }
 }
 
+TEST_F(Compound, CompareSetsEachBesideItsPartsRunApart) {
+  const std::string h100 = OVERLAP_SOURCE_DIR "/results/h100/";
+  const Json compared = run({"compare", h100 + "several-profile.json.gz", h100 + "several.json.gz",
+                             "--format", "json"})
+                            .json();
+  const auto best_of = [&](const char* kernel) {
+    double best = 1;
+    for (const Json& each : compared["cases"]) {
+      if (each["kernel"] == kernel) best = std::min<double>(best, each["measured_s"]);
+    }
+    return best;
+  };
+  const Json& merged = compared["merged"];
+  ASSERT_EQ(merged.size(), 8U);
+  EXPECT_EQ(merged[0]["saved_bytes"], 2L * 1024 * 1024 * 42 * sizeof(double));
+  EXPECT_NEAR(merged[1]["apart_s"], 50 * best_of("spmv"), 1e-5);
+  const Json& jobs = merged.back()["jobs"];
+  ASSERT_EQ(jobs.size(), 4U);
+  EXPECT_EQ(jobs.back()["apart_finish_s"], merged.back()["apart_s"]);
+  EXPECT_LT(jobs.front()["finish_s"], jobs.back()["finish_s"]);
+}
+
 TEST_F(Compound, BenchRefusesABadMixOrSequenceBeforeItNeedsAGpu) {
   for (const auto& [flags, message] : std::vector<std::pair<std::vector<std::string>, const char*>>{
            {{"bench", "--jobs", "matmul"}, "two jobs or more"},
+           {{"bench", "--jobs", "matmul+spmv,state"}, "two jobs or more"},
            {{"bench", "--jobs", "matmul+state:huge"}, "unknown preset 'huge'"},
            {{"bench", "--jobs", "matmul:9x9+state"}, "MxNxK"},
            {{"bench", "--sequence", "power-iteration", "--size", "9x8x2"}, "must be square"},

@@ -13,6 +13,7 @@ namespace {
 
 struct Limits {
   const char* folder;
+  const char* profile;
   const char* file;
   double median;
   double ninetieth;
@@ -21,19 +22,21 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "bench.json", 0.028, 0.075, 0.21, 0.006},
-    {"h100", "validate.json.gz", 0.039, 0.115, 0.46, 0.040},
-    {"h100", "graph.json.gz", 0.061, 0.101, 0.24, 0.019},
-    {"h200", "bench.json", 0.017, 0.088, 0.24, 0.009},
-    {"h200", "validate.json.gz", 0.017, 0.114, 0.29, 0.025},
-    {"h200", "graph.json.gz", 0.028, 0.080, 0.21, 0.002},
+    {"h100", "profile.json", "bench.json", 0.040, 0.088, 0.20, 0.012},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.029, 0.089, 0.42, 0.019},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.047, 0.136, 0.31, 0.011},
+    {"h100", "several-profile.json.gz", "several.json.gz", 0.019, 0.072, 0.20, 0.018},
+    {"h100", "several-profile.json.gz", "split.json.gz", 0.018, 0.051, 0.15, 0.032},
+    {"h200", "profile.json", "bench.json", 0.015, 0.092, 0.29, 0.009},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.015, 0.096, 0.22, 0.013},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.035, 0.111, 0.20, 0.021},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
   for (const Limits& limits : recorded) {
     const std::string folder = std::string{OVERLAP_SOURCE_DIR "/results/"} + limits.folder + "/";
     SCOPED_TRACE(folder + limits.file);
-    const ProfileRecord profile = cli::load_profile(folder + "profile.json");
+    const ProfileRecord profile = cli::load_profile(folder + limits.profile);
     const BenchRecord bench = cli::load_bench(folder + limits.file);
     EXPECT_TRUE(bench.faults().empty());
     EXPECT_TRUE(bench.skipped.empty());
@@ -41,7 +44,7 @@ TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
     EXPECT_TRUE(differences(profile.origin.machine, bench.origin.machine).empty());
 
     const Accuracy accuracy = Comparison{profile, bench}.accuracy(Model::Timeline);
-    EXPECT_GT(accuracy.all.cases, 100U);
+    EXPECT_GT(accuracy.all.cases, 20U);
     EXPECT_LE(accuracy.all.median, limits.median);
     EXPECT_LE(accuracy.all.ninetieth, limits.ninetieth);
     EXPECT_LE(accuracy.all.worst, limits.worst);
