@@ -117,6 +117,14 @@ TEST_F(Compound, CompareSetsEachBesideItsPartsRunApart) {
   EXPECT_LT(jobs.front()["finish_s"], jobs.back()["finish_s"]);
 }
 
+TEST_F(Compound, CsvHasAColumnThatOnlyLaterRowsFill) {
+  const std::string h100 = OVERLAP_SOURCE_DIR "/results/h100/";
+  const Reply reply = run(
+      {"compare", h100 + "several-profile.json.gz", h100 + "several.json.gz", "--format", "csv"});
+  EXPECT_THAT(reply.out, HasSubstr(",classic_s,order\n"));
+  EXPECT_THAT(reply.out, HasSubstr(",3-2-1-0\n"));
+}
+
 TEST_F(Compound, BenchRefusesABadMixOrSequenceBeforeItNeedsAGpu) {
   for (const auto& [flags, message] : std::vector<std::pair<std::vector<std::string>, const char*>>{
            {{"bench", "--jobs", "matmul"}, "two jobs or more"},

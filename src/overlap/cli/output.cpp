@@ -25,8 +25,11 @@ std::string csv_cell(const Json& value) {
 void print_csv(std::ostream& out, const Json& rows) {
   if (rows.empty()) return;
   std::vector<std::string> columns;
-  for (const auto& entry : rows.front().items()) {
-    if (!entry.value().is_structured()) columns.push_back(entry.key());
+  for (const Json& row : rows) {
+    for (const auto& entry : row.items()) {
+      const bool is_new = std::ranges::find(columns, entry.key()) == columns.end();
+      if (is_new && !entry.value().is_structured()) columns.push_back(entry.key());
+    }
   }
   out << fmt::format("{}\n", fmt::join(columns, ","));
   for (const Json& row : rows) {
