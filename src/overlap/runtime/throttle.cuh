@@ -24,7 +24,8 @@ __device__ inline void await_turn(Throttle throttle, unsigned bytes) {
         atomicAdd(throttle.booked_until, __float2ull_rn(own_bytes * throttle.ticks_per_byte));
     for (long long left = 0; (left = static_cast<long long>(turn - now())) > 0;) {
       // A sleep may last twice what is asked, and spinning would slow the warps that compute.
-      if (left > static_cast<long long>(4 * slack)) __nanosleep(1000);
+      constexpr long long far_off = 4 * slack;
+      if (left > far_off) __nanosleep(1000);
     }
   }
   __syncwarp(lanes);
