@@ -72,6 +72,9 @@ TEST_F(Compound, WorkIsSplitOverTheGpusOfTheFileOrOfTheFlag) {
   EXPECT_NEAR(fastest(predict(work + "}", {"--gpus", "h100,h100", "--shares", "3,1"})), 0.75, 0.01);
   EXPECT_THAT(predict(work + "}", {"--profile", "h100", "--shares", "3,1"}).err,
               HasSubstr("one share for each GPU"));
+  std::vector<std::string> too_many(34, "h100");
+  too_many[0] = "--gpus";
+  EXPECT_THAT(predict(work + "}", too_many).err, HasSubstr("at most 32 GPUs"));
   const Reply uneven =
       predict(work + R"(, "gpus": ["h100", {"profile": "h200", "kernel_time_factor": 0.5}]})", {});
   EXPECT_NEAR(uneven.json()["shares"][1], 2.0 / 3, 0.02);

@@ -1,4 +1,3 @@
-#include <future>
 #include <map>
 
 #include <fmt/format.h>
@@ -9,6 +8,7 @@
 #include "overlap/cli/recordings.hpp"
 #include "overlap/cli/selection.hpp"
 #include "overlap/cli/views/views.hpp"
+#include "overlap/cluster/worker.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -54,22 +54,20 @@ class Bench final : public Command {
   void find_profiles(Console& console) {
     std::vector<Profile>& profiles = bench_.profiles;
     const std::vector<int>& gpus = bench_.gpus;
-    if (gpus.size() > max_devices) {
-      throw InputError(fmt::format("work can be split over at most {} GPUs", max_devices));
-    }
+    checked_shares(bench_.shares, gpus.size());
     if (profiles.size() > 1 && profiles.size() != gpus.size()) {
       throw InputError(
           fmt::format("--profile has {} files for {} GPUs", profiles.size(), gpus.size()));
     }
-    checked_shares(bench_.shares, gpus.size());
     if (gpus.size() == 1 || !bench_.shares.empty()) return;
     if (!profiles.empty()) profiles.resize(gpus.size(), Profile{profiles.front()});
     std::map<int, Profile> measured;
     while (profiles.size() < gpus.size()) {
       const int gpu = gpus[profiles.size()];
-      // On a thread of its own, since opening a GPU binds the thread to its NUMA node for good.
-      const auto calibrate = [&] { return calibrate_gpu(open_gpu(gpu, console), console).profile; };
-      if (!measured.contains(gpu)) measured[gpu] = std::async(std::launch::async, calibrate).get();
+      if (!measured.contains(gpu)) {
+        Worker{}.run(
+            [&] { measured[gpu] = calibrate_gpu(open_gpu(gpu, console), console).profile; });
+      }
       profiles.push_back(measured[gpu]);
     }
   }

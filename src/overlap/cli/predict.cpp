@@ -71,9 +71,7 @@ class Predict final : public Command {
     Subject subject = subject_.load(recorded ? std::optional{gpus_.front().profile} : std::nullopt);
     const Workload& workload = *subject.workload;
     if (gpus_.empty()) gpus_ = subject.gpus;
-    if (gpus_.size() > max_devices) {
-      throw InputError(fmt::format("work can be split over at most {} GPUs", max_devices));
-    }
+    checked_shares(question_.shares, std::max<std::size_t>(1, gpus_.size()));
     if (question_.model == Model::Classic && (gpus_.size() > 1 || workload.tasks() > 1)) {
       throw InputError("the classic model knows only one kernel on one GPU");
     }

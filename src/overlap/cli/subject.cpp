@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "overlap/analysis/history.hpp"
+#include "overlap/analysis/task.hpp"
 #include "overlap/cli/recordings.hpp"
 #include "overlap/records/quantity.hpp"
 
@@ -51,15 +52,11 @@ Subject SubjectOptions::load(const std::optional<std::string>& default_bench) co
 Subject SubjectOptions::from_sizes() const {
   if (!kernel_time_) throw InputError("--kernel-time is missing; give one such as 0.39ms");
   const Memory memory = memory_.value_or(Memory::Pinned);
-  std::vector<SketchedBuffer> buffers;
-  const auto add = [&](const char* name, Bytes size, Direction direction) {
-    if (size)
-      buffers.push_back({.name = name, .size = size, .direction = direction, .memory = memory});
-  };
-  add("in", in_.value_or(Bytes{}), Direction::In);
-  add("out", out_.value_or(Bytes{}), Direction::Out);
-  if (buffers.empty()) throw InputError("--in and --out are both zero, so nothing crosses the bus");
-  return {std::make_unique<Sketch>(buffers),
+  const Volume volume{in_.value_or(Bytes{}), out_.value_or(Bytes{})};
+  if (!volume.in && !volume.out) {
+    throw InputError("--in and --out are both zero, so nothing crosses the bus");
+  }
+  return {std::make_unique<Sketch>(plain_buffers(volume, memory)),
           *kernel_time_,
           {fmt::format("each direction is one {} buffer that splits evenly and is touched once",
                        memory_names[memory]),

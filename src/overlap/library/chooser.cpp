@@ -157,9 +157,6 @@ void require_valid(const RunOptions& options) {
   }
   if (options.budget && !*options.budget) throw InputError("the budget of device memory is zero");
   checked_shares(options.shares, std::max<std::size_t>(1, options.devices.size()));
-  if (options.devices.size() > max_devices) {
-    throw InputError(fmt::format("work can be split over at most {} devices", max_devices));
-  }
 }
 
 std::vector<int> devices_of(const RunOptions& options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <string>
 
 #include "overlap/model/timeline.hpp"
 
@@ -124,6 +125,9 @@ std::vector<Profile> Gpus::distinct() const {
 }
 
 std::vector<double> checked_shares(std::vector<double> shares, std::size_t gpus) {
+  if (gpus > max_devices) {
+    throw InputError("work can be split over at most " + std::to_string(max_devices) + " GPUs");
+  }
   if (shares.empty()) return PlanOptions{}.shares;
   const double sum = std::reduce(shares.begin(), shares.end());
   if (shares.size() != gpus || !std::isnormal(sum) || std::ranges::min(shares) < 0) {

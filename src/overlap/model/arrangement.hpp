@@ -23,7 +23,7 @@ struct Gpus {
   [[nodiscard]] std::vector<Profile> distinct() const;
 };
 
-/// As parts of one. Throws `InputError` unless there is one for each GPU, or none.
+/// As parts of one. Throws `InputError` for too many GPUs, and unless each has a share or none has.
 std::vector<double> checked_shares(std::vector<double> shares, std::size_t gpus);
 
 /// The options, with what the model chooses for a strategy: each GPU's share of the work, unless
