@@ -5,6 +5,8 @@
 #include "gpu/gpu_fixture.hpp"
 #include "overlap/kernels/suite.hpp"
 #include "overlap/library/located.hpp"
+#include "overlap/plan/host_arrays.hpp"
+#include "overlap/runtime/workspace.hpp"
 
 namespace overlap {
 namespace {
@@ -47,6 +49,16 @@ TEST_F(Harness, AStrategyCannotPassOnTheResultsOfTheOneBefore) {
   const BenchRecord record = run({{{"forgetful", "small", ""}, make}}).record;
   EXPECT_THAT(record.faults(),
               testing::ElementsAre(HasSubstr("streams/4: density at row 0, column 0")));
+}
+
+TEST_F(Harness, RewritingTheInputsLeavesThemAsTheyWere) {
+  const auto problem = find_kernel("buoydiff").make({51, 49, 9}, machine.shape);
+  const Workspace memory{problem->buffers()};
+  problem->fill(memory.host);
+  memory.poison();
+  memory.rewrite_inputs();
+  problem->reference(problem->split(1)[0], memory.host);
+  EXPECT_EQ(find_mismatch(*problem, memory.host, solve_on_host(*problem)), std::nullopt);
 }
 
 TEST_F(Harness, AProblemThatDoesNotFitIsReportedAndTheRestGoOn) {

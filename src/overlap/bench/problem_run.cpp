@@ -202,6 +202,7 @@ class RunOnGpu final : public ProblemRun {
   }
 
   void start_sampling() {
+    memory_.rewrite_inputs();
     for (std::size_t i = 0; i < executors_.size(); ++i) {
       sampler_.add(record_.cases[i],
                    [&executor = executors_[i], name = case_name(record_, record_.cases[i])] {

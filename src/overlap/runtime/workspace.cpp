@@ -53,6 +53,15 @@ void Residence::copy_whole(Way way) const {
   OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
 }
 
+void Residence::rewrite_inputs() const {
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    const Buffer& buffer = host.buffers[id];
+    if (buffer.direction != Direction::In || !buffer.is_pinned()) continue;
+    for (const Way way : {Way::In, Way::Out}) enqueue({way, id, buffer.whole()}, nullptr);
+  }
+  OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
+}
+
 Arrays Residence::seen_by(const Launch& launch) const {
   Arrays arrays = device;
   for (BufferId id = 0; id < arrays.addresses.size(); ++id) {

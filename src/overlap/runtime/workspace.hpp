@@ -18,6 +18,9 @@ struct Residence {
   void enqueue(const Copy& copy, cudaStream_t stream) const;
   /// All inputs or all outputs. Waits until it is done.
   void copy_whole(Way way) const;
+  /// Has the device write the host's inputs again, unchanged. That takes them out of the cache of
+  /// the core that filled them, from which they would cross more slowly for as long as they stayed.
+  void rewrite_inputs() const;
   /// The arrays that a launch works on.
   [[nodiscard]] Arrays seen_by(const Launch& launch) const;
 };
