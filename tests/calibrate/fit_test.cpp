@@ -41,10 +41,27 @@ TEST(FitOverheads, TakesTheMedianOfACallThatWasTimed) {
   trials[0].calls.enqueue_launch = 3us;
   trials[1].calls.enqueue_launch = 40us;
   trials[2].calls.enqueue_launch = 4us;
+  trials[3].calls.enqueue_copy_in = 2us;
   const Profile fitted =
       fit_overheads(test::ideal_bus(40_GBps, 45_GBps), trials, Submission::Streams);
-  EXPECT_EQ(fitted.streams.enqueue_launch, Seconds{4us});
+  EXPECT_NEAR(fitted.streams.enqueue_launch / fitted.streams.enqueue_copy_in, 2, 1e-9);
   EXPECT_NEAR(simulate(fitted, steps).usage.host / 60us, 1, 0.01) << "the rest are fitted";
+}
+
+TEST(FitOverheads, ScalesTimedCallsToTheRunsThatWereNotTimedCallByCall) {
+  Profile truth = test::ideal_bus(40_GBps, 45_GBps);
+  truth.streams = {0us, 2us, 2us, 4us, 300ns};
+  std::vector<Trial> trials;
+  for (const std::size_t chunks : {2, 8, 32}) {
+    const Outline steps =
+        test::outline_of(test::in_and_out(4_MB, 4_MB), 10us, Strategy::Streams, {chunks});
+    const Timeline timeline = simulate(truth, steps);
+    trials.push_back(
+        {steps, timeline.usage.host, timeline.total, {0us, 2200ns, 2200ns, 4400ns, 330ns}});
+  }
+  const Profile fitted = fit_overheads(truth, trials, Submission::Streams);
+  EXPECT_NEAR(fitted.streams.enqueue_launch / 4us, 1, 0.02);
+  EXPECT_NEAR(fitted.streams.enqueue_copy_in / 2us, 1, 0.02);
 }
 
 TEST(FitOverheads, ExplainsPipelinesThatItHasNotSeen) {
@@ -78,8 +95,8 @@ TEST(FitOverheads, ExplainsPipelinesThatItHasNotSeen) {
     EXPECT_NEAR(simulate(fitted, steps).total / simulate(truth, steps).total, 1, 0.03);
   }
   const Margins margins = fit_margins(fitted, trials);
-  EXPECT_NEAR(margins.low, 0.984, 0.01);
-  EXPECT_NEAR(margins.high, 1.016, 0.01);
+  EXPECT_NEAR(margins.low, 0.987, 0.01);
+  EXPECT_NEAR(margins.high, 1.013, 0.01);
 }
 
 }  // namespace

@@ -131,6 +131,14 @@ TEST(Spmv, ChunksAreBalancedByEntriesEvenOnAPowerLaw) {
   }
 }
 
+TEST(Spmv, EachTileAsksForPartOfALineOfEachMappedArray) {
+  const Spmv problem{spmv::banded({3001, 997, 31}), hopper};
+  const Piece whole = problem.split(1)[0];
+  EXPECT_EQ(problem.footprint({whole}).short_loads, 0U);
+  const BufferSet mapped = BufferSet{}.set(Spmv::Indices).set(Spmv::Values).set(Spmv::Y);
+  EXPECT_EQ(problem.footprint({whole, mapped}).short_loads, 2 * whole.columns.size());
+}
+
 TEST(RandomWorkloads, SpanTheStatedRangeAndRepeatForASeed) {
   std::set<std::size_t> counts;
   std::vector<Bytes> sizes;

@@ -106,6 +106,54 @@ TEST_F(MappedLaunch, GetsTheBusBeforeALaterOne) {
   EXPECT_NEAR(milliseconds(timeline.steps[1].end), 2, 1e-9);
 }
 
+TEST_F(MappedLaunch, KeepsLoadingBehindAnOlderOnesStores) {
+  profile.mapped_mixes = {{20_GBps, 20_GBps}};
+  profile.paths[Path::MappedRead].beside[Path::MappedWrite] = 4_GBps;
+  Outline steps{{}, {mapped({}, 1us, {400_MB}), mapped({4_MB}, 1us)}};
+  steps.steps[1].stream = 1;
+  for (Step& step : steps.steps) step.share = 0.1;
+  EXPECT_NEAR(milliseconds(simulate(profile, steps).steps[1].end), 1, 1e-9);
+}
+
+TEST_F(MappedLaunch, HidesItsLaterRoundTripsBehindItsLoads) {
+  profile.streams.first_load = 100us;
+  const auto time_with = [&](Bytes loads) {
+    Step step = mapped({loads}, 1ms, {}, 1);
+    step.round_trips = 4;
+    return time_of(step);
+  };
+  EXPECT_NEAR(time_with(4_MB), 1.4, 1e-9);
+  EXPECT_NEAR(time_with(40_MB), 2.1, 1e-9);
+}
+
+TEST(Crowding, APacedLaunchHoldsUpOnlyThoseThatShareItsPace) {
+  const auto second_ends = [](double idle) {
+    Outline steps{{}, {launch(10ms, 0), launch(1ms, 1)}};
+    steps.steps[0].idle = 0.5;
+    steps.steps[1].idle = idle;
+    return milliseconds(simulate(ideal_bus(1_GBps, 1_GBps), steps).steps[1].end);
+  };
+  EXPECT_NEAR(second_ends(0), 2, 1e-9);
+  EXPECT_NEAR(second_ends(0.5), 11, 1e-9);
+}
+
+TEST(Crowding, APacedLaunchIdlesForWhatItTakesBeyondAnUnpacedOne) {
+  const Sketch work = test::in_and_out(16_MB, 16_MB);
+  Plan plan = make_plan(Strategy::Hybrid, work, {.chunks = 4});
+  // Each quarter computes for 1 ms, and the first three spread their stores over 4 ms.
+  std::size_t seen = 0;
+  for (Operation& operation : plan.operations) {
+    Launch* quarter = std::get_if<Launch>(&operation.action);
+    if (quarter != nullptr && seen++ < 3) quarter->pace = 1_GBps;
+  }
+  const Outline steps = outline(work, plan, share_out(work, plan, 4ms));
+  std::vector<double> idle;
+  for (const Step& step : steps.steps) {
+    if (step.kind == StepKind::Launch) idle.push_back(step.idle);
+  }
+  EXPECT_THAT(idle, testing::Pointwise(testing::DoubleNear(1e-3), {0.75, 0.75, 0.75, 0.0}));
+}
+
 TEST(Crowding, LaunchesRunSideBySideOnlyIfTheyLeaveRoom) {
   const auto time_with = [](double share) {
     Outline steps{{}, {launch(1ms, 0), launch(1ms, 1), launch(1ms, 2), launch(1ms, 3)}};

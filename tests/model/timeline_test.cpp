@@ -126,17 +126,47 @@ TEST(Timeline, SharingAndMisalignmentDependOnTheVolume) {
   EXPECT_NEAR(misaligned(400_MB), 40, 1e-9);
 }
 
-TEST(Timeline, TheHostPaysByTheByteForASmallCopyThatFollowsNoOther) {
+TEST(Timeline, TheHostPaysByTheByteForASmallCopyOnAnIdleStream) {
   Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.embedded_copy_limit = 20_KiB;
   profile.streams.enqueue_embedded = 1ms;
-  const auto host_time = [&](Bytes size, std::size_t copies) {
-    const Outline steps{{}, std::vector(copies, copy(StepKind::CopyIn, size, 0))};
-    return milliseconds(simulate(profile, steps).usage.host);
+  profile.streams.setup_copy_in = 2ms;
+  const auto host_time = [&](Bytes size, Seconds call_between) {
+    Step between = launch(1us, 1);
+    between.extra_enqueue = call_between;
+    const Step small = copy(StepKind::CopyIn, size, 0);
+    return milliseconds(simulate(profile, {{}, {small, between, small}}).usage.host - call_between);
   };
-  EXPECT_NEAR(host_time(10_KiB, 1), 0.5, 1e-9);
-  EXPECT_NEAR(host_time(20_KiB, 3), 1, 1e-9);
-  EXPECT_NEAR(host_time(21_KiB, 1), 0, 1e-9);
+  EXPECT_NEAR(host_time(10_KiB, 0ms), 0.5, 1e-9);
+  EXPECT_NEAR(host_time(20_KiB, 1ms), 1, 1e-9) << "the first copy is still under way";
+  EXPECT_NEAR(host_time(20_KiB, 3ms), 2, 1e-9);
+  EXPECT_NEAR(host_time(21_KiB, 3ms), 0, 1e-9);
+}
+
+TEST(Timeline, ACopysSetUpWaitsALittleBehindPacedStores) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.paced_queueing = 100us;
+  Step writer = launch(10ms, 0);
+  writer.stores = {200_MB};  // half of what the path carries
+  Outline steps{{}, {writer}};
+  steps.steps.resize(5, copy(StepKind::CopyIn, 40_MB, 1));
+  steps.steps[1].not_before = 1ms;
+  EXPECT_NEAR(milliseconds(simulate(profile, steps).steps[4].end), 5.2, 1e-9);
+}
+
+TEST(Timeline, ACopysSetUpTakesLongerAtAVolumeWhereTheSweepsDid) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  const auto train = [](Bytes size, std::size_t transfers, Seconds gap) {
+    const Seconds time = size / 40_GBps + gap * (transfers - 1);
+    return SweepPoint{size, transfers, {time, time, time}};
+  };
+  profile.paths[Path::CopyIn].sweep = {train(4_MB, 64, 3us), train(400_MB, 1000, 5us)};
+  const auto time_of_ten = [&](Bytes each) {
+    return predict(profile, {{}, std::vector(10, copy(StepKind::CopyIn, each, 0))});
+  };
+  EXPECT_NEAR(time_of_ten(1_B * 400'000), 0.1, 1e-9);
+  EXPECT_NEAR(time_of_ten(4_MB), 1.01, 1e-9);
+  EXPECT_NEAR(time_of_ten(40_MB), 10.02, 1e-9);
 }
 
 TEST(Timeline, NarrowPitchedCopiesAreSlower) {

@@ -73,6 +73,7 @@ TEST(Files, OptionalFieldsAreKept) {
                                                  {"/lone_lockstep", 0.5},
                                                  {"/convoy", 0.25},
                                                  {"/line_queue_s", 3e-8},
+                                                 {"/paced_queueing_s", 1e-6},
                                                  {"/paths/copy_out/queueing_s", 2e-6},
                                                  {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
     const Document profile = edited("profile.json", pointer, value);
@@ -80,10 +81,12 @@ TEST(Files, OptionalFieldsAreKept) {
   }
   const Document bench = edited(
       "bench.json", "/benchmarks/0/steps/1",
-      Json::parse(R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 2, true, 1, 3.5, 40]])"));
+      Json::parse(
+          R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 2, true, 1, 3.5, 40, 0.75]])"));
   const Step step = parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
   EXPECT_EQ(step.layers, 3.5);
   EXPECT_EQ(step.queued_lines, 40);
+  EXPECT_EQ(step.idle, 0.75);
   expect_kept(bench.text, to_text(parse_bench(bench)));
 }
 

@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 /// Past the last-level cache of most hosts.
 constexpr Bytes side_capacity = 256_MiB;
 /// Rounds go on until this much time has passed, but a slow bus still gets the fewest.
-constexpr Seconds time_allowed = 10s;
+constexpr Seconds time_allowed = 11s;
 constexpr int fewest_rounds = 5;
 
 /// A few samples, for the later probes to size themselves by.

@@ -13,7 +13,7 @@ struct Calibration {
   std::vector<Trial> trials;  // that the overheads were fitted to
 };
 
-/// Measures the bus of the current device, in about ten seconds. Sets the machine's link to what
+/// Measures the bus of the current device, in about 13 seconds. Sets the machine's link to what
 /// it was under load.
 Calibration calibrate(Machine& machine, const Progress& progress = {});
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <future>
 
-#include "overlap/calibrate/probe_kernels.hpp"
-
 namespace overlap {
 
 Race::Race(const Rig& rig, Runner first, Runner second, Seconds length)
@@ -16,8 +14,7 @@ void Race::run(const Lane& lane, Bytes size) {
   const Side& side = *lane.side;
   OVERLAP_CUDA(cudaEventRecord(lane.start.get(), side.stream()));
   if (lane.runner.pace > Rate{}) {
-    move_words({.target = side.pinned(), .stores = size, .pace = lane.runner.pace}, side.blocks(),
-               side.stream());
+    side.enqueue_paced_stores(size, lane.runner.pace);
   } else {
     side.enqueue(lane.runner.path, size);
   }
@@ -52,10 +49,7 @@ void Race::sample() {
     length = std::min(length, lanes_[i].side->capacity() / expected[i]);
   }
   std::array<Bytes, 2> sizes;
-  for (std::size_t i = 0; i < 2; ++i) {
-    const auto bytes = static_cast<std::size_t>(expected[i].bytes_per_second * length.count());
-    sizes[i] = 64_KiB * std::max<std::size_t>(1, bytes / (64_KiB).count());
-  }
+  for (std::size_t i = 0; i < 2; ++i) sizes[i] = size_lasting(length, expected[i]);
 
   // A short race is for bytes that the host's cache can hold, so a first run puts them there.
   if (length_ < usual_length) run_both(sizes);
@@ -63,7 +57,8 @@ void Race::sample() {
 
   std::array<Interval, 2> spans;
   for (std::size_t i = 0; i < 2; ++i) {
-    spans[i] = {elapsed(lanes_[0].start, lanes_[i].start), elapsed(lanes_[0].start, lanes_[i].end)};
+    spans[i] = {elapsed(lanes_[0].start, lanes_[i].start) + runner(i).latency,
+                elapsed(lanes_[0].start, lanes_[i].end)};
   }
   const Seconds together =
       std::min(spans[0].end, spans[1].end) - std::max(spans[0].start, spans[1].start);
@@ -100,9 +95,12 @@ void PathPairs::report(Profile& profile) const {
 }
 
 DuplexSizes::DuplexSizes(const Rig& rig, const Profile& rough) {
-  for (const Bytes each : {12_MiB, 32_MiB, 64_MiB, 160_MiB}) {
-    const Race::Runner in{Path::CopyIn, rough.alone(Path::CopyIn, each), {}};
-    const Race::Runner out{Path::CopyOut, rough.alone(Path::CopyOut, each), {}};
+  for (const Bytes each : {2_MiB, 5_MiB, 12_MiB, 32_MiB, 64_MiB, 160_MiB}) {
+    const auto copy_on = [&](Path path) {
+      return Race::Runner{path, rough.alone(path, each), {}, rough.paths[path].fit.latency};
+    };
+    const Race::Runner in = copy_on(Path::CopyIn);
+    const Race::Runner out = copy_on(Path::CopyOut);
     const Seconds length = each / in.alone;
     points_.push_back({length, {rig, in, out, length}});
   }

@@ -13,7 +13,8 @@ class Race {
   struct Runner {
     Path path;
     Rate alone;
-    Rate pace;  // for mapped stores
+    Rate pace;          // for mapped stores
+    Seconds latency{};  // of its span, in which it moves nothing
   };
 
   /// Long enough that the moments at each end, when one runs alone, are a small correction.

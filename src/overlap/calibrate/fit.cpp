@@ -9,7 +9,6 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 
-#include "overlap/model/host_calls.hpp"
 #include "overlap/model/timeline.hpp"
 #include "overlap/plan/parallel.hpp"
 
@@ -128,7 +127,7 @@ double total_ratio(const Profile& profile, const Trial& trial) {
 }
 
 Seconds enqueue_time(const Profile& profile, const Trial& trial) {
-  return HostCalls{profile, trial.outline}.total();
+  return simulate(profile, trial.outline).usage.host;
 }
 
 /// An error in the host's time counts for as much of the total as it is.
@@ -136,17 +135,12 @@ double host_ratio(const Profile& profile, const Trial& trial) {
   return 1 + (enqueue_time(profile, trial) - trial.enqueue) / trial.total;
 }
 
-/// With the host as fast as it was in this trial, so that its moods do not pass for the device's
-/// costs. The profile is left as it was.
-double device_ratio(Profile& profile, const Trial& trial) {
-  const Overheads usual = profile.streams;
-  const double speed = enqueue_time(profile, trial) / trial.enqueue;
+/// Sets what the host's calls cost to a multiple of `calls`, but for those that are zero there.
+void set_calls(Profile& profile, const Overheads& calls, double factor = 1) {
   for (const OverheadField& field : overhead_fields) {
-    if (is_call(field)) profile.streams.*field.member /= speed;
+    const Seconds cost = calls.*field.member;
+    if (is_call(field) && cost > Seconds{}) profile.streams.*field.member = cost * factor;
   }
-  const double ratio = total_ratio(profile, trial);
-  profile.streams = usual;
-  return ratio;
 }
 
 /// For each kind of call, the median over the trials that timed it.
@@ -160,6 +154,35 @@ Overheads timed_calls(std::span<const Trial> trials) {
     if (!times.empty()) costs.*member = Spread::of(times).median;
   }
   return costs;
+}
+
+Profile fit_host(Profile profile, std::span<const Trial> trials) {
+  const Overheads timed = timed_calls(trials);
+  std::vector<Parameter> parameters =
+      overheads_where(Submission::Streams, [&](const OverheadField& field) {
+        return is_call(field) && timed.*field.member == Seconds{};
+      });
+  // Reading the clock between calls slows them a little.
+  parameters.emplace_back([&](Profile& fitted, double x) { set_calls(fitted, timed, x); });
+  // Until the device's costs are fitted, this tells when a stream is idle.
+  profile.streams = {.setup_copy_in = profile.paths[Path::CopyIn].fit.gap};
+  return fit(profile, parameters, trials, host_ratio);
+}
+
+/// With the host as fast as it was in each trial, so that its moods do not pass for the device's
+/// costs.
+Profile fit_device(const Profile& profile, std::vector<Trial> trials) {
+  for (Trial& trial : trials) {
+    Profile then = profile;
+    set_calls(then, profile.streams, trial.enqueue / enqueue_time(profile, trial));
+    trial.calls = then.streams;
+  }
+  std::vector<Parameter> parameters = overheads_where(Submission::Streams, std::not_fn(is_call));
+  std::ranges::copy(mapped_constants(), std::back_inserter(parameters));
+  return fit(profile, parameters, trials, [](Profile& tried, const Trial& trial) {
+    set_calls(tried, trial.calls);
+    return total_ratio(tried, trial);
+  });
 }
 
 }  // namespace
@@ -189,14 +212,7 @@ Profile fit_overheads(Profile profile, std::span<const Trial> trials, Submission
     const auto all = [](const OverheadField& /*field*/) { return true; };
     return fit(profile, overheads_where(submission, all), own, total_ratio);
   }
-  profile.streams = timed_calls(own);
-  const auto is_untimed_call = [&](const OverheadField& field) {
-    return is_call(field) && profile.streams.*field.member == Seconds{};
-  };
-  profile = fit(profile, overheads_where(submission, is_untimed_call), own, host_ratio);
-  std::vector<Parameter> rest = overheads_where(submission, std::not_fn(is_call));
-  std::ranges::copy(mapped_constants(), std::back_inserter(rest));
-  return fit(profile, rest, own, device_ratio);
+  return fit_device(fit_host(std::move(profile), own), own);
 }
 
 Margins fit_margins(const Profile& profile, std::span<const Trial> trials) {
@@ -213,8 +229,9 @@ Margins fit_margins(const Profile& profile, std::span<const Trial> trials) {
     }
   }
   const double drift = wander.empty() ? 0 : quantile(wander, 0.5);
-  return {std::exp(-std::hypot(std::min(0.0, quantile(errors, 0.05)), drift)),
-          std::exp(std::hypot(std::max(0.0, quantile(errors, 0.95)), drift))};
+  // The trials are chosen to be awkward, so what holds eight in ten of them holds nine of others.
+  return {std::exp(-std::hypot(std::min(0.0, quantile(errors, 0.1)), drift)),
+          std::exp(std::hypot(std::max(0.0, quantile(errors, 0.9)), drift))};
 }
 
 }  // namespace overlap

@@ -24,7 +24,7 @@ struct Trial {
 /// Trials on streams also give the constants of mapped launches, such as `convoy`.
 Profile fit_overheads(Profile profile, std::span<const Trial> trials, Submission submission);
 
-/// Margins that hold nine in ten of the trials, widened by how much the bus wanders.
+/// Margins for nine in ten later runs, from the trials' errors and how much the bus wanders.
 Margins fit_margins(const Profile& profile, std::span<const Trial> trials);
 
 }  // namespace overlap

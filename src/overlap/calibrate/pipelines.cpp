@@ -79,6 +79,15 @@ std::vector<Shape> mixed_shapes() {
           {6000, {1280, 64}, {896}, 0, 0, 512}};
 }
 
+/// Launches with so few blocks that they take their latency, one after another on one stream. The
+/// last two load an input in many round trips.
+std::vector<Shape> chain_shapes() {
+  return {{96, {256}, {512}, 6000},
+          {240, {1024}, {1536}, 4000},
+          {96, {64, 1408, 352}, {1024}, 3000, 0, 64},
+          {48, {128, 2816}, {256}, 0, 0, 64}};
+}
+
 Synthetic::Recipe recipe_of(const Shape& shape) {
   Synthetic::Recipe recipe{shape.tiles, {}, shape.spins};
   for (const std::size_t words : shape.inputs) recipe.arrays.push_back({Direction::In, words});
@@ -137,6 +146,7 @@ struct Pipelines::Subject {
       : problem(recipe_of(shape), device), memory(problem.buffers()), launcher(problem.launcher()) {
     problem.fill(memory.host);
     memory.copy_whole(Way::In);
+    memory.rewrite_inputs();
   }
 
   void add(const std::vector<Candidate>& candidates, StreamPool& streams) {
@@ -160,11 +170,13 @@ struct Pipelines::Subject {
 
 Pipelines::Pipelines(const DeviceShape& shape, const Profile& rough) {
   const auto add = [&](const std::vector<Shape>& shapes, const std::vector<Strategy>& strategies,
-                       const std::vector<std::size_t>& chunk_counts) {
+                       const std::vector<std::size_t>& chunk_counts,
+                       std::size_t streams = PlanOptions{}.streams) {
     for (const Shape& each : shapes) {
       Subject& subject = *subjects_.emplace_back(std::make_unique<Subject>(each, shape));
       const Volume volume = Volume::of(subject.problem.buffers());
-      const PlanOptions options{.pacing = choose_pacing(rough.paced_stores, volume)};
+      const PlanOptions options{.streams = streams,
+                                .pacing = choose_pacing(rough.paced_stores, volume)};
       subject.add(make_plans(subject.problem, strategies, chunk_counts, options), streams_);
     }
   };
@@ -172,13 +184,14 @@ Pipelines::Pipelines(const DeviceShape& shape, const Profile& rough) {
   add(pipeline_shapes(), {Explicit, Implicit, Streams, Hybrid}, {2, 4, 12, 40});
   add(launch_shapes(), {Implicit, Hybrid}, {1});
   add(mixed_shapes(), {Mixed}, {4, 8, 16, 32});
+  add(chain_shapes(), {Streams, Hybrid, Mixed}, {6, 16}, 3);
 }
 
 Pipelines::~Pipelines() = default;
 
 void Pipelines::sample() {
-  // The runs just after another probe can be slow, so each round starts with another subject.
-  std::ranges::rotate(subjects_, subjects_.begin() + 7);
+  // The runs just after another probe can be slow, so each round has another order.
+  std::ranges::shuffle(subjects_, random_);
   for (const auto& subject : subjects_) {
     for (Subject::Run& run : subject->runs) {
       const RunTime time = take_quiet_sample([&] { return run.executor.run(); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <random>
 #include <vector>
 
 #include "overlap/calibrate/fit.hpp"
@@ -23,6 +24,7 @@ class Pipelines final : public Probe {
  private:
   struct Subject;
 
+  std::minstd_rand random_;
   StreamPool streams_;
   std::vector<std::unique_ptr<Subject>> subjects_;
 };

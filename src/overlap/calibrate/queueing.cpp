@@ -16,24 +16,33 @@ constexpr Seconds gate = 300us;
 /// A kernel can hold the train up for all of this. A copy's wait then reads as some 100 us, which
 /// outlasts most launches of a pipeline.
 constexpr Seconds traffic_length = 4ms;
+/// Of the paced stores: short of where they begin to starve a copy.
+constexpr double paced_load = 0.6;
 
 }  // namespace
 
 Queueing::Queueing(const Rig& rig, const Profile& rough) : rig_(rig) {
+  const auto lasting = [&](Rate rate) {
+    return std::min(size_lasting(traffic_length, rate), rig.first.capacity());
+  };
   // The wait behind loads depends on how many a kernel has in flight, so it is left to the fit.
   for (const Path path : {Path::CopyIn, Path::CopyOut, Path::MappedWrite}) {
-    const double wanted = rough.alone(path).bytes_per_second * traffic_length.count();
-    const Bytes size = 64_KiB * static_cast<std::size_t>(1 + wanted / (64_KiB).real());
-    traffic_.push_back({path, std::min(size, rig.first.capacity()), {}});
+    traffic_.push_back({path, lasting(rough.alone(path))});
   }
+  const Rate pace = rough.alone(Path::MappedWrite) * paced_load;
+  traffic_.push_back({Path::MappedWrite, lasting(pace), pace});
 }
 
-Seconds Queueing::time_train(Path path, Bytes size) const {
-  const Path opposite = way_of(path) == Way::In ? Path::CopyOut : Path::CopyIn;
-  const Side& busy = rig_.side_for(path);
+Seconds Queueing::time_train(const Traffic& beside) const {
+  const Path opposite = way_of(beside.path) == Way::In ? Path::CopyOut : Path::CopyIn;
+  const Side& busy = rig_.side_for(beside.path);
   const Side& side = rig_.side_for(opposite);
   hold(side.stream(), gate);
-  if (size) busy.enqueue(path, size);
+  if (beside.pace > Rate{}) {
+    busy.enqueue_paced_stores(beside.size, beside.pace);
+  } else if (beside.size) {
+    busy.enqueue(beside.path, beside.size);
+  }
   side.enqueue(opposite, 4_KiB);  // changes engines, which is not to be timed
   OVERLAP_CUDA(cudaEventRecord(start_.get(), side.stream()));
   for (int copy = 0; copy < train_length; ++copy) side.enqueue(opposite, 4_KiB);
@@ -44,14 +53,19 @@ Seconds Queueing::time_train(Path path, Bytes size) const {
 }
 
 void Queueing::sample() {
-  for (auto& [path, size, delays] : traffic_) {
-    delays.push_back(time_train(path, size) - time_train(path, {}));
+  for (Traffic& traffic : traffic_) {
+    traffic.delays.push_back(time_train(traffic) - time_train({traffic.path}));
   }
 }
 
 void Queueing::report(Profile& profile) const {
-  for (const auto& [path, size, delays] : traffic_) {
-    profile.paths[path].queueing = std::max(Seconds{}, Spread::of(delays).median);
+  for (const auto& [path, size, pace, delays] : traffic_) {
+    const Seconds delay = std::max(Seconds{}, Spread::of(delays).median);
+    if (pace > Rate{}) {
+      profile.paced_queueing = delay / paced_load;
+    } else {
+      profile.paths[path].queueing = delay;
+    }
   }
 }
 

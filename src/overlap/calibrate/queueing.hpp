@@ -18,12 +18,13 @@ class Queueing final : public Probe {
  private:
   struct Traffic {
     Path path;
-    Bytes size;
+    Bytes size;  // which may be none
+    Rate pace;   // for mapped stores
     std::vector<Seconds> delays;
   };
 
-  /// The time of each copy, beside `size` bytes on the path, which may be none.
-  [[nodiscard]] Seconds time_train(Path path, Bytes size) const;
+  /// The time of each copy.
+  [[nodiscard]] Seconds time_train(const Traffic& beside) const;
 
   const Rig& rig_;
   Event start_ = make_timing_event();

@@ -1,5 +1,6 @@
 #include "overlap/calibrate/rig.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 
@@ -7,6 +8,10 @@
 #include "overlap/runtime/quiet_core.hpp"
 
 namespace overlap {
+
+Bytes size_lasting(Seconds time, Rate rate) {
+  return 64_KiB * std::max<std::size_t>(1, static_cast<std::size_t>(time / (64_KiB / rate)));
+}
 
 Side::Side(Bytes capacity, const DeviceShape& shape)
     : capacity_(capacity),
@@ -39,6 +44,10 @@ void Side::enqueue(Path path, Bytes size, Bytes offset) const {
   } else {
     OVERLAP_CUDA(cudaMemcpyAsync(host, gpu, size.count(), cudaMemcpyDeviceToHost, stream()));
   }
+}
+
+void Side::enqueue_paced_stores(Bytes size, Rate pace) const {
+  move_words({.target = pinned(), .stores = size, .pace = pace}, blocks_, stream());
 }
 
 Seconds Side::time(const std::function<void()>& enqueue) const {

@@ -11,6 +11,9 @@
 
 namespace overlap {
 
+/// What crosses in that time at that rate, in whole units of 64 KiB.
+Bytes size_lasting(Seconds time, Rate rate);
+
 /// Memory and a stream with which to drive any one path.
 class Side {
  public:
@@ -18,6 +21,7 @@ class Side {
 
   /// Enqueues one transfer. A pageable one returns when it is all but done.
   void enqueue(Path path, Bytes size, Bytes offset = {}) const;
+  void enqueue_paced_stores(Bytes size, Rate pace) const;
   /// The host's time for whatever `enqueue` puts on this side's stream.
   Seconds time(const std::function<void()>& enqueue) const;
 

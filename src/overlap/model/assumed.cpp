@@ -39,6 +39,7 @@ void scale_direction(Profile& profile, Way way, double factor) {
     if (way == Way::Out) paced.offered = paced.offered * factor;
   }
   if (way == Way::In) profile.gathers_per_second *= factor;
+  if (way == Way::Out) profile.paced_queueing /= factor;
 }
 
 void scale_latency(Profile& profile, double factor) {

@@ -12,14 +12,17 @@ Bus::Bus(const Profile& profile, Volume volume)
   for (const Path path : path_names.values()) {
     by_size_[path] = profile.rate_by_size(path);
     const Bytes own = way_of(path) == Way::In ? volume.in : volume.out;
-    alone_[path] = Rate{by_size_[path].at(std::log(std::max(1.0, own.real())))};
+    alone_[path] = Rate{by_size_[path].at(log_of(own))};
+  }
+  for (const Path path : {Path::CopyIn, Path::CopyOut}) {
+    cold_setup_[path] = profile.cold_setup(path, volume.in + volume.out);
   }
 
   // Against the widest rows rather than a plain copy, which was measured at another size.
   for (const auto& [row, in, out] : profile.pitched_copies) {
     const PitchedPoint& widest = profile.pitched_copies.back();
-    pitched_in_.add(std::log(row.real()), std::min(1.0, in / widest.in));
-    pitched_out_.add(std::log(row.real()), std::min(1.0, out / widest.out));
+    pitched_in_.add(log_of(row), std::min(1.0, in / widest.in));
+    pitched_out_.add(log_of(row), std::min(1.0, out / widest.out));
   }
 
   mix_cost_.add(0, 1);
@@ -51,10 +54,10 @@ Path Bus::path_of(const Step& copy) {
 
 Seconds Bus::copy_time(const Step& copy) const {
   const Curve& pitched = copy.kind == StepKind::CopyIn ? pitched_in_ : pitched_out_;
-  const double left = copy.rows > 1 ? pitched.at(std::log((copy.bytes / copy.rows).real())) : 1;
+  const double left = copy.rows > 1 ? pitched.at(log_of(copy.bytes / copy.rows)) : 1;
   // A large volume outgrows the host's cache, and a short copy does not reach its full speed.
   const Path path = path_of(copy);
-  const Rate by_size{by_size_[path].at(std::log(copy.bytes.real()))};
+  const Rate by_size{by_size_[path].at(log_of(copy.bytes))};
   return copy.bytes / (std::min(alone_[path], by_size) * left);
 }
 
@@ -76,12 +79,13 @@ double Bus::offered_stores(const Demand& demand) const {
 }
 
 Seconds Bus::queueing(const Demand& demand) const {
-  // A kernel builds a queue only by offering more than its path can carry.
+  // A kernel builds a long queue only by offering more than its path can carry.
   const auto behind = [&](Path path, double load) {
     return profile_.paths[path].queueing * std::clamp(load - 1, 0.0, 1.0);
   };
-  Seconds time =
-      behind(Path::MappedRead, demand.loads) + behind(Path::MappedWrite, offered_stores(demand));
+  const double stores = offered_stores(demand);
+  Seconds time = behind(Path::MappedRead, demand.loads) + behind(Path::MappedWrite, stores) +
+                 profile_.paced_queueing * std::min(1.0, stores);
   if (demand.inbound) time += profile_.paths[*demand.inbound].queueing;
   if (demand.outbound) time += profile_.paths[*demand.outbound].queueing;
   return time;

@@ -28,8 +28,25 @@ Traffic mapped_traffic(const std::vector<Access>& accesses, BufferSet mapped) {
 struct Group {
   std::vector<OperationId> ids;
   std::vector<TimedLaunch> launches;
-  bool paced = false;
+  std::vector<bool> paced;
 };
+
+/// A paced launch works for as long as the unpaced ones beside it would, and waits for the rest.
+void mark_idle_time(const Group& group, std::vector<Step>& steps) {
+  Seconds unpaced_time{};
+  double unpaced_work = 0;
+  for (std::size_t i = 0; i < group.ids.size(); ++i) {
+    if (group.paced[i]) continue;
+    unpaced_time += group.launches[i].alone;
+    unpaced_work += group.launches[i].work;
+  }
+  if (unpaced_work == 0) return;
+  for (std::size_t i = 0; i < group.ids.size(); ++i) {
+    const auto& [stream, alone, work] = group.launches[i];
+    const Seconds working = unpaced_time * (work / unpaced_work);
+    if (group.paced[i] && working < alone) steps[group.ids[i]].idle = 1 - working / alone;
+  }
+}
 
 Step copy_step(const Buffer& buffer, const Copy& copy) {
   const bool one_run = buffer.is_one_run(copy.region);
@@ -50,6 +67,7 @@ Step launch_step(const Launch& launch, const Footprint& footprint) {
     step.layers = footprint.layers;
   }
   if (step.loads) {
+    step.loads.gathers += footprint.short_loads;
     step.round_trips = footprint.round_trips;
     step.queued_lines = footprint.queued_lines;
   }
@@ -101,7 +119,7 @@ Outline outline(const Workload& workload, const Plan& plan, const PlanTimes& tim
       if (operation.on_host) step.share = least_share;
       group.ids.push_back(result.steps.size());
       group.launches.push_back({operation.stream, step.alone, work_of(footprint)});
-      group.paced |= launch.paced();
+      group.paced.push_back(launch.paced());
     }
     static_cast<Ordering&>(step) = operation;
     step.task = operation.task;
@@ -116,7 +134,8 @@ Outline outline(const Workload& workload, const Plan& plan, const PlanTimes& tim
         launches.end())
       continue;
     // A pace that launches share holds the others back as a full GPU would, whatever their bytes.
-    if (paced) {
+    if (std::ranges::any_of(paced, std::identity{})) {
+      mark_idle_time(groups[index], result.steps);
       for (TimedLaunch& launch : launches) launch.work = std::max(1e-12, launch.alone.count());
     }
     const std::vector<double> shares = infer_shares(launches, times[index].together);

@@ -41,6 +41,8 @@ struct Step : Ordering {
   // More of a launch's `Footprint`.
   double layers = 0;
   double queued_lines = 0;
+
+  double idle = 0;  // the share of `alone` that a paced launch spends waiting for its turns
 };
 
 /// A plan as the models see it. It needs no workload, so a bench file can store it.

@@ -21,7 +21,8 @@ Phases copy_phases(const Step& step, const Profile& profile, const Overheads& co
   const Seconds setup = is_staged(path)                 ? profile.paths[path].fit.gap
                         : step.kind == StepKind::CopyIn ? costs.setup_copy_in
                                                         : costs.setup_copy_out;
-  return {Phase{.delay = setup, .queues = true}, Phase{.copy = bus.copy_time(step)}};
+  return {Phase{.delay = setup + bus.cold_setup(path), .queues = true},
+          Phase{.copy = bus.copy_time(step)}};
 }
 
 /// Loads, compute and stores overlap, but for a head and a tail of at most one round each.
@@ -63,8 +64,11 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
     last_round.compute += take(body.compute, stalled);
   }
 
-  const Seconds latency = step.loads ? costs.first_load * step.round_trips : Seconds{};
-  return {Phase{.delay = costs.setup_launch + latency},
+  // After the first round trip the bus has loads to carry, and they hide the later ones.
+  const Seconds trips = step.loads ? costs.first_load * step.round_trips : Seconds{};
+  const Seconds first_trip = std::min(trips, costs.first_load);
+  first_loads.delay = trips - first_trip;
+  return {Phase{.delay = costs.setup_launch + first_trip},
           first_loads,
           first_layer,
           body,

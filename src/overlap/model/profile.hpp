@@ -199,17 +199,21 @@ struct Profile {
   SharedLink shared_link;
   std::vector<SizedPoint> duplex_copies;     // one each way at once, by the bytes of both
   std::vector<SizedPoint> misaligned_sizes;  // as `misaligned`, which is the largest
-  Bytes embedded_copy_limit;                 // for an inbound copy that follows no other
+  Bytes embedded_copy_limit;                 // for an inbound copy on an idle stream
   double lone_lockstep = 1;                  // as `crowd_lockstep`, for blocks that are no crowd
   /// The share of their overlap that loads and compute lose when they take equally long.
   double convoy = 0;
   Seconds line_queue{};  // for each of a launch's `queued_lines`
+  /// How long a copy's set-up waits behind mapped stores that just fill their path.
+  Seconds paced_queueing{};
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.
   [[nodiscard]] Curve rate_by_size(Path path) const;
   /// The rate alone while `volume` bytes cross in all: host caches make small volumes faster.
   [[nodiscard]] Rate alone(Path path, Bytes volume) const;
+  /// What a copy's set-up takes more at that volume, when no cache holds the start of its data.
+  [[nodiscard]] Seconds cold_setup(Path path, Bytes volume) const;
   [[nodiscard]] double kept(Path path, Path beside) const;
   /// By copies each way at once, while `volume` bytes cross in all.
   [[nodiscard]] Kept kept_in_duplex(Bytes volume) const;

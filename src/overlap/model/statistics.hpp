@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 #include <vector>
@@ -18,6 +20,9 @@ struct Spread {
 
   static Spread of(std::span<const Seconds> samples);
 };
+
+/// Where a size lies on a curve.
+inline double log_of(Bytes size) { return std::log(std::max(1.0, size.real())); }
 
 /// Straight lines between points, and level beyond the ends.
 class Curve {

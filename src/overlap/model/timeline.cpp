@@ -1,17 +1,14 @@
 #include "overlap/model/timeline.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include "overlap/model/crowding.hpp"
-#include "overlap/model/host_calls.hpp"
+#include "overlap/model/host_thread.hpp"
 #include "overlap/model/phases.hpp"
 
 namespace overlap {
 namespace {
-
-constexpr Seconds never{std::numeric_limits<double>::infinity()};
 
 /// One stream, and the step at its head.
 struct Lane {
@@ -37,7 +34,18 @@ struct Gpu {
   std::size_t launches_left = 0;
   // At this moment.
   Demand demand;
-  Supply vacant;
+  Supply cores;
+  Supply turns;  // to store in, which paced launches share
+
+  /// Gives a launch what is left of its share, and returns its speed.
+  double admit(const Step& launch) {
+    const double working = launch.share * (1 - launch.idle);
+    const double waiting = launch.idle > 0 ? launch.share : 0;
+    const double speed = std::min(cores.covers(working), turns.covers(waiting));
+    cores.take(speed * working);
+    turns.take(speed * waiting);
+    return speed;
+  }
 
   [[nodiscard]] double inbound_busy() const {
     return demand.inbound ? 1 : std::min(1.0, demand.loads);
@@ -52,13 +60,10 @@ class Simulation {
   Simulation(std::span<const Profile> profiles, const Outline& outline)
       : steps_(outline.steps),
         costs_(profiles.front().overheads(outline.submission)),
-        calls_(profiles.front(), outline),
         wiring_(Wiring::of(steps_)),
-        lanes_(wiring_.streams),
-        enqueued_at_(steps_.size(), never),
-        host_(costs_.enqueue_run) {
+        host_(profiles.front(), outline, wiring_),
+        lanes_(wiring_.streams) {
     timeline_.steps.assign(steps_.size(), {never, never});
-    timeline_.usage.host = host_;
     const Volume traffic = outline.traffic();
     for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
       const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
@@ -71,35 +76,19 @@ class Simulation {
   }
 
   Timeline run() && {
-    enqueue();
+    Seconds next_call = host_.enqueue(now_, timeline_.steps);
     while (finished_ < steps_.size()) {
       const Seconds next_start = start_ready_steps();
       set_speeds();
-      advance(next_start);
+      advance(std::min(next_start, next_call));
+      next_call = host_.enqueue(now_, timeline_.steps);
     }
-    for (const OperationId sink : wiring_.sinks) {
-      host_ = std::max(host_ + costs_.sync, timeline_.steps[sink].end + costs_.completion);
-    }
-    timeline_.total = host_;
+    timeline_.total = host_.synchronize(timeline_.steps);
+    timeline_.usage.host = host_.time_in_calls();
     return std::move(timeline_);
   }
 
  private:
-  /// The host enqueues in plan order. It stops at a pageable copy, until that has finished.
-  void enqueue() {
-    const auto spend = [&](Seconds time) {
-      host_ += time;
-      timeline_.usage.host += time;
-    };
-    while (next_to_enqueue_ < steps_.size()) {
-      const OperationId id = next_to_enqueue_++;
-      spend(calls_.until_submitted(id));
-      enqueued_at_[id] = host_;
-      if (wiring_.signals[id]) spend(costs_.enqueue_event);
-      if (steps_[id].memory == Memory::Pageable) return;
-    }
-  }
-
   /// A tiny copy in goes to the compute engine, and nothing after it need wait for that to drain.
   [[nodiscard]] bool switches_engine(const Step& from, const Step& to) const {
     const auto is_inline = [&](const Step& step) {
@@ -111,7 +100,7 @@ class Simulation {
 
   [[nodiscard]] Seconds ready_at(const Lane& lane) const {
     const Step& step = steps_[lane.id()];
-    Seconds ready = std::max({lane.free_at, enqueued_at_[lane.id()], step.not_before});
+    Seconds ready = std::max({lane.free_at, host_.enqueued_at(lane.id()), step.not_before});
     const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
     for (const OperationId awaited : step.waits) {
       ready = std::max(ready + wait, timeline_.steps[awaited].end + costs_.handoff);
@@ -125,7 +114,7 @@ class Simulation {
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
     // pageable one the host has enqueued no more.
     if (device_class == DeviceClass::ImplicitSync && step.kind == StepKind::CopyOut &&
-        gpus_[step.gpu].launches_left > 0 && next_to_enqueue_ == steps_.size()) {
+        gpus_[step.gpu].launches_left > 0 && !host_.is_held()) {
       return false;
     }
     return std::ranges::none_of(running_, [&](const Lane* other) {
@@ -169,7 +158,7 @@ class Simulation {
   void set_speeds() {
     for (Gpu& gpu : gpus_) {
       gpu.demand = {};
-      gpu.vacant = Supply{};
+      gpu.cores = gpu.turns = Supply{};
     }
     for (Lane* lane : running_) ask(*lane);
 
@@ -201,8 +190,7 @@ class Simulation {
     Seconds time = std::max({phase.delay, phase.copy, phase.loads / Bus::most_pressure,
                              phase.stores / Bus::most_pressure});
     if (phase.compute > Seconds{}) {
-      const double got = gpu.vacant.covers(step.share);
-      gpu.vacant.take(step.share);
+      const double got = gpu.admit(step);
       time = got > 0 ? std::max(time, phase.compute / got) : never;
     }
     lane.speed = 1 / time.count();
@@ -223,6 +211,8 @@ class Simulation {
     Supply mapped{grant.kernels * (demand.loads + demand.stores)};
     Supply inbound;
     Supply outbound;
+    // Loads go the other way, so older launches' stores slow them but cannot stop them.
+    Supply trickle{gpus_[gpu].profile.kept(Path::MappedRead, Path::MappedWrite)};
     for (Lane* lane : running_) {
       const Step& step = steps_[lane->id()];
       const Phase& phase = lane->now();
@@ -234,8 +224,10 @@ class Simulation {
       } else if (phase.uses_bus()) {
         const double loads = phase.loads.count() * lane->speed;
         const double stores = phase.stores.count() * lane->speed;
-        const double got = std::min(
-            {mapped.covers(loads + stores), inbound.covers(loads), outbound.covers(stores)});
+        const double room =
+            std::max(mapped.covers(loads + stores), stores > 0 ? 0 : trickle.covers(loads));
+        const double got = std::min({room, inbound.covers(loads), outbound.covers(stores)});
+        trickle.take(got * loads);
         mapped.take(got * (loads + stores));
         inbound.take(got * loads);
         outbound.take(got * stores);
@@ -284,26 +276,19 @@ class Simulation {
     if (!lane.done() && switches_engine(step, steps_[lane.id()])) {
       lane.free_at += costs_.engine_switch;
     }
-    if (step.memory == Memory::Pageable) {
-      host_ = std::max(host_, now_);
-      enqueue();
-    }
   }
 
   const std::vector<Step>& steps_;
   const Overheads& costs_;
-  HostCalls calls_;
   std::vector<Gpu> gpus_;
   Wiring wiring_;
+  HostThread host_;
 
   std::vector<Lane> lanes_;
   std::vector<Lane*> running_;  // in the order that they started
   std::vector<Lane*> ready_;
-  std::vector<Seconds> enqueued_at_;
-  OperationId next_to_enqueue_ = 0;
   std::size_t finished_ = 0;
 
-  Seconds host_;
   Seconds now_{};
   double inbound_busy_ = 0;
   double outbound_busy_ = 0;

@@ -74,6 +74,8 @@ struct Footprint {
   /// Blocks that load the same mapped lines at once queue for them. This is a block's count of such
   /// lines, times the other blocks of its round that want them.
   double queued_lines = 0;
+  /// Mapped loads of part of a line, as where two blocks' runs meet. Each is a request of its own.
+  std::size_t short_loads = 0;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.

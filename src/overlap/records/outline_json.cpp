@@ -30,10 +30,11 @@ Json step_json(const Step& step) {
     if (step.loads || step.stores) {
       append(Json::array({traffic_json(step.loads), traffic_json(step.stores),
                           thousandths(step.rounds), step.crowded, step.round_trips}));
-      if (step.layers > 0 || step.queued_lines > 0) {
+      if (step.layers > 0 || step.queued_lines > 0 || step.idle > 0) {
         list.back().push_back(thousandths(step.layers));
         list.back().push_back(std::llround(step.queued_lines));
       }
+      if (step.idle > 0) list.back().push_back(thousandths(step.idle));
     }
   } else {
     append(step.bytes.count());
@@ -64,6 +65,7 @@ Step read_step(const Field& field, OperationId id) {
     if (mapped.raw().size() == 5) return step;
     step.layers = mapped[5].number(0, 1e18);
     step.queued_lines = mapped[6].number(0, 1e18);
+    if (mapped.raw().size() > 7) step.idle = mapped[7].number(0, 1);
   } else {
     step.bytes = field[3].bytes(1);
     if (length > 4) step.rows = field[4].whole(1, step.bytes.count());

@@ -109,6 +109,7 @@ void read_optional_fields(const Field& root, Profile& profile) {
   if (const auto share = root.find("lone_lockstep")) profile.lone_lockstep = share->number(0, 1);
   if (const auto share = root.find("convoy")) profile.convoy = share->number(0, 1);
   if (const auto time = root.find("line_queue_s")) profile.line_queue = time->seconds();
+  if (const auto time = root.find("paced_queueing_s")) profile.paced_queueing = time->seconds();
   if (const auto link = root.find("shared_link")) profile.shared_link = read_shared_link(*link);
 }
 
@@ -150,6 +151,7 @@ std::string to_text(const ProfileRecord& record) {
       {"duplex_copies", list_json(profile.duplex_copies, sized)},
       {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
       {"paced_stores", list_json(profile.paced_stores, paced)},
+      {"paced_queueing_s", to_json_value(profile.paced_queueing)},
       {"pitched_copies", list_json(profile.pitched_copies, pitched)},
       {"misaligned", mix(profile.misaligned)},
       {"misaligned_sizes", list_json(profile.misaligned_sizes, sized)},

@@ -1,6 +1,7 @@
 #include "overlap/kernels/spmv/spmv.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -71,6 +72,10 @@ Footprint Spmv::footprint(const Launch& launch) const {
   const Traffic x_traffic{.aligned = Bytes{sizeof(float)} * cached * (cache.grid / cache.cluster),
                           .gathers = entries.size() * (source_.columns - cached) / source_.columns};
 
+  // A tile starts within a line of each of these.
+  const std::size_t mapped_by_tile = std::ranges::count_if(
+      std::array{Tiles, Offsets, Indices, Values}, [&](BufferId id) { return launch.mapped[id]; });
+
   const auto in_short_runs = [](BufferId id, Region region) {
     return Access{id, region, {.misaligned = region.size()}};
   };
@@ -81,7 +86,8 @@ Footprint Spmv::footprint(const Launch& launch) const {
                     {Values, elements<float>(entries)}},
           .writes = {in_short_runs(Y, elements<float>(rows))},
           .rounds = launch.mapped[X] ? rounds_of(tiles.size(), cache.grid) : 0,
-          .round_trips = launch.mapped[X] ? 3U : 2U};  // x, a tile, and its entries
+          .round_trips = launch.mapped[X] ? 3U : 2U,  // x, a tile, and its entries
+          .short_loads = tiles.size() * mapped_by_tile};
 }
 
 void Spmv::fill(const Arrays& arrays) const {

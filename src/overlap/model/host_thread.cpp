@@ -1,0 +1,67 @@
+#include "overlap/model/host_thread.hpp"
+
+#include <algorithm>
+
+namespace overlap {
+
+HostThread::HostThread(const Profile& profile, const Outline& outline, const Wiring& wiring)
+    : steps_(outline.steps),
+      wiring_(wiring),
+      costs_(profile.overheads(outline.submission)),
+      submission_(outline.submission),
+      embedded_limit_(profile.embedded_copy_limit),
+      enqueued_at_(steps_.size(), never),
+      last_on_stream_(wiring.streams) {
+  spend(costs_.enqueue_run);
+}
+
+Seconds HostThread::enqueue(Seconds now, std::span<const Interval> ran) {
+  if (held_) {
+    if (ran[next_ - 1].end == never) return never;
+    clock_ = std::max(clock_, ran[next_ - 1].end);
+    held_ = false;
+  }
+  for (; next_ < steps_.size() && !held_; ++next_) {
+    const Step& step = steps_[next_];
+    std::optional<OperationId>& last = last_on_stream_[step.stream];
+    if (can_embed(step)) {
+      const Seconds idle_from = last ? ran[*last].end : Seconds{};
+      if (idle_from == never && now < clock_) return clock_;
+      if (idle_from <= clock_) spend(costs_.enqueue_embedded * (step.bytes / embedded_limit_));
+    }
+    spend(costs_.enqueue_event * step.waits.size() + call_time(step));
+    enqueued_at_[next_] = clock_;
+    if (wiring_.signals[next_]) spend(costs_.enqueue_event);
+    last = next_;
+    held_ = step.memory == Memory::Pageable;
+  }
+  return never;
+}
+
+Seconds HostThread::synchronize(std::span<const Interval> ran) const {
+  Seconds time = clock_;
+  for (const OperationId sink : wiring_.sinks) {
+    time = std::max(time + costs_.sync, ran[sink].end + costs_.completion);
+  }
+  return time;
+}
+
+Seconds HostThread::call_time(const Step& step) const {
+  if (step.kind == StepKind::CopyIn) return costs_.enqueue_copy_in;
+  if (step.kind == StepKind::CopyOut) return costs_.enqueue_copy_out;
+  if (submission_ == Submission::Graph) return costs_.enqueue_launch;
+  return std::max(Seconds{}, costs_.enqueue_launch + step.extra_enqueue);
+}
+
+/// The driver writes a small copy's bytes into its command, if it finds the stream idle.
+bool HostThread::can_embed(const Step& step) const {
+  return step.kind == StepKind::CopyIn && step.rows == 1 && embedded_limit_ &&
+         step.bytes <= embedded_limit_;
+}
+
+void HostThread::spend(Seconds time) {
+  clock_ += time;
+  in_calls_ += time;
+}
+
+}  // namespace overlap

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "overlap/model/outline.hpp"
+#include "overlap/model/profile.hpp"
+
+namespace overlap {
+
+constexpr Seconds never{std::numeric_limits<double>::infinity()};
+
+/// The timeline model's host, which enqueues a plan in order. It runs ahead of the simulation, as
+/// far as the next call that depends on what the device has done.
+class HostThread {
+ public:
+  HostThread(const Profile& profile, const Outline& outline, const Wiring& wiring);
+
+  /// `ran` holds each step's interval, which ends `never` if it has not ended by `now`. Returns
+  /// when to call again, should no step end before then.
+  Seconds enqueue(Seconds now, std::span<const Interval> ran);
+  /// When it has seen the end of every stream.
+  [[nodiscard]] Seconds synchronize(std::span<const Interval> ran) const;
+
+  [[nodiscard]] Seconds enqueued_at(OperationId id) const { return enqueued_at_[id]; }
+  /// By a pageable copy.
+  [[nodiscard]] bool is_held() const { return held_; }
+  [[nodiscard]] Seconds time_in_calls() const { return in_calls_; }
+
+ private:
+  [[nodiscard]] Seconds call_time(const Step& step) const;
+  [[nodiscard]] bool can_embed(const Step& step) const;
+  void spend(Seconds time);
+
+  const std::vector<Step>& steps_;
+  const Wiring& wiring_;
+  const Overheads& costs_;
+  Submission submission_;
+  Bytes embedded_limit_;
+
+  std::vector<Seconds> enqueued_at_;
+  std::vector<std::optional<OperationId>> last_on_stream_;
+  OperationId next_ = 0;
+  bool held_ = false;
+  Seconds clock_{};
+  Seconds in_calls_{};
+};
+
+}  // namespace overlap
