@@ -67,7 +67,7 @@ class Validate final : public Command {
   std::size_t count_ = 24;
   std::optional<std::string> profile_;
   Destination output_;
-  BenchOptions bench_{.tracing = Tracing::None, .time_per_problem = Seconds{0.8}};
+  BenchOptions bench_{.tracing = Tracing::None};
   DeviceChoice device_;
   Format format_ = Format::Table;
 };
