@@ -154,21 +154,6 @@ TEST(Timeline, ACopysSetUpWaitsALittleBehindPacedStores) {
   EXPECT_NEAR(milliseconds(simulate(profile, steps).steps[4].end), 5.2, 1e-9);
 }
 
-TEST(Timeline, ACopysSetUpTakesLongerAtAVolumeWhereTheSweepsDid) {
-  Profile profile = ideal_bus(40_GBps, 40_GBps);
-  const auto train = [](Bytes size, std::size_t transfers, Seconds gap) {
-    const Seconds time = size / 40_GBps + gap * (transfers - 1);
-    return SweepPoint{size, transfers, {time, time, time}};
-  };
-  profile.paths[Path::CopyIn].sweep = {train(4_MB, 64, 3us), train(400_MB, 1000, 5us)};
-  const auto time_of_ten = [&](Bytes each) {
-    return predict(profile, {{}, std::vector(10, copy(StepKind::CopyIn, each, 0))});
-  };
-  EXPECT_NEAR(time_of_ten(1_B * 400'000), 0.1, 1e-9);
-  EXPECT_NEAR(time_of_ten(4_MB), 1.01, 1e-9);
-  EXPECT_NEAR(time_of_ten(40_MB), 10.02, 1e-9);
-}
-
 TEST(Timeline, NarrowPitchedCopiesAreSlower) {
   Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.pitched_copies = {{100_B, 10_GBps, 10_GBps}, {4_KiB, 40_GBps, 40_GBps}};

@@ -10,11 +10,6 @@ SizeSweep::SizeSweep(const Rig& rig) : rig_(rig) {
       points_.push_back({path, size, 1, {}});
     for (const std::size_t transfers : {16, 64}) points_.push_back({path, 16_MiB, transfers, {}});
   }
-  // Copies as short as the last, but of more memory than the host's caches hold.
-  for (const Path path : {Path::CopyIn, Path::CopyOut}) {
-    const Bytes size = rig.first.capacity();
-    points_.push_back({path, size, size.count() / (256_KiB).count(), {}});
-  }
 }
 
 void SizeSweep::sample() {

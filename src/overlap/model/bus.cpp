@@ -14,9 +14,6 @@ Bus::Bus(const Profile& profile, Volume volume)
     const Bytes own = way_of(path) == Way::In ? volume.in : volume.out;
     alone_[path] = Rate{by_size_[path].at(log_of(own))};
   }
-  for (const Path path : {Path::CopyIn, Path::CopyOut}) {
-    cold_setup_[path] = profile.cold_setup(path, volume.in + volume.out);
-  }
 
   // Against the widest rows rather than a plain copy, which was measured at another size.
   for (const auto& [row, in, out] : profile.pitched_copies) {

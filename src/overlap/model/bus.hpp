@@ -40,7 +40,6 @@ class Bus {
 
   static Path path_of(const Step& copy);
   [[nodiscard]] Seconds copy_time(const Step& copy) const;
-  [[nodiscard]] Seconds cold_setup(Path path) const { return cold_setup_[path]; }
   [[nodiscard]] Seconds mapped_time(const Traffic& traffic, Path path) const;
   /// The time of one kernel's loads and stores together, given that of each alone.
   [[nodiscard]] Seconds mixed_time(Seconds loads, Seconds stores) const;
@@ -56,7 +55,6 @@ class Bus {
   Duplex misaligned_;
   PerPath<Rate> alone_;
   PerPath<Curve> by_size_;
-  PerPath<Seconds> cold_setup_;
   Curve pitched_in_;  // the share of the rate that is left, by the logarithm of the row's size
   Curve pitched_out_;
   Curve mix_cost_;  // the bus time of loads and stores together over their sum, by the loads' share

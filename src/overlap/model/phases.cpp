@@ -21,8 +21,7 @@ Phases copy_phases(const Step& step, const Profile& profile, const Overheads& co
   const Seconds setup = is_staged(path)                 ? profile.paths[path].fit.gap
                         : step.kind == StepKind::CopyIn ? costs.setup_copy_in
                                                         : costs.setup_copy_out;
-  return {Phase{.delay = setup + bus.cold_setup(path), .queues = true},
-          Phase{.copy = bus.copy_time(step)}};
+  return {Phase{.delay = setup, .queues = true}, Phase{.copy = bus.copy_time(step)}};
 }
 
 /// Loads, compute and stores overlap, but for a head and a tail of at most one round each.

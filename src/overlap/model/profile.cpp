@@ -29,20 +29,6 @@ Rate Profile::alone(Path path, Bytes volume) const {
   return {rate_by_size(path).at(log_of(volume))};
 }
 
-Seconds Profile::cold_setup(Path path, Bytes volume) const {
-  // Fewer transfers than this hide their gaps in the noise of the rate.
-  constexpr std::size_t long_train = 64;
-  const PathProfile& measured = paths[path];
-  const Curve rates = rate_by_size(path);
-  Curve gaps;
-  for (const auto& [size, transfers, time] : measured.sweep) {
-    if (transfers < long_train) continue;
-    const Seconds whole = measured.fit.latency + size / Rate{rates.at(log_of(size))};
-    gaps.add(log_of(size), ((time.median - whole) / (transfers - 1)).count());
-  }
-  return Seconds{std::max(0.0, gaps.at(log_of(volume)) - gaps.at(0))};
-}
-
 double Profile::kept(Path path, Path beside) const {
   return std::min(1.0, paths[path].beside[beside] / alone(path));
 }

@@ -212,8 +212,6 @@ struct Profile {
   [[nodiscard]] Curve rate_by_size(Path path) const;
   /// The rate alone while `volume` bytes cross in all: host caches make small volumes faster.
   [[nodiscard]] Rate alone(Path path, Bytes volume) const;
-  /// What a copy's set-up takes more at that volume, when no cache holds the start of its data.
-  [[nodiscard]] Seconds cold_setup(Path path, Bytes volume) const;
   [[nodiscard]] double kept(Path path, Path beside) const;
   /// By copies each way at once, while `volume` bytes cross in all.
   [[nodiscard]] Kept kept_in_duplex(Bytes volume) const;
