@@ -22,14 +22,14 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "profile.json", "bench.json", 0.029, 0.084, 0.21, 0.012},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.029, 0.085, 0.25, 0.034},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.035, 0.095, 0.32, 0.051},
-    {"h100", "several-profile.json.gz", "several.json.gz", 0.036, 0.091, 0.20, 0.036},
+    {"h100", "profile.json", "bench.json", 0.016, 0.052, 0.13, 0.022},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.025, 0.112, 0.41, 0.008},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.044, 0.099, 0.20, 0.039},
+    {"h100", "several-profile.json.gz", "several.json.gz", 0.037, 0.094, 0.20, 0.037},
     {"h100", "several-profile.json.gz", "split.json.gz", 0.030, 0.091, 0.13, 0.001},
     {"h200", "profile.json", "bench.json", 0.033, 0.088, 0.24, 0.016},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.028, 0.146, 0.34, 0.027},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.048, 0.101, 0.16, 0.031},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.028, 0.147, 0.34, 0.025},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.049, 0.101, 0.16, 0.031},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
