@@ -126,6 +126,19 @@ TEST_F(MappedLaunch, HidesItsLaterRoundTripsBehindItsLoads) {
   EXPECT_NEAR(time_with(40_MB), 2.1, 1e-9);
 }
 
+TEST_F(MappedLaunch, WaitsForEveryRoundTripIfLoneBlocksStayForSeveralRounds) {
+  profile.streams.first_load = 100us;
+  const auto cost_of_two_more_trips = [&](bool crowded) {
+    Step step = mapped({80_MB}, 1ms, {}, 2);
+    step.crowded = crowded;
+    const double with_one = time_of(step);
+    step.round_trips = 3;
+    return time_of(step) - with_one;
+  };
+  EXPECT_NEAR(cost_of_two_more_trips(false), 0.2, 1e-9);
+  EXPECT_NEAR(cost_of_two_more_trips(true), 0, 1e-9);
+}
+
 TEST(Crowding, APacedLaunchHoldsUpOnlyThoseThatShareItsPace) {
   const auto second_ends = [](double idle) {
     Outline steps{{}, {launch(10ms, 0), launch(1ms, 1)}};

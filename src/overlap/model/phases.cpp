@@ -63,11 +63,13 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
     last_round.compute += take(body.compute, stalled);
   }
 
-  // After the first round trip the bus has loads to carry, and they hide the later ones.
+  // After the first round trip the bus has loads to carry, and they hide the later ones. But lone
+  // blocks that stay for several rounds spend those trips, in step, on finding their work.
   const Seconds trips = step.loads ? costs.first_load * step.round_trips : Seconds{};
-  const Seconds first_trip = std::min(trips, costs.first_load);
-  first_loads.delay = trips - first_trip;
-  return {Phase{.delay = costs.setup_launch + first_trip},
+  if (step.crowded || step.rounds <= 1) {
+    first_loads.delay = std::max(Seconds{}, trips - costs.first_load);
+  }
+  return {Phase{.delay = costs.setup_launch + trips - first_loads.delay},
           first_loads,
           first_layer,
           body,
