@@ -115,18 +115,18 @@ TEST_F(MappedLaunch, KeepsLoadingBehindAnOlderOnesStores) {
   EXPECT_NEAR(milliseconds(simulate(profile, steps).steps[1].end), 1, 1e-9);
 }
 
-TEST_F(MappedLaunch, HidesItsLaterRoundTripsBehindItsLoads) {
+TEST_F(MappedLaunch, HidesTheWaitsForLaterBatchesBehindItsLoads) {
   profile.streams.first_load = 100us;
   const auto time_with = [&](Bytes loads) {
     Step step = mapped({loads}, 1ms, {}, 1);
-    step.round_trips = 4;
+    step.load_batches = 4;
     return time_of(step);
   };
   EXPECT_NEAR(time_with(4_MB), 1.4, 1e-9);
   EXPECT_NEAR(time_with(40_MB), 2.1, 1e-9);
 }
 
-TEST_F(MappedLaunch, WaitsForEveryRoundTripIfLoneBlocksStayForSeveralRounds) {
+TEST_F(MappedLaunch, WaitsForEveryRoundTripBeforeItsMainLoads) {
   profile.streams.first_load = 100us;
   const auto cost_of_two_more_trips = [&](bool crowded) {
     Step step = mapped({80_MB}, 1ms, {}, 2);
@@ -136,7 +136,7 @@ TEST_F(MappedLaunch, WaitsForEveryRoundTripIfLoneBlocksStayForSeveralRounds) {
     return time_of(step) - with_one;
   };
   EXPECT_NEAR(cost_of_two_more_trips(false), 0.2, 1e-9);
-  EXPECT_NEAR(cost_of_two_more_trips(true), 0, 1e-9);
+  EXPECT_NEAR(cost_of_two_more_trips(true), 0.2, 1e-9);
 }
 
 TEST(Crowding, APacedLaunchHoldsUpOnlyThoseThatShareItsPace) {

@@ -32,6 +32,13 @@ TEST(Floor, IsTheLongestOfTheKernelEachDirectionAndBothTogether) {
   EXPECT_NEAR(floor(30_GB, 30_GB, 5s), 5, 1e-9);
 }
 
+TEST(Floor, AllowsForTheHostsCacheWhenDataIsUpdatedInPlace) {
+  Profile profile = contended();
+  profile.duplex_copies = {{36_MB, 36_GBps, 36_GBps}, {72_MB, 30_GBps, 30_GBps}};
+  EXPECT_NEAR(floor_time(profile, {36_MB, 36_MB}, {}) / 1ms, 1.2, 1e-3);
+  EXPECT_NEAR(floor_time(profile, {36_MB, 36_MB}, {}, 36_MB) / 1ms, 1, 1e-3);
+}
+
 TEST(Ranking, NoPredictionBeatsTheFloor) {
   std::mt19937_64 random{4};
   for (int trial = 0; trial < 100; ++trial) {
@@ -98,6 +105,20 @@ TEST(Pacing, KeepsStepWithTheCopiesAndStopsShortOfTheKnee) {
   const Pacing heavy = choose_pacing(points, {38_GB, 90_GB});
   EXPECT_NEAR(heavy.rate / 30_GBps, 0.95, 0.05);
   EXPECT_NEAR(heavy.share, 1.0 / 3, 0.05);
+}
+
+TEST(Pacing, IsSlowerForMisalignedStoresWhichReachTheKneeSooner) {
+  Profile profile = contended();
+  profile.paced_stores = {{30_GBps, {38_GBps, 30_GBps}}};
+  profile.misaligned.out = 20_GBps;
+  const auto pace = [&](bool aligned) {
+    const Sketch sketch{
+        {{.name = "in", .size = 1_GB},
+         {.name = "out", .size = 3_GB, .direction = Direction::Out, .aligned = aligned}}};
+    return choose_pacing(profile, sketch).rate;
+  };
+  EXPECT_EQ(pace(true), choose_pacing(profile.paced_stores, {1_GB, 3_GB}).rate);
+  EXPECT_NEAR(pace(false) / pace(true), 0.5, 1e-3);
 }
 
 }  // namespace

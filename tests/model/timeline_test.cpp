@@ -126,6 +126,40 @@ TEST(Timeline, SharingAndMisalignmentDependOnTheVolume) {
   EXPECT_NEAR(misaligned(400_MB), 40, 1e-9);
 }
 
+TEST(Timeline, WhatIsUpdatedInPlaceFillsTheCacheOnceAndIsReadBackFromIt) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.duplex_copies = {{40_MB, 40_GBps, 40_GBps}, {80_MB, 20_GBps, 20_GBps}};
+  profile.read_back = {{40_MB, 1.25}};
+  const auto time_of = [&](std::size_t stream_out, Bytes in_place) {
+    return predict(profile,
+                   {{},
+                    {copy(StepKind::CopyIn, 40_MB, 0), copy(StepKind::CopyOut, 40_MB, stream_out)},
+                    in_place});
+  };
+  EXPECT_NEAR(time_of(1, {}), 2, 1e-9);
+  EXPECT_NEAR(time_of(1, 40_MB), 1, 1e-9);
+  EXPECT_NEAR(time_of(0, {}), 2, 1e-9);
+  EXPECT_NEAR(time_of(0, 40_MB), 1.8, 1e-9);
+  EXPECT_EQ(time_of(0, 900_MB), time_of(0, 40_MB));
+}
+
+TEST(Timeline, AFewMisalignedStoresCostMoreThanTheirShare) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.misaligned.out = 20_GBps;
+  const auto time_of = [&](Bytes misaligned) {
+    Step step = launch(1us, 0);
+    step.stores = {320_MB - misaligned, misaligned};
+    return predict(profile, {{}, {step}});
+  };
+  EXPECT_NEAR(time_of(40_MB), 9, 1e-9);
+  profile.sparse_misaligned_cost = 0.25;
+  EXPECT_NEAR(time_of({}), 8, 1e-9);
+  EXPECT_NEAR(time_of(20_MB), 9, 1e-9);
+  EXPECT_NEAR(time_of(40_MB), 10, 1e-9);
+  EXPECT_NEAR(time_of(180_MB), 13, 1e-9);
+  EXPECT_NEAR(time_of(320_MB), 16, 1e-9);
+}
+
 TEST(Timeline, TheHostPaysByTheByteForASmallCopyOnAnIdleStream) {
   Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.embedded_copy_limit = 20_KiB;

@@ -66,28 +66,50 @@ TEST(Version1, AWorkloadOpensWhole) {
 TEST(Files, OptionalFieldsAreKept) {
   const Json sized =
       Json::parse(R"([{"bytes": 4096, "in_bytes_per_s": 2e9, "out_bytes_per_s": 3e9}])");
-  for (const auto& [pointer, value] :
-       std::vector<std::pair<std::string, Json>>{{"/duplex_copies", sized},
-                                                 {"/misaligned_sizes", sized},
-                                                 {"/embedded_copy_bytes", 24576},
-                                                 {"/lone_lockstep", 0.5},
-                                                 {"/convoy", 0.25},
-                                                 {"/line_queue_s", 3e-8},
-                                                 {"/paced_queueing_s", 1e-6},
-                                                 {"/paths/copy_out/queueing_s", 2e-6},
-                                                 {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
+  for (const auto& [pointer, value] : std::vector<std::pair<std::string, Json>>{
+           {"/duplex_copies", sized},
+           {"/misaligned_sizes", sized},
+           {"/sparse_misaligned_cost", 0.3},
+           {"/read_back", Json::parse(R"([{"bytes": 4096, "gain": 1.2}])")},
+           {"/embedded_copy_bytes", 24576},
+           {"/lone_lockstep", 0.5},
+           {"/convoy", 0.25},
+           {"/line_queue_s", 3e-8},
+           {"/paced_queueing_s", 1e-6},
+           {"/paths/copy_out/queueing_s", 2e-6},
+           {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
     const Document profile = edited("profile.json", pointer, value);
     expect_kept(profile.text, to_text(parse_profile(profile)));
   }
   const Document bench = edited(
       "bench.json", "/benchmarks/0/steps/1",
       Json::parse(
-          R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 2, true, 1, 3.5, 40, 0.75]])"));
+          R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 2, true, 1, 3.5, 40, 0.75, 6]])"));
   const Step step = parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
   EXPECT_EQ(step.layers, 3.5);
   EXPECT_EQ(step.queued_lines, 40);
   EXPECT_EQ(step.idle, 0.75);
+  EXPECT_EQ(step.load_batches, 6U);
   expect_kept(bench.text, to_text(parse_bench(bench)));
+
+  const Document in_place = edited("bench.json", "/benchmarks/0/in_place_bytes", 4096);
+  EXPECT_EQ(parse_bench(in_place).problems.at(0).cases.at(0).outline.in_place, 4_KiB);
+  expect_kept(in_place.text, to_text(parse_bench(in_place)));
+}
+
+TEST(Files, BatchesThatWereStoredAsRoundTripsAreReadAsBatches) {
+  const auto waits_of = [](const char* tail) {
+    const std::string step = R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [0, 0, 0], 2, false, 3)";
+    const BenchRecord read =
+        parse_bench(edited("bench.json", "/benchmarks/0/steps/1", Json::parse(step + tail)));
+    const BenchRecord saved = parse_bench({"saved", to_text(read)});
+    const Step& launch = saved.problems.at(0).cases.at(0).outline.steps.at(1);
+    return std::pair{launch.round_trips, launch.load_batches};
+  };
+  using Waits = std::pair<std::size_t, std::size_t>;
+  EXPECT_EQ(waits_of("]]"), Waits(3, 1));
+  EXPECT_EQ(waits_of(", 1.5, 0]]"), Waits(1, 3));
+  EXPECT_EQ(waits_of(", 1.5, 0, 0, 1]]"), Waits(3, 1));
 }
 
 TEST(Files, AWrongFieldIsNamed) {

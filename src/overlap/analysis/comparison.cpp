@@ -106,13 +106,15 @@ Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench,
   std::size_t most_gpus = 1;
   for (const ProblemRecord& problem : bench.problems) {
     std::set<std::size_t> used;
+    Bytes in_place;
     for (const CaseRecord& record : problem.cases) {
+      in_place = record.outline.in_place;
       for (const Step& step : record.outline.steps) used.insert(step.gpu);
     }
     std::vector<Profile> gpus;
     gpus.reserve(used.size());
     for (const std::size_t gpu : used) gpus.push_back(profiles[std::min(gpu, profiles.size() - 1)]);
-    const Seconds floor = floor_time(gpus, problem.volume, problem.kernel_time);
+    const Seconds floor = floor_time(gpus, problem.volume, problem.kernel_time, in_place);
     for (const CaseRecord& record : problem.cases) {
       most_gpus = std::max(most_gpus, record.outline.gpus());
       const Timeline timeline = simulate(profiles, record.outline);

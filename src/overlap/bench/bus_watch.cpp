@@ -1,19 +1,27 @@
 #include "overlap/bench/bus_watch.hpp"
 
 #include "overlap/calibrate/contention.hpp"
+#include "overlap/calibrate/misalignment.hpp"
 #include "overlap/model/pacing.hpp"
 #include "overlap/records/bench_file.hpp"
 
 namespace overlap {
 
 BusWatch::BusWatch(const DeviceShape& shape) : rig_(bus_check_size * 2, shape) {
-  PacedStores paced{rig_, rate_of(Path::CopyIn), rate_of(Path::MappedWrite)};
-  for (int round = 0; round < 7; ++round) paced.sample();
+  const Rate stores = rate_of(Path::MappedWrite);
+  seen_.paths[Path::MappedWrite].beside[Path::MappedWrite] = stores;
+  PacedStores paced{rig_, rate_of(Path::CopyIn), stores};
+  Misalignment misalignment{rig_};
+  for (int round = 0; round < 7; ++round) {
+    paced.sample();
+    misalignment.sample();
+  }
   paced.report(seen_);
+  misalignment.report(seen_);
 }
 
-Pacing BusWatch::pacing_for(Volume volume) const {
-  return choose_pacing(seen_.paced_stores, volume);
+Pacing BusWatch::pacing_for(const Workload& workload) const {
+  return choose_pacing(seen_, workload);
 }
 
 Rate BusWatch::rate_of(Path path) const {

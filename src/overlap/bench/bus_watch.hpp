@@ -11,7 +11,7 @@ class BusWatch {
  public:
   explicit BusWatch(const DeviceShape& shape);
 
-  [[nodiscard]] Pacing pacing_for(Volume volume) const;
+  [[nodiscard]] Pacing pacing_for(const Workload& workload) const;
   [[nodiscard]] Duplex check() const { return {rate_of(Path::CopyIn), rate_of(Path::CopyOut)}; }
 
  private:

@@ -129,10 +129,9 @@ class RunOnGpu final : public ProblemRun {
 
   void prepare_cases(const BenchItem& item) {
     for (const Stage& stage : stages()) load(stage);
-    std::vector<Candidate> cases =
-        plan_cases(problem_, item, options_,
-                   options_.paced ? context_.bus.pacing_for(record_.volume) : Pacing{},
-                   split_ ? time_tasks() : TaskTimes{});
+    std::vector<Candidate> cases = plan_cases(
+        problem_, item, options_, options_.paced ? context_.bus.pacing_for(problem_) : Pacing{},
+        split_ ? time_tasks() : TaskTimes{});
 
     std::map<std::size_t, std::vector<Seconds>> extra_enqueue;  // by task
     for (auto& [strategy, plan, used] : cases) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "overlap/calibrate/contention.hpp"
+#include "overlap/calibrate/misalignment.hpp"
 #include "overlap/calibrate/patterns.hpp"
 #include "overlap/calibrate/pipelines.hpp"
 #include "overlap/calibrate/queueing.hpp"
@@ -44,10 +45,11 @@ Calibration calibrate(Machine& machine, const Progress& progress) {
   PathPairs pairs{rig, rough};
   DuplexSizes duplex{rig, rough};
   Queueing queueing{rig, rough};
+  Misalignment misalignment{rig};
   Patterns patterns{rig, rough};
   Pipelines pipelines{machine.shape, rough};
-  const std::array<Probe*, 7> probes{&sweep,    &paced,    &pairs,    &duplex,
-                                     &queueing, &patterns, &pipelines};
+  const std::array<Probe*, 8> probes{&sweep,    &paced,        &pairs,    &duplex,
+                                     &queueing, &misalignment, &patterns, &pipelines};
   for (int round = 1; round <= fewest_rounds || std::chrono::steady_clock::now() < deadline;
        ++round) {
     progress("calibrating: round " + std::to_string(round));

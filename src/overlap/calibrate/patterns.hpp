@@ -2,31 +2,21 @@
 
 #include <functional>
 #include <initializer_list>
-#include <vector>
 
-#include "overlap/calibrate/rig.hpp"
+#include "overlap/calibrate/experiments.hpp"
 
 namespace overlap {
 
-/// Traffic that is not one plain run of bytes: a kernel's mixes of loads and stores, misaligned and
-/// gathered accesses, pitched copies, and a copy beside a kernel.
-class Patterns final : public Probe {
+/// Traffic that is not one plain run of bytes: a kernel's mixes of loads and stores, gathers,
+/// pitched and tiny copies, a copy of what has just been written, and a copy beside a kernel.
+class Patterns final : public Experiments {
  public:
   /// `rough` holds each path's rate alone.
   Patterns(const Rig& rig, const Profile& rough);
-  void sample() override;
-  void report(Profile& profile) const override;
 
  private:
-  struct Experiment {
-    Path path;  // whose side runs it, and whose latency is taken off
-    std::function<void()> enqueue;
-    std::function<void(Profile&, Seconds)> record;
-    std::vector<Seconds> samples;
-  };
-
   void add_mixes();
-  void add_misaligned_accesses();
+  void add_read_backs();
   void add_gathers();
   void add_pitched_copies();
   void add_inline_copies();
@@ -36,9 +26,7 @@ class Patterns final : public Probe {
   void add_registering();
   void add_copy_beside_kernel(Rate copy_rate);
 
-  const Rig& rig_;
   Event copied_ = make_event();
-  std::vector<Experiment> experiments_;
 };
 
 }  // namespace overlap

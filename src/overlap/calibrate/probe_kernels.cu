@@ -14,8 +14,9 @@ constexpr unsigned round_words = 12;
 struct Lane {
   std::size_t words;
   unsigned tile;  // the words of one round
+  unsigned skewed = 0;
 
-  /// Of those, how many there are in this round.
+  /// How many of a tile's words there are in this round.
   [[nodiscard]] __device__ unsigned length(std::size_t round) const {
     const std::size_t begin = round * tile;
     return begin + tile <= words ? tile : begin < words ? words - begin : 0;
@@ -49,7 +50,7 @@ __global__ void __launch_bounds__(threads)
     pacer.wait(round, rounds);
     const unsigned to_store = stores.length(round);
     for (unsigned at = threadIdx.x; at < to_store; at += threads) {
-      target[round * stores.tile + at] = sum;
+      target[round * stores.tile + at + (at < stores.skewed ? 1 : 0)] = sum;
     }
   }
   keep(sum);
@@ -74,7 +75,8 @@ void move_words(const WordTraffic& traffic, std::size_t blocks, StreamHandle str
     return Lane{size.count() / sizeof(unsigned), each * threads - (traffic.ragged && each ? 1 : 0)};
   };
   const Lane loads = lane(traffic.loads, load_words);
-  const Lane stores = lane(traffic.stores, round_words - load_words);
+  Lane stores = lane(traffic.stores, round_words - load_words);
+  stores.skewed = static_cast<unsigned>(traffic.skewed * stores.tile);
   const std::size_t rounds = std::max(loads.rounds(), stores.rounds());
   move_kernel<<<std::min(blocks, rounds), threads, 0, stream>>>(
       reinterpret_cast<const unsigned*>(traffic.source), loads,

@@ -15,6 +15,7 @@ struct WordTraffic {
   Rate pace;  // of the stores; zero for none
   /// Its tiles have an odd count of words, so that they start at every place in a line.
   bool ragged = false;
+  double skewed = 0;  // the share of each tile's stores that lie one word off
 };
 
 /// Loads and stores advance in proportion, in coalesced runs.

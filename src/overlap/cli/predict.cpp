@@ -88,7 +88,8 @@ class Predict final : public Command {
     const auto& slowness = subject.times.slowness;
     answer.floor =
         floor_time(profiles, answer.volume,
-                   answer.kernel_time * (slowness.empty() ? 1 : std::ranges::min(slowness)));
+                   answer.kernel_time * (slowness.empty() ? 1 : std::ranges::min(slowness)),
+                   bytes_in_place(workload.buffers()));
     answer.warnings = range_warnings(profile, answer.volume, answer.ranked.front().chunks);
     add_assumptions(answer, subject);
     print(console.out(), answer_view(answer), format_);

@@ -72,8 +72,7 @@ class Chooser {
         question_.shares.empty() ? std::vector(gpus_.size(), 1.0) : question_.shares, gpus_.size());
     if ((!strategy || strategy >= Strategy::Hybrid) && problem_.can_pace()) {
       const GpuSwitch current{gpus_.front()};
-      options.pacing =
-          choose_pacing(machine_profile().profile.paced_stores, Volume::of(problem_.buffers()));
+      options.pacing = choose_pacing(machine_profile().profile, problem_);
     }
     std::vector<Candidate> candidates =
         make_plans(problem_, question_.strategies, question_.chunk_counts, options);
@@ -131,7 +130,7 @@ class Chooser {
   void add_predictions(Choice& choice, const Prediction& best) const {
     choice.predicted = best.time;
     choice.floor = floor_time(Gpus{profiles_, gpus_}.distinct(), Volume::of(problem_.buffers()),
-                              times_.total());
+                              times_.total(), bytes_in_place(problem_.buffers()));
     choice.finishes = best.finishes;
     if (const auto* composite = dynamic_cast<const Composite*>(&request_.declared)) {
       choice.apart = TaskTimes{times_apart({profiles_, gpus_}, *composite, problem_.buffers(),

@@ -5,10 +5,14 @@
 
 namespace overlap {
 
-Bus::Bus(const Profile& profile, Volume volume)
-    : profile_(profile),
-      duplex_(profile.kept_in_duplex(volume.in + volume.out)),
-      misaligned_(profile.misaligned_at(volume)) {
+Bus::Bus(const Profile& profile, Volume volume, Bytes in_place)
+    : profile_(profile), misaligned_(profile.misaligned_at(volume)) {
+  // What is updated in place takes room in the host's cache once, and is read back from there.
+  in_place = std::min({in_place, volume.in, volume.out});
+  duplex_ = profile.kept_in_duplex(volume.in + volume.out - in_place);
+  read_back_ = profile.read_back_gain(volume, in_place);
+  duplex_.in /= read_back_;  // or the cache would count twice
+
   for (const Path path : path_names.values()) {
     by_size_[path] = profile.rate_by_size(path);
     const Bytes own = way_of(path) == Way::In ? volume.in : volume.out;
@@ -55,13 +59,19 @@ Seconds Bus::copy_time(const Step& copy) const {
   // A large volume outgrows the host's cache, and a short copy does not reach its full speed.
   const Path path = path_of(copy);
   const Rate by_size{by_size_[path].at(log_of(copy.bytes))};
-  return copy.bytes / (std::min(alone_[path], by_size) * left);
+  const double gain = path == Path::CopyIn ? read_back_ : 1;
+  return copy.bytes / (std::min(alone_[path], by_size) * left * gain);
 }
 
 Seconds Bus::mapped_time(const Traffic& traffic, Path path) const {
-  const Rate misaligned = path == Path::MappedRead ? misaligned_.in : misaligned_.out;
-  return traffic.aligned / alone_[path] + traffic.misaligned / misaligned +
-         Seconds{static_cast<double>(traffic.gathers) / profile_.gathers_per_second};
+  const Seconds gathers{static_cast<double>(traffic.gathers) / profile_.gathers_per_second};
+  if (path == Path::MappedRead) {
+    return gathers + traffic.aligned / (alone_[path] * read_back_) +
+           traffic.misaligned / misaligned_.in;
+  }
+  const Bytes runs = traffic.aligned + traffic.misaligned;
+  const double slow = profile_.misaligned_share(traffic);
+  return gathers + runs / alone_[path] * (1 - slow) + runs / misaligned_.out * slow;
 }
 
 Seconds Bus::mixed_time(Seconds loads, Seconds stores) const {

@@ -36,7 +36,8 @@ class Bus {
   /// A kernel that could fill its path this many times over presses on it as hard as any can.
   static constexpr double most_pressure = 2;
 
-  Bus(const Profile& profile, Volume volume);
+  /// `in_place` is the part of the input that the output overwrites.
+  Bus(const Profile& profile, Volume volume, Bytes in_place = {});
 
   static Path path_of(const Step& copy);
   [[nodiscard]] Seconds copy_time(const Step& copy) const;
@@ -53,6 +54,7 @@ class Bus {
   const Profile& profile_;
   Kept duplex_;
   Duplex misaligned_;
+  double read_back_ = 1;  // the gain of loads and pinned copies in
   PerPath<Rate> alone_;
   PerPath<Curve> by_size_;
   Curve pitched_in_;  // the share of the rate that is left, by the logarithm of the row's size

@@ -8,11 +8,13 @@ namespace overlap {
 namespace {
 
 /// Every pair of rates that calibration saw the bus carry at once.
-std::vector<Duplex> operating_points(const Profile& profile, Volume volume) {
+std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Bytes in_place) {
+  in_place = std::min({in_place, volume.in, volume.out});
+  const double gain = profile.read_back_gain(volume, in_place);
   std::vector<Duplex> points = profile.mapped_mixes;
   for (const PacedPoint& paced : profile.paced_stores) points.push_back(paced.achieved);
   for (const Path in : {Path::CopyIn, Path::MappedRead}) {
-    points.push_back({profile.alone(in, volume.in), {}});
+    points.push_back({profile.alone(in, volume.in) * gain, {}});
     for (const Path out : {Path::CopyOut, Path::MappedWrite}) {
       points.push_back({profile.paths[in].beside[out], profile.paths[out].beside[in]});
     }
@@ -21,7 +23,7 @@ std::vector<Duplex> operating_points(const Profile& profile, Volume volume) {
     points.push_back({{}, profile.alone(out, volume.out)});
   }
   if (!profile.duplex_copies.empty()) {
-    const Kept kept = profile.kept_in_duplex(volume.in + volume.out);
+    const Kept kept = profile.kept_in_duplex(volume.in + volume.out - in_place);
     points.push_back({profile.alone(Path::CopyIn, volume.in) * kept.in,
                       profile.alone(Path::CopyOut, volume.out) * kept.out});
   }
@@ -30,9 +32,9 @@ std::vector<Duplex> operating_points(const Profile& profile, Volume volume) {
 
 }  // namespace
 
-Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel) {
+Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes in_place) {
   // A linear programme with two constraints: its best answer divides the time between two points.
-  const std::vector<Duplex> points = operating_points(profile, volume);
+  const std::vector<Duplex> points = operating_points(profile, volume, in_place);
   const double in = volume.in.real();
   const double out = volume.out.real();
   double best = std::numeric_limits<double>::infinity();
@@ -49,9 +51,10 @@ Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel) {
   return std::max(kernel, Seconds{best});
 }
 
-Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel) {
+Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel, Bytes in_place) {
   double speed = 0;
-  for (const Profile& profile : gpus) speed += 1 / floor_time(profile, volume, kernel).count();
+  for (const Profile& profile : gpus)
+    speed += 1 / floor_time(profile, volume, kernel, in_place).count();
   return Seconds{1 / speed};
 }
 

@@ -69,6 +69,7 @@ Step launch_step(const Launch& launch, const Footprint& footprint) {
   if (step.loads) {
     step.loads.gathers += footprint.short_loads;
     step.round_trips = footprint.round_trips;
+    step.load_batches = footprint.load_batches;
     step.queued_lines = footprint.queued_lines;
   }
   return step;
@@ -101,7 +102,7 @@ std::vector<Seconds> Outline::finishes(std::span<const Interval> ran) const {
 
 Outline outline(const Workload& workload, const Plan& plan, const PlanTimes& times,
                 Submission submission, std::span<const int> gpus) {
-  Outline result{submission, {}};
+  Outline result{submission, {}, bytes_in_place(workload.buffers())};
   result.steps.reserve(plan.operations.size());
   std::vector<Group> groups(times.size());
   for (const Operation& operation : plan.operations) {

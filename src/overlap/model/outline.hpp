@@ -43,12 +43,14 @@ struct Step : Ordering {
   double queued_lines = 0;
 
   double idle = 0;  // the share of `alone` that a paced launch spends waiting for its turns
+  std::size_t load_batches = 1;
 };
 
 /// A plan as the models see it. It needs no workload, so a bench file can store it.
 struct Outline {
   Submission submission = Submission::Streams;
   std::vector<Step> steps;
+  Bytes in_place;  // host memory that the plan both reads and writes
 
   /// The bytes that cross each way, with re-reads.
   [[nodiscard]] Volume traffic() const;

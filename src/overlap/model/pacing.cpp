@@ -1,10 +1,11 @@
 #include "overlap/model/pacing.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace overlap {
 
-Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume) {
+Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume, double slowdown) {
   if (paced_stores.empty() || !volume.in || !volume.out) return {};
   const Duplex knee = std::ranges::max(paced_stores, {}, [](const PacedPoint& point) {
                         return point.achieved.in + point.achieved.out;
@@ -14,8 +15,21 @@ Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume) {
   constexpr double lead = 1.15;
   constexpr double margin = 0.98;
   const Seconds copies = volume.in / knee.in;
-  const Rate rate = std::min(volume.out / copies * lead, knee.out * margin);
+  const Rate rate = std::min(volume.out / copies * lead, knee.out * (margin / slowdown));
   return {rate, std::min(1.0, copies / (volume.out / rate))};
+}
+
+Pacing choose_pacing(const Profile& profile, const Workload& workload) {
+  Traffic stores;
+  for (const Piece& piece : workload.split(1)) {
+    for (const Access& write : workload.footprint({piece}).writes) stores += write.traffic;
+  }
+  const Volume volume = Volume::of(workload.buffers());
+  const double at_worst = std::max(
+      1.0, profile.alone(Path::MappedWrite, volume.out) / profile.misaligned_at(volume).out);
+  return choose_pacing(
+      profile.paced_stores, volume,
+      stores.misaligned ? std::lerp(1.0, at_worst, profile.misaligned_share(stores)) : 1);
 }
 
 }  // namespace overlap

@@ -63,13 +63,10 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
     last_round.compute += take(body.compute, stalled);
   }
 
-  // After the first round trip the bus has loads to carry, and they hide the later ones. But lone
-  // blocks that stay for several rounds spend those trips, in step, on finding their work.
+  // From the first batch on, the bus has loads to carry, and they hide the waits for later ones.
+  first_loads.delay = costs.first_load * (step.load_batches - 1);
   const Seconds trips = step.loads ? costs.first_load * step.round_trips : Seconds{};
-  if (step.crowded || step.rounds <= 1) {
-    first_loads.delay = std::max(Seconds{}, trips - costs.first_load);
-  }
-  return {Phase{.delay = costs.setup_launch + trips - first_loads.delay},
+  return {Phase{.delay = costs.setup_launch + trips},
           first_loads,
           first_layer,
           body,

@@ -1,6 +1,7 @@
 #include "overlap/model/profile.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace overlap {
 
@@ -55,6 +56,20 @@ Duplex Profile::misaligned_at(Volume volume) const {
     stores.add(log_of(size), out.bytes_per_second);
   }
   return {Rate{loads.at(log_of(volume.in))}, Rate{stores.at(log_of(volume.out))}};
+}
+
+double Profile::misaligned_share(const Traffic& stores) const {
+  if (!stores.misaligned) return 0;
+  const double share = stores.misaligned / (stores.aligned + stores.misaligned);
+  if (share < sparse_share) return sparse_misaligned_cost * share / sparse_share;
+  return std::lerp(sparse_misaligned_cost, 1.0, (share - sparse_share) / (1 - sparse_share));
+}
+
+double Profile::read_back_gain(Volume volume, Bytes in_place) const {
+  if (!in_place) return 1;
+  Curve gains;
+  for (const auto& [size, gain] : read_back) gains.add(log_of(size), gain);
+  return std::lerp(1.0, gains.at(log_of(volume.out)), in_place / volume.in);
 }
 
 }  // namespace overlap

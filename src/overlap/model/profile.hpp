@@ -100,6 +100,16 @@ struct SizedPoint {
   Rate out;
 };
 
+/// How much faster memory is read if the GPU has just written it, and so left it in the host's
+/// cache.
+struct ReadBack {
+  Bytes size;
+  double gain = 1;
+};
+
+/// The share of a kernel's stores that `Profile::sparse_misaligned_cost` is for.
+constexpr double sparse_share = 0.125;
+
 /// The share of its rate alone that each direction keeps.
 struct Kept {
   double in = 1;
@@ -206,6 +216,10 @@ struct Profile {
   Seconds line_queue{};  // for each of a launch's `queued_lines`
   /// How long a copy's set-up waits behind mapped stores that just fill their path.
   Seconds paced_queueing{};
+  /// What misaligning a few stores costs, over what misaligning all does. Each holds up those
+  /// behind it while the host fetches its line, and only close ones share that wait.
+  double sparse_misaligned_cost = sparse_share;
+  std::vector<ReadBack> read_back;
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.
@@ -216,6 +230,10 @@ struct Profile {
   /// By copies each way at once, while `volume` bytes cross in all.
   [[nodiscard]] Kept kept_in_duplex(Bytes volume) const;
   [[nodiscard]] Duplex misaligned_at(Volume volume) const;
+  /// The share of these stores that, in effect, go at the misaligned rate.
+  [[nodiscard]] double misaligned_share(const Traffic& stores) const;
+  /// For all the input, of which the output overwrites `in_place`.
+  [[nodiscard]] double read_back_gain(Volume volume, Bytes in_place) const;
   [[nodiscard]] const Overheads& overheads(Submission submission) const {
     return submission == Submission::Graph ? graph : streams;
   }

@@ -45,9 +45,7 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
   }
   PlanOptions common{.budget = question.budget,
                      .shares = checked_shares(question.shares, gpus.profiles.size())};
-  if (question.paced) {
-    common.pacing = choose_pacing(profile.paced_stores, Volume::of(workload.buffers()));
-  }
+  if (question.paced) common.pacing = choose_pacing(profile, workload);
   const Seconds kernel = times.total() / gpus.profiles.size();
 
   std::vector<Prediction> predictions;

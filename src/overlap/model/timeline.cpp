@@ -67,7 +67,7 @@ class Simulation {
     const Volume traffic = outline.traffic();
     for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
       const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
-      gpus_.push_back({profile, {profile, traffic}});
+      gpus_.push_back({profile, {profile, traffic, outline.in_place}});
     }
     for (OperationId id = 0; id < steps_.size(); ++id) {
       lanes_[steps_[id].stream].queue.push_back(id);

@@ -93,6 +93,15 @@ struct Volume {
   }
 };
 
+/// The bytes that are in both parts of a `Volume`.
+inline Bytes bytes_in_place(std::span<const Buffer> buffers) {
+  Bytes total;
+  for (const Buffer& buffer : buffers) {
+    if (buffer.direction == Direction::InOut) total += buffer.size();
+  }
+  return total;
+}
+
 /// Where each of a workload's buffers lies, on the host or the device. It owns nothing.
 struct Arrays {
   std::span<const Buffer> buffers;

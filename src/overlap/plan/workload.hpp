@@ -76,6 +76,8 @@ struct Footprint {
   double queued_lines = 0;
   /// Mapped loads of part of a line, as where two blocks' runs meet. Each is a request of its own.
   std::size_t short_loads = 0;
+  /// In how many batches a thread makes its main loads, if it waits for each before the next.
+  std::size_t load_batches = 1;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.

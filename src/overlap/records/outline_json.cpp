@@ -3,6 +3,7 @@
 //   [kind, stream, waits, ns alone, share, extra ns to enqueue, mapped traffic if there is any]
 
 #include <cmath>
+#include <utility>
 
 #include "overlap/records/parts_json.hpp"
 #include "overlap/strategies/strategy.hpp"
@@ -22,19 +23,28 @@ Traffic read_traffic(const Field& field) {
 
 double thousandths(double value) { return std::ceil(value * 1000) / 1000; }
 
+Json mapped_json(const Step& step) {
+  Json list =
+      Json::array({traffic_json(step.loads), traffic_json(step.stores), thousandths(step.rounds),
+                   step.crowded, step.round_trips, thousandths(step.layers),
+                   std::llround(step.queued_lines), thousandths(step.idle), step.load_batches});
+  // Trailing defaults are left out.
+  const std::ptrdiff_t length = step.load_batches > 1 || (step.round_trips > 1 && step.layers > 0)
+                                    ? 9
+                                : step.idle > 0                            ? 8
+                                : step.layers > 0 || step.queued_lines > 0 ? 7
+                                                                           : 5;
+  list.erase(list.begin() + length, list.end());
+  return list;
+}
+
 Json step_json(const Step& step) {
   Json list = Json::array({kind_names[step.kind], step.stream, step.waits});
   const auto append = [&](const auto&... values) { (list.push_back(values), ...); };
   if (step.kind == StepKind::Launch) {
     append(nanoseconds(step.alone), thousandths(step.share), nanoseconds(step.extra_enqueue));
     if (step.loads || step.stores) {
-      append(Json::array({traffic_json(step.loads), traffic_json(step.stores),
-                          thousandths(step.rounds), step.crowded, step.round_trips}));
-      if (step.layers > 0 || step.queued_lines > 0 || step.idle > 0) {
-        list.back().push_back(thousandths(step.layers));
-        list.back().push_back(std::llround(step.queued_lines));
-      }
-      if (step.idle > 0) list.back().push_back(thousandths(step.idle));
+      append(mapped_json(step));
     }
   } else {
     append(step.bytes.count());
@@ -42,6 +52,26 @@ Json step_json(const Step& step) {
     if (step.memory != Memory::Pinned) append(memory_names[step.memory]);
   }
   return list;
+}
+
+void read_mapped(const Field& list, Step& step) {
+  const std::size_t length = list.raw().size();
+  step.loads = read_traffic(list[0]);
+  step.stores = read_traffic(list[1]);
+  step.rounds = list[2].number(0, 1e18);
+  step.crowded = list[3].flag();
+  step.round_trips = list[4].whole(0, 1'000'000);
+  if (length > 5) {
+    step.layers = list[5].number(0, 1e18);
+    step.queued_lines = list[6].number(0, 1e18);
+  }
+  if (length > 7) step.idle = list[7].number(0, 1);
+  if (length > 8) {
+    step.load_batches = list[8].whole(1, 1'000'000);
+  } else if (step.round_trips > 1 && step.layers > 0) {
+    // Such a list is of a synthetic launch, and gives its batches as round trips.
+    std::swap(step.round_trips, step.load_batches);
+  }
 }
 
 Step read_step(const Field& field, OperationId id) {
@@ -55,17 +85,7 @@ Step read_step(const Field& field, OperationId id) {
     step.alone = field[3].nanoseconds(0);
     step.share = field[4].number(1e-3, 1);
     step.extra_enqueue = field[5].nanoseconds(-1e9);
-    if (length == 6) return step;
-    const Field mapped = field[6];
-    step.loads = read_traffic(mapped[0]);
-    step.stores = read_traffic(mapped[1]);
-    step.rounds = mapped[2].number(0, 1e18);
-    step.crowded = mapped[3].flag();
-    step.round_trips = mapped[4].whole(0, 1'000'000);
-    if (mapped.raw().size() == 5) return step;
-    step.layers = mapped[5].number(0, 1e18);
-    step.queued_lines = mapped[6].number(0, 1e18);
-    if (mapped.raw().size() > 7) step.idle = mapped[7].number(0, 1);
+    if (length > 6) read_mapped(field[6], step);
   } else {
     step.bytes = field[3].bytes(1);
     if (length > 4) step.rows = field[4].whole(1, step.bytes.count());

@@ -110,6 +110,12 @@ void read_optional_fields(const Field& root, Profile& profile) {
   if (const auto share = root.find("convoy")) profile.convoy = share->number(0, 1);
   if (const auto time = root.find("line_queue_s")) profile.line_queue = time->seconds();
   if (const auto time = root.find("paced_queueing_s")) profile.paced_queueing = time->seconds();
+  if (const auto share = root.find("sparse_misaligned_cost"))
+    profile.sparse_misaligned_cost = share->number(0, 1);
+  if (const auto points = root.find("read_back")) {
+    for (const Field& point : points->items())
+      profile.read_back.push_back({point["bytes"].bytes(1), point["gain"].number(1, 1e6)});
+  }
   if (const auto link = root.find("shared_link")) profile.shared_link = read_shared_link(*link);
 }
 
@@ -139,6 +145,9 @@ std::string to_text(const ProfileRecord& record) {
   const auto sized = [](const SizedPoint& point) {
     return rates_json(point.in, point.out, {{"bytes", point.size.count()}});
   };
+  const auto read_back = [](const ReadBack& point) {
+    return Json{{"bytes", point.size.count()}, {"gain", rounded(point.gain)}};
+  };
   Json file{
       {"format", profile_format},
       {"version", profile_version},
@@ -149,12 +158,14 @@ std::string to_text(const ProfileRecord& record) {
       {"registering_bytes_per_s", to_json_value(profile.registering)},
       {"paths", paths},
       {"duplex_copies", list_json(profile.duplex_copies, sized)},
+      {"read_back", list_json(profile.read_back, read_back)},
       {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
       {"paced_stores", list_json(profile.paced_stores, paced)},
       {"paced_queueing_s", to_json_value(profile.paced_queueing)},
       {"pitched_copies", list_json(profile.pitched_copies, pitched)},
       {"misaligned", mix(profile.misaligned)},
       {"misaligned_sizes", list_json(profile.misaligned_sizes, sized)},
+      {"sparse_misaligned_cost", rounded(profile.sparse_misaligned_cost)},
       {"gathers_per_s", rounded(profile.gathers_per_second)},
       {"inline_copy_bytes", profile.inline_copy_limit.count()},
       {"embedded_copy_bytes", profile.embedded_copy_limit.count()},

@@ -1,5 +1,6 @@
 #include "overlap/kernels/synthetic/synthetic.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -12,6 +13,8 @@ namespace overlap {
 namespace {
 
 using Word = std::uint32_t;
+
+constexpr std::size_t warp_size = 32;
 
 std::vector<Buffer> describe(const Synthetic::Recipe& recipe) {
   std::vector<Buffer> buffers;
@@ -74,8 +77,8 @@ Footprint Synthetic::footprint(const Launch& launch) const {
   Footprint footprint{
       .rounds = rounds_of(tiles.size(), resident_blocks()),
       .crowded = tiles.size() > 3 * device_.multiprocessors,
-      .round_trips = 0,
       .layers = static_cast<double>(tiles.size()) / static_cast<double>(device_.multiprocessors)};
+  std::size_t batches = 0;
   for (BufferId id = 0; id < recipe_.arrays.size(); ++id) {
     const auto& [direction, words, halo, period] = recipe_.arrays[id];
     const Bytes touched = Bytes{sizeof(Word)} * (words + halo) * tiles.size();
@@ -86,10 +89,14 @@ Footprint Synthetic::footprint(const Launch& launch) const {
                             : elements<Word>({tiles.begin * words, tiles.end * words + halo}),
                         aligned ? Traffic{.aligned = touched} : Traffic{.misaligned = touched}};
     if (buffers()[id].is_input()) {
-      footprint.reads.push_back(access);
+      // A warp that loads only a few words makes as many requests as a full one.
+      const Bytes requested =
+          Bytes{sizeof(Word)} * round_up(words + halo, warp_size) * tiles.size();
+      footprint.reads.push_back(aligned ? access
+                                        : Access{id, access.region, {.misaligned = requested}});
       // A thread takes its loads in fours, and then the rest one by one.
       const std::size_t loads = ceil_div(words + halo, threads);
-      if (launch.mapped[id]) footprint.round_trips += loads / loads_ahead + loads % loads_ahead;
+      if (launch.mapped[id]) batches += loads / loads_ahead + loads % loads_ahead;
       if (launch.mapped[id] && period > 0) {
         const double readers =
             static_cast<double>(tiles.size()) / footprint.rounds / static_cast<double>(period);
@@ -99,6 +106,7 @@ Footprint Synthetic::footprint(const Launch& launch) const {
     }
     if (buffers()[id].is_output()) footprint.writes.push_back(access);
   }
+  footprint.load_batches = std::max<std::size_t>(1, batches);
   return footprint;
 }
 
