@@ -34,7 +34,8 @@ TEST(Floor, IsTheLongestOfTheKernelEachDirectionAndBothTogether) {
 
 TEST(Floor, AllowsForTheHostsCacheWhenDataIsUpdatedInPlace) {
   Profile profile = contended();
-  profile.duplex_copies = {{36_MB, 36_GBps, 36_GBps}, {72_MB, 30_GBps, 30_GBps}};
+  profile.duplex_copies = {{72_MB, 30_GBps, 30_GBps}};
+  profile.in_place_copies = {{72_MB, 36_GBps, 36_GBps}};
   EXPECT_NEAR(floor_time(profile, {36_MB, 36_MB}, {}) / 1ms, 1.2, 1e-3);
   EXPECT_NEAR(floor_time(profile, {36_MB, 36_MB}, {}, 36_MB) / 1ms, 1, 1e-3);
 }

@@ -126,9 +126,10 @@ TEST(Timeline, SharingAndMisalignmentDependOnTheVolume) {
   EXPECT_NEAR(misaligned(400_MB), 40, 1e-9);
 }
 
-TEST(Timeline, WhatIsUpdatedInPlaceFillsTheCacheOnceAndIsReadBackFromIt) {
+TEST(Timeline, WhatIsUpdatedInPlaceIsReadBackFromTheHostsCache) {
   Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.duplex_copies = {{40_MB, 40_GBps, 40_GBps}, {80_MB, 20_GBps, 20_GBps}};
+  profile.duplex_copies = {{80_MB, 20_GBps, 20_GBps}};
+  profile.in_place_copies = {{80_MB, 40_GBps, 40_GBps}, {800_MB, 20_GBps, 20_GBps}};
   profile.read_back = {{40_MB, 1.25}};
   const auto time_of = [&](std::size_t stream_out, Bytes in_place) {
     return predict(profile,
@@ -137,6 +138,7 @@ TEST(Timeline, WhatIsUpdatedInPlaceFillsTheCacheOnceAndIsReadBackFromIt) {
                     in_place});
   };
   EXPECT_NEAR(time_of(1, {}), 2, 1e-9);
+  EXPECT_NEAR(time_of(1, 20_MB), 4.0 / 3, 1e-9);
   EXPECT_NEAR(time_of(1, 40_MB), 1, 1e-9);
   EXPECT_NEAR(time_of(0, {}), 2, 1e-9);
   EXPECT_NEAR(time_of(0, 40_MB), 1.8, 1e-9);
@@ -148,7 +150,7 @@ TEST(Timeline, AFewMisalignedStoresCostMoreThanTheirShare) {
   profile.misaligned.out = 20_GBps;
   const auto time_of = [&](Bytes misaligned) {
     Step step = launch(1us, 0);
-    step.stores = {320_MB - misaligned, misaligned};
+    step.stores = {Bytes{(320_MB).count() - misaligned.count()}, misaligned};
     return predict(profile, {{}, {step}});
   };
   EXPECT_NEAR(time_of(40_MB), 9, 1e-9);

@@ -68,6 +68,7 @@ TEST(Files, OptionalFieldsAreKept) {
       Json::parse(R"([{"bytes": 4096, "in_bytes_per_s": 2e9, "out_bytes_per_s": 3e9}])");
   for (const auto& [pointer, value] : std::vector<std::pair<std::string, Json>>{
            {"/duplex_copies", sized},
+           {"/in_place_copies", sized},
            {"/misaligned_sizes", sized},
            {"/sparse_misaligned_cost", 0.3},
            {"/read_back", Json::parse(R"([{"bytes": 4096, "gain": 1.2}])")},

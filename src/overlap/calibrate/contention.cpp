@@ -10,11 +10,14 @@ Race::Race(const Rig& rig, Runner first, Runner second, Seconds length)
 
 Rate Race::rate(std::size_t index) const { return {quantile(lanes_[index].rates, 0.5)}; }
 
-void Race::run(const Lane& lane, Bytes size) {
+void Race::run(const Lane& lane, Bytes size) const {
   const Side& side = *lane.side;
   OVERLAP_CUDA(cudaEventRecord(lane.start.get(), side.stream()));
   if (lane.runner.pace > Rate{}) {
     side.enqueue_paced_stores(size, lane.runner.pace);
+  } else if (lane.runner.in_place) {
+    OVERLAP_CUDA(cudaMemcpyAsync(side.device(), lanes_[1].side->pinned(), size.count(),
+                                 cudaMemcpyHostToDevice, side.stream()));
   } else {
     side.enqueue(lane.runner.path, size);
   }
@@ -95,14 +98,17 @@ void PathPairs::report(Profile& profile) const {
 }
 
 DuplexSizes::DuplexSizes(const Rig& rig, const Profile& rough) {
-  for (const Bytes each : {2_MiB, 5_MiB, 12_MiB, 32_MiB, 64_MiB, 160_MiB}) {
+  for (const Bytes each : {2_MiB, 5_MiB, 12_MiB, 20_MiB, 32_MiB, 64_MiB, 160_MiB}) {
     const auto copy_on = [&](Path path) {
       return Race::Runner{path, rough.alone(path, each), {}, rough.paths[path].fit.latency};
     };
-    const Race::Runner in = copy_on(Path::CopyIn);
+    Race::Runner in = copy_on(Path::CopyIn);
     const Race::Runner out = copy_on(Path::CopyOut);
     const Seconds length = each / in.alone;
-    points_.push_back({length, {rig, in, out, length}});
+    for (const bool in_place : {false, true}) {
+      in.in_place = in_place;
+      points_.push_back({length, {rig, in, out, length}});
+    }
   }
 }
 
@@ -113,8 +119,8 @@ void DuplexSizes::sample() {
 void DuplexSizes::report(Profile& profile) const {
   for (const auto& [length, race] : points_) {
     const double moved = (race.rate(0) + race.rate(1)).bytes_per_second * length.count();
-    profile.duplex_copies.push_back(
-        {Bytes{static_cast<std::size_t>(moved)}, race.rate(0), race.rate(1)});
+    auto& points = race.runner(0).in_place ? profile.in_place_copies : profile.duplex_copies;
+    points.push_back({Bytes{static_cast<std::size_t>(moved)}, race.rate(0), race.rate(1)});
   }
 }
 

@@ -13,8 +13,9 @@ class Race {
   struct Runner {
     Path path;
     Rate alone;
-    Rate pace;          // for mapped stores
-    Seconds latency{};  // of its span, in which it moves nothing
+    Rate pace;              // for mapped stores
+    Seconds latency{};      // of its span, in which it moves nothing
+    bool in_place = false;  // it is a copy in, of the memory that the other writes
   };
 
   /// Long enough that the moments at each end, when one runs alone, are a small correction.
@@ -34,7 +35,7 @@ class Race {
     std::vector<double> rates;
   };
 
-  static void run(const Lane& lane, Bytes size);
+  void run(const Lane& lane, Bytes size) const;
   void run_both(std::array<Bytes, 2> sizes) const;
 
   std::array<Lane, 2> lanes_;
@@ -53,7 +54,7 @@ class PathPairs final : public Probe {
   std::vector<Race> races_;
 };
 
-/// A copy each way, at sizes from inside the host's cache to past it.
+/// A copy each way, at sizes from inside the host's cache to past it, on two buffers and on one.
 class DuplexSizes final : public Probe {
  public:
   /// `rough` holds each path's sweep.

@@ -229,9 +229,10 @@ Margins fit_margins(const Profile& profile, std::span<const Trial> trials) {
     }
   }
   const double drift = wander.empty() ? 0 : quantile(wander, 0.5);
-  // The trials are chosen to be awkward, so what holds eight in ten of them holds nine of others.
-  return {std::exp(-std::hypot(std::min(0.0, quantile(errors, 0.1)), drift)),
-          std::exp(std::hypot(std::max(0.0, quantile(errors, 0.9)), drift))};
+  // The trials are chosen to be awkward, so what holds 85% of them holds about 90% of other runs.
+  constexpr double tail = 0.075;
+  return {std::exp(-std::hypot(std::min(0.0, quantile(errors, tail)), drift)),
+          std::exp(std::hypot(std::max(0.0, quantile(errors, 1 - tail)), drift))};
 }
 
 }  // namespace overlap

@@ -1,18 +1,45 @@
 #include "overlap/calibrate/misalignment.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <memory>
 
-#include "overlap/calibrate/probe_kernels.hpp"
+#include "overlap/kernels/synthetic/synthetic.hpp"
 
 namespace overlap {
 namespace {
 
-/// A block for each tile, as most kernels have.
-std::function<void()> by_tile(const Side& side, WordTraffic traffic) {
-  return [&side, traffic] {
-    move_words(traffic, std::numeric_limits<std::size_t>::max(), side.stream());
-  };
+/// Odd, so that tiles start at every place in a line, and far from a whole number of blocks'
+/// widths.
+constexpr std::size_t ragged_words = 1905;
+constexpr std::size_t whole_words = 1792;
+constexpr std::size_t sparse_words = 257;
+static_assert(sparse_words - 1 == sparse_share * (sparse_words - 1 + whole_words));
+
+struct Mapped {
+  Synthetic::Array array;
+  std::byte* address;
+};
+
+/// Moves `size` bytes of the mapped arrays. A kernel that loads, meets at a barrier and then
+/// stores, as most do, stores misaligned words up to a quarter faster than one that only stores.
+std::function<void()> synthetic_launch(const Side& side, Bytes size,
+                                       std::initializer_list<Mapped> mapped) {
+  Synthetic::Recipe recipe{.arrays = {{Direction::In, Synthetic::threads}}, .spins = 128};
+  std::vector<std::byte*> addresses{side.device()};
+  Bytes tile;
+  for (const auto& [array, address] : mapped) {
+    recipe.arrays.push_back(array);
+    addresses.push_back(address);
+    tile += 4_B * array.words;
+  }
+  recipe.tiles = size.count() / tile.count();
+  const auto problem = std::make_shared<Synthetic>(recipe, DeviceShape{});
+  return
+      [&side, problem, launcher = problem->launcher(), launch = Launch{problem->split(1).front()},
+       arrays = Arrays{problem->buffers(), addresses}] {
+        launcher(launch, arrays, side.stream());
+        OVERLAP_CUDA(cudaGetLastError());
+      };
 }
 
 }  // namespace
@@ -25,9 +52,11 @@ Misalignment::Misalignment(const Rig& rig) : Experiments(rig) {
 
 void Misalignment::add_size(Bytes size) {
   const auto& [from, to] = rig();
-  add({Path::MappedRead, by_tile(from, {.source = from.pinned(), .loads = size, .ragged = true}),
+  add({Path::MappedRead,
+       synthetic_launch(from, size, {{{Direction::In, ragged_words}, from.pinned()}}),
        [=](Profile& profile, Seconds time) { profile.misaligned.in = size / time; }});
-  add({Path::MappedWrite, by_tile(to, {.target = to.pinned(), .stores = size, .ragged = true}),
+  add({Path::MappedWrite,
+       synthetic_launch(to, size, {{{Direction::Out, ragged_words}, to.pinned()}}),
        [=](Profile& profile, Seconds time) {
          profile.misaligned.out = size / time;
          profile.misaligned_sizes.push_back({size, profile.misaligned.in, profile.misaligned.out});
@@ -36,10 +65,11 @@ void Misalignment::add_size(Bytes size) {
 
 void Misalignment::add_sparse_stores(Bytes size) {
   const Side& to = rig().second;
-  add({Path::MappedWrite, by_tile(to, {.target = to.pinned(), .stores = size}),
+  const Mapped whole{{Direction::Out, whole_words}, to.pinned()};
+  const Mapped sparse{{Direction::Out, sparse_words}, to.pinned() + size.count()};
+  add({Path::MappedWrite, synthetic_launch(to, size, {whole}),
        [this](Profile& /*profile*/, Seconds time) { aligned_time_ = time; }});
-  add({Path::MappedWrite,
-       by_tile(to, {.target = to.pinned(), .stores = size, .skewed = sparse_share}),
+  add({Path::MappedWrite, synthetic_launch(to, size, {sparse, whole}),
        [=, this](Profile& profile, Seconds time) {
          const Seconds whole_cost = size / profile.misaligned.out - aligned_time_;
          if (whole_cost <= Seconds{}) return;

@@ -7,7 +7,7 @@ namespace overlap {
 /// Mapped loads and stores in runs that straddle cache lines.
 class Misalignment final : public Experiments {
  public:
-  /// The rig needs 96 MiB a side.
+  /// The rig needs 128 MiB a side.
   explicit Misalignment(const Rig& rig);
 
  private:

@@ -14,9 +14,8 @@ constexpr unsigned round_words = 12;
 struct Lane {
   std::size_t words;
   unsigned tile;  // the words of one round
-  unsigned skewed = 0;
 
-  /// How many of a tile's words there are in this round.
+  /// Of those, how many there are in this round.
   [[nodiscard]] __device__ unsigned length(std::size_t round) const {
     const std::size_t begin = round * tile;
     return begin + tile <= words ? tile : begin < words ? words - begin : 0;
@@ -50,7 +49,7 @@ __global__ void __launch_bounds__(threads)
     pacer.wait(round, rounds);
     const unsigned to_store = stores.length(round);
     for (unsigned at = threadIdx.x; at < to_store; at += threads) {
-      target[round * stores.tile + at + (at < stores.skewed ? 1 : 0)] = sum;
+      target[round * stores.tile + at] = sum;
     }
   }
   keep(sum);
@@ -72,11 +71,10 @@ void move_words(const WordTraffic& traffic, std::size_t blocks, StreamHandle str
   const auto load_words = static_cast<unsigned>(
       std::lround(round_words * (traffic.loads / (traffic.loads + traffic.stores))));
   const auto lane = [&](Bytes size, unsigned each) {
-    return Lane{size.count() / sizeof(unsigned), each * threads - (traffic.ragged && each ? 1 : 0)};
+    return Lane{size.count() / sizeof(unsigned), each * threads};
   };
   const Lane loads = lane(traffic.loads, load_words);
-  Lane stores = lane(traffic.stores, round_words - load_words);
-  stores.skewed = static_cast<unsigned>(traffic.skewed * stores.tile);
+  const Lane stores = lane(traffic.stores, round_words - load_words);
   const std::size_t rounds = std::max(loads.rounds(), stores.rounds());
   move_kernel<<<std::min(blocks, rounds), threads, 0, stream>>>(
       reinterpret_cast<const unsigned*>(traffic.source), loads,

@@ -13,9 +13,6 @@ struct WordTraffic {
   std::byte* target = nullptr;
   Bytes stores;
   Rate pace;  // of the stores; zero for none
-  /// Its tiles have an odd count of words, so that they start at every place in a line.
-  bool ragged = false;
-  double skewed = 0;  // the share of each tile's stores that lie one word off
 };
 
 /// Loads and stores advance in proportion, in coalesced runs.

@@ -32,6 +32,7 @@ void scale_direction(Profile& profile, Way way, double factor) {
   std::ranges::for_each(profile.mapped_mixes, scale);
   std::ranges::for_each(profile.pitched_copies, scale);
   std::ranges::for_each(profile.duplex_copies, scale);
+  std::ranges::for_each(profile.in_place_copies, scale);
   std::ranges::for_each(profile.misaligned_sizes, scale);
   scale(profile.misaligned);
   for (PacedPoint& paced : profile.paced_stores) {

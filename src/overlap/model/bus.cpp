@@ -6,11 +6,10 @@
 namespace overlap {
 
 Bus::Bus(const Profile& profile, Volume volume, Bytes in_place)
-    : profile_(profile), misaligned_(profile.misaligned_at(volume)) {
-  // What is updated in place takes room in the host's cache once, and is read back from there.
-  in_place = std::min({in_place, volume.in, volume.out});
-  duplex_ = profile.kept_in_duplex(volume.in + volume.out - in_place);
-  read_back_ = profile.read_back_gain(volume, in_place);
+    : profile_(profile),
+      duplex_(profile.kept_in_duplex(volume, in_place)),
+      misaligned_(profile.misaligned_at(volume)),
+      read_back_(profile.read_back_gain(volume, in_place)) {
   duplex_.in /= read_back_;  // or the cache would count twice
 
   for (const Path path : path_names.values()) {

@@ -54,7 +54,7 @@ class Bus {
   const Profile& profile_;
   Kept duplex_;
   Duplex misaligned_;
-  double read_back_ = 1;  // the gain of loads and pinned copies in
+  double read_back_;  // the gain of loads and pinned copies in
   PerPath<Rate> alone_;
   PerPath<Curve> by_size_;
   Curve pitched_in_;  // the share of the rate that is left, by the logarithm of the row's size

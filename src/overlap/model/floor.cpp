@@ -9,7 +9,6 @@ namespace {
 
 /// Every pair of rates that calibration saw the bus carry at once.
 std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Bytes in_place) {
-  in_place = std::min({in_place, volume.in, volume.out});
   const double gain = profile.read_back_gain(volume, in_place);
   std::vector<Duplex> points = profile.mapped_mixes;
   for (const PacedPoint& paced : profile.paced_stores) points.push_back(paced.achieved);
@@ -23,7 +22,7 @@ std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Byte
     points.push_back({{}, profile.alone(out, volume.out)});
   }
   if (!profile.duplex_copies.empty()) {
-    const Kept kept = profile.kept_in_duplex(volume.in + volume.out - in_place);
+    const Kept kept = profile.kept_in_duplex(volume, in_place);
     points.push_back({profile.alone(Path::CopyIn, volume.in) * kept.in,
                       profile.alone(Path::CopyOut, volume.out) * kept.out});
   }

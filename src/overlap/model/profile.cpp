@@ -4,6 +4,22 @@
 #include <cmath>
 
 namespace overlap {
+namespace {
+
+/// At most all, since a plan need not move the whole of a buffer.
+double share_of(Bytes part, Bytes whole) { return part < whole ? part / whole : 1; }
+
+Kept kept_at(const Profile& profile, const std::vector<SizedPoint>& points, Bytes volume) {
+  Curve kept_in;
+  Curve kept_out;
+  for (const auto& [size, in, out] : points) {
+    kept_in.add(log_of(size), std::min(1.0, in / profile.alone(Path::CopyIn, size / 2)));
+    kept_out.add(log_of(size), std::min(1.0, out / profile.alone(Path::CopyOut, size / 2)));
+  }
+  return {kept_in.at(log_of(volume)), kept_out.at(log_of(volume))};
+}
+
+}  // namespace
 
 SizeRange PathProfile::range() const {
   if (sweep.empty()) return {};
@@ -38,13 +54,16 @@ Kept Profile::kept_in_duplex(Bytes volume) const {
   if (duplex_copies.empty()) {
     return {kept(Path::CopyIn, Path::CopyOut), kept(Path::CopyOut, Path::CopyIn)};
   }
-  Curve kept_in;
-  Curve kept_out;
-  for (const auto& [size, in, out] : duplex_copies) {
-    kept_in.add(log_of(size), std::min(1.0, in / alone(Path::CopyIn, size / 2)));
-    kept_out.add(log_of(size), std::min(1.0, out / alone(Path::CopyOut, size / 2)));
-  }
-  return {kept_in.at(log_of(volume)), kept_out.at(log_of(volume))};
+  return kept_at(*this, duplex_copies, volume);
+}
+
+Kept Profile::kept_in_duplex(Volume volume, Bytes in_place) const {
+  const Kept apart = kept_in_duplex(volume.in + volume.out);
+  if (!in_place || in_place_copies.empty()) return apart;
+  // All that is written competes for the cache.
+  const Kept cached = kept_at(*this, in_place_copies, volume.out * 2);
+  return {std::lerp(apart.in, cached.in, share_of(in_place, volume.in)),
+          std::lerp(apart.out, cached.out, share_of(in_place, volume.out))};
 }
 
 Duplex Profile::misaligned_at(Volume volume) const {
@@ -69,7 +88,7 @@ double Profile::read_back_gain(Volume volume, Bytes in_place) const {
   if (!in_place) return 1;
   Curve gains;
   for (const auto& [size, gain] : read_back) gains.add(log_of(size), gain);
-  return std::lerp(1.0, gains.at(log_of(volume.out)), in_place / volume.in);
+  return std::lerp(1.0, gains.at(log_of(volume.out)), share_of(in_place, volume.in));
 }
 
 }  // namespace overlap

@@ -220,6 +220,7 @@ struct Profile {
   /// behind it while the host fetches its line, and only close ones share that wait.
   double sparse_misaligned_cost = sparse_share;
   std::vector<ReadBack> read_back;
+  std::vector<SizedPoint> in_place_copies;  // as `duplex_copies`, but both of the same memory
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.
@@ -229,10 +230,12 @@ struct Profile {
   [[nodiscard]] double kept(Path path, Path beside) const;
   /// By copies each way at once, while `volume` bytes cross in all.
   [[nodiscard]] Kept kept_in_duplex(Bytes volume) const;
+  /// The same if the output overwrites `in_place` of the input.
+  [[nodiscard]] Kept kept_in_duplex(Volume volume, Bytes in_place) const;
   [[nodiscard]] Duplex misaligned_at(Volume volume) const;
   /// The share of these stores that, in effect, go at the misaligned rate.
   [[nodiscard]] double misaligned_share(const Traffic& stores) const;
-  /// For all the input, of which the output overwrites `in_place`.
+  /// Over all of the input.
   [[nodiscard]] double read_back_gain(Volume volume, Bytes in_place) const;
   [[nodiscard]] const Overheads& overheads(Submission submission) const {
     return submission == Submission::Graph ? graph : streams;

@@ -23,8 +23,6 @@ class Bytes {
     return *this;
   }
   friend constexpr Bytes operator+(Bytes a, Bytes b) { return a += b; }
-  /// `b` must not be the greater.
-  friend constexpr Bytes operator-(Bytes a, Bytes b) { return Bytes{a.count_ - b.count_}; }
   friend constexpr Bytes operator*(Bytes a, std::size_t n) { return Bytes{a.count_ * n}; }
   friend constexpr Bytes operator/(Bytes a, std::size_t n) { return Bytes{a.count_ / n}; }
   friend constexpr double operator/(Bytes a, Bytes b) { return a.real() / b.real(); }

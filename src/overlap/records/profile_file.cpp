@@ -103,6 +103,7 @@ std::vector<SizedPoint> read_sized_points(const std::optional<Field>& list) {
 /// Without one of these, the model leaves that effect out.
 void read_optional_fields(const Field& root, Profile& profile) {
   profile.duplex_copies = read_sized_points(root.find("duplex_copies"));
+  profile.in_place_copies = read_sized_points(root.find("in_place_copies"));
   profile.misaligned_sizes = read_sized_points(root.find("misaligned_sizes"));
   if (const auto size = root.find("embedded_copy_bytes"))
     profile.embedded_copy_limit = size->bytes();
@@ -158,6 +159,7 @@ std::string to_text(const ProfileRecord& record) {
       {"registering_bytes_per_s", to_json_value(profile.registering)},
       {"paths", paths},
       {"duplex_copies", list_json(profile.duplex_copies, sized)},
+      {"in_place_copies", list_json(profile.in_place_copies, sized)},
       {"read_back", list_json(profile.read_back, read_back)},
       {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
       {"paced_stores", list_json(profile.paced_stores, paced)},
