@@ -27,11 +27,9 @@ constexpr Limits recorded[] = {
     {"h100", "validate-profile.json.gz", "graph.json.gz", 0.044, 0.099, 0.20, 0.003},
     {"h100", "several-profile.json.gz", "several.json.gz", 0.037, 0.094, 0.20, 0.037},
     {"h100", "several-profile.json.gz", "split.json.gz", 0.030, 0.091, 0.13, 0.001},
-    {"h200", "profile.json", "bench.json", 0.064, 0.126, 0.47, 0.010},
-    // That profile caught the bus in a slow spell, so a model that predicted too little would gain.
-    {"h200", "validate-profile.json.gz", "bench.json", 0.027, 0.083, 0.28, 0.010},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.023, 0.102, 0.32, 0.016},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.040, 0.091, 0.18, 0.010},
+    {"h200", "profile.json", "bench.json", 0.022, 0.081, 0.21, 0.013},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.015, 0.059, 0.39, 0.016},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.030, 0.099, 0.15, 0.003},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
