@@ -1,7 +1,9 @@
 #include "overlap/cli/console.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cctype>
+#include <chrono>
 #include <csignal>
 #include <ostream>
 #include <utility>
@@ -9,13 +11,28 @@
 namespace overlap::cli {
 namespace {
 
-volatile std::sig_atomic_t stop_requested = 0;
+using Clock = std::chrono::steady_clock;
+
+constexpr Clock::time_point not_yet = Clock::time_point::max();
+std::atomic<Clock::time_point> stop_requested{not_yet};
+
+/// Launchers and `timeout` send a signal twice in a row, and mean it once. A person who presses
+/// Ctrl-C again does so later, and wants the program to end at once.
+void request_stop(int signal) {
+  constexpr std::chrono::milliseconds echo{250};
+  const Clock::time_point now = Clock::now();
+  Clock::time_point first = not_yet;
+  if (stop_requested.compare_exchange_strong(first, now)) return;
+  if (signal == SIGINT && now - first > echo) {
+    std::signal(SIGINT, SIG_DFL);
+    std::raise(SIGINT);
+  }
+}
 
 void catch_signal(int signal) {
   struct sigaction action{};
-  action.sa_handler = [](int) { stop_requested = 1; };
-  // A second Ctrl-C ends the program at once. Launchers often send SIGTERM twice, and mean it once.
-  action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
+  action.sa_handler = request_stop;
+  action.sa_flags = SA_RESTART;
   sigaction(signal, &action, nullptr);
 }
 
@@ -40,7 +57,7 @@ Progress Console::progress() {
   catch_signal(SIGINT);
   catch_signal(SIGTERM);
   return {[this](const std::string& activity) {
-    if (stop_requested != 0) throw Interrupted{};
+    if (stop_requested.load() != not_yet) throw Interrupted{};
     show(terminal_ ? activity : activity.substr(0, activity.rfind(':')));
   }};
 }
