@@ -43,10 +43,10 @@ TEST_F(MappedLaunch, PaysForItsPatternOfAccess) {
 }
 
 TEST_F(MappedLaunch, OverlapsLittleInOneRoundAndMoreWithEachFurtherOne) {
-  const auto time_in = [&](double rounds) { return time_of(mapped({40_MB}, 1ms, {}, rounds)); };
-  EXPECT_NEAR(time_in(1), 2, 1e-9);
-  EXPECT_NEAR(time_in(4), 1.25, 1e-9);
-  EXPECT_NEAR(time_in(1000), 1.001, 1e-9);
+  const auto time_in = [&](double rounds) { return time_of(mapped({80_MB}, 1ms, {}, rounds)); };
+  EXPECT_NEAR(time_in(1), 3, 1e-9);
+  EXPECT_NEAR(time_in(4), 2.25, 1e-9);
+  EXPECT_NEAR(time_in(1000), 2.001, 1e-9);
 }
 
 TEST_F(MappedLaunch, StoresAfterItsFirstLayerOfBlocks) {
@@ -61,7 +61,36 @@ TEST_F(MappedLaunch, StoresAfterItsFirstLayerOfBlocks) {
 TEST_F(MappedLaunch, LosesOverlapAsLoadsAndComputeComeToABalance) {
   profile.convoy = 0.2;
   EXPECT_NEAR(time_of(mapped({40_MB}, 1ms)), 1.2, 1e-9);
-  EXPECT_NEAR(time_of(mapped({40_MB}, 10ms)), 10.02, 1e-9);
+  EXPECT_NEAR(time_of(mapped({400_MB}, 1ms)), 10.02, 1e-9);
+}
+
+TEST_F(MappedLaunch, HidesItsConvoysBehindLongerCompute) {
+  profile.convoy = 0.2;
+  EXPECT_NEAR(time_of(mapped({40_MB}, 1100us)), 1 + 0.2 / 1.1, 1e-9);
+  EXPECT_NEAR(time_of(mapped({40_MB}, 1300us)), 1.3, 1e-9);
+}
+
+TEST_F(MappedLaunch, KeepsACrowdInConvoyOnlyWithNarrowBatches) {
+  profile.convoy = 0.2;
+  const auto time_with = [&](double narrow_batches) {
+    Step step = mapped({40_MB}, 1ms);
+    step.crowded = true;
+    step.narrow_batches = narrow_batches;
+    return time_of(step);
+  };
+  EXPECT_NEAR(time_with(0.5), 1, 1e-9);
+  EXPECT_NEAR(time_with(1.5), 1.1, 1e-9);
+  EXPECT_NEAR(time_with(5), 1.2, 1e-9);
+}
+
+TEST_F(MappedLaunch, LosesOneRoundToItsFirstConvoyHoweverLongItRuns) {
+  const auto rounds_lost = [&](std::size_t rounds, Seconds compute) {
+    const Step step = mapped({40_MB * rounds}, compute * rounds, {}, static_cast<double>(rounds));
+    return time_of(step) - static_cast<double>(rounds);
+  };
+  EXPECT_NEAR(rounds_lost(10, 1ms), 2, 1e-9);
+  EXPECT_NEAR(rounds_lost(100, 1ms), 2, 1e-9);
+  EXPECT_NEAR(rounds_lost(100, 500us), 0.5, 1e-9);  // only the last round's compute
 }
 
 TEST_F(MappedLaunch, FormsNoConvoyWhileItWaitsForTheBus) {
@@ -76,6 +105,8 @@ TEST_F(MappedLaunch, QueuesForLinesThatItsBlocksShare) {
   Step step = mapped({40_MB}, 1us);
   step.queued_lines = 10'000;
   EXPECT_NEAR(time_of(step), 1.5, 1e-9);
+  step.narrow_batches = 2;
+  EXPECT_NEAR(time_of(step), 2.5, 1e-9);
 }
 
 TEST_F(MappedLaunch, TakesNoLessThanItsLongestPartAndNoMoreThanTheirSum) {
@@ -91,6 +122,7 @@ TEST_F(MappedLaunch, TakesNoLessThanItsLongestPartAndNoMoreThanTheirSum) {
     Step step = mapped({40_MB * loads}, 1ms * compute, {40_MB * stores}, 6 * share(random));
     step.layers = 8 * share(random) * step.rounds;
     step.crowded = trial % 2 == 0;
+    step.narrow_batches = 4 * share(random);
     const double time = time_of(step);
     ASSERT_GE(time + 1e-9, static_cast<double>(std::max({loads, compute, stores}))) << trial;
     ASSERT_LE(time - 1e-9, static_cast<double>(loads + compute + stores)) << trial;

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "model/steps.hpp"
+#include "overlap/model/bus.hpp"
 #include "overlap/model/classic.hpp"
 #include "support/ideal_bus.hpp"
 
@@ -92,6 +93,32 @@ TEST(Timeline, StoresThatWaitForTheirLoadsDoNotStarveTheCopy) {
   both.stores = {40_MB};
   // The loads and the copy halve each other, and the stores follow at 20 GB/s.
   EXPECT_NEAR(predict(profile, {{}, {copy(StepKind::CopyIn, 40_MB, 0), both}}), 2, 1e-6);
+}
+
+TEST(Timeline, StoresStarveTheCopyOnlyAsFarAsARoundOfThemCanQueue) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.paths[Path::CopyIn].beside[Path::MappedWrite] = 4_GBps;
+  profile.paths[Path::MappedWrite].queueing = 100us;
+  profile.paced_stores = {{36_GBps, {32_GBps, 36_GBps}}};
+  const auto share_kept = [&](Seconds round_of_stores) {
+    Step writer = launch(1us, 1);
+    writer.loads = {Bytes{128}};
+    writer.stores = {40_GB};
+    writer.rounds = 1s / round_of_stores;
+    const Outline steps{{}, {copy(StepKind::CopyIn, 400_MB, 0), writer}};
+    return 10ms / simulate(profile, steps).steps[0].end;
+  };
+  EXPECT_NEAR(share_kept(400us), 0.1, 1e-3);
+  EXPECT_NEAR(share_kept(50us), 0.4, 1e-3);
+  EXPECT_NEAR(share_kept(5us), 0.8, 1e-3);  // as beside paced stores that nearly fill their path
+}
+
+TEST(Bus, ACopysSetUpWaitsNoLongerThanTheBacklogOfStores) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.paths[Path::MappedWrite].queueing = 100us;
+  const Bus bus{profile, {40_MB, 40_MB}};
+  EXPECT_DOUBLE_EQ(milliseconds(bus.grant({.stores = 2}).queueing), 0.1);
+  EXPECT_DOUBLE_EQ(milliseconds(bus.grant({.stores = 2, .backlog = 30us}).queueing), 0.03);
 }
 
 TEST(Timeline, ACopysSetUpWaitsBehindTheOtherDirection) {

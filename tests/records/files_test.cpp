@@ -113,6 +113,14 @@ TEST(Files, BatchesThatWereStoredAsRoundTripsAreReadAsBatches) {
   EXPECT_EQ(waits_of(", 1.5, 0, 0, 1]]"), Waits(3, 1));
 }
 
+TEST(Files, ALaunchKeepsItsNarrowBatches) {
+  const Json step = Json::parse(
+      R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [0, 0, 0], 2, true, 1, 0, 0, 0, 1, 0.75]])");
+  const BenchRecord read = parse_bench(edited("bench.json", "/benchmarks/0/steps/1", step));
+  const BenchRecord saved = parse_bench({"saved", to_text(read)});
+  EXPECT_EQ(saved.problems.at(0).cases.at(0).outline.steps.at(1).narrow_batches, 0.75);
+}
+
 TEST(Files, AWrongFieldIsNamed) {
   expect_refused(read_profile, edited("profile.json", "/paths/copy_in/bytes_per_s", -1),
                  "paths.copy_in.bytes_per_s must be");

@@ -89,10 +89,10 @@ std::vector<Parameter> overheads_where(Submission submission, Predicate wanted) 
 std::vector<Parameter> mapped_constants() {
   return {[](Profile& profile, double x) { profile.crowd_lockstep = std::min(1.0, 0.7 * x); },
           [](Profile& profile, double x) { profile.lone_lockstep = std::min(1.0, 0.7 * x); },
-          [](Profile& profile, double x) { profile.convoy = std::min(1.0, 0.2 * x); },
-          [](Profile& profile, double x) { profile.line_queue = Seconds{0.03 * x * microsecond}; },
+          [](Profile& profile, double x) { profile.convoy = std::min(1.0, 0.3 * x); },
+          [](Profile& profile, double x) { profile.line_queue = Seconds{0.015 * x * microsecond}; },
           [](Profile& profile, double x) {
-            profile.paths[Path::MappedRead].queueing = Seconds{20 * x * microsecond};
+            profile.paths[Path::MappedRead].queueing = Seconds{100 * x * microsecond};
           }};
 }
 
@@ -229,8 +229,8 @@ Margins fit_margins(const Profile& profile, std::span<const Trial> trials) {
     }
   }
   const double drift = wander.empty() ? 0 : quantile(wander, 0.5);
-  // The trials are chosen to be awkward, so what holds 85% of them holds about 90% of other runs.
-  constexpr double tail = 0.075;
+  // The trials are chosen to be awkward, so what holds 88% of them holds about 90% of other runs.
+  constexpr double tail = 0.06;
   return {std::exp(-std::hypot(std::min(0.0, quantile(errors, tail)), drift)),
           std::exp(std::hypot(std::max(0.0, quantile(errors, 1 - tail)), drift))};
 }

@@ -19,7 +19,7 @@ struct Shape {
   std::vector<std::size_t> inputs;  // the words that each array has for a tile
   std::vector<std::size_t> outputs;
   std::uint32_t spins = 0;
-  std::size_t period = 0;  // after which tiles share the first input
+  std::size_t period = 0;  // after which tiles share the last input
   std::size_t halo = 0;    // of the first input
 };
 
@@ -52,7 +52,9 @@ std::vector<Shape> pipeline_shapes() {
 /// Single launches on mapped memory, with few blocks or many, whose loads, compute and stores take
 /// about as long as each other. The last ones share an input.
 std::vector<Shape> launch_shapes() {
-  return {{100, {2048}, {2048}},
+  return {{60, {608, 96}, {256}},
+          {100, {2048}, {2048}},
+          {110, {608}, {2304}},
           {130, {1024, 1024}, {1024}, 4000},
           {200, {1536}, {512, 1024}, 8000},
           {260, {2560}, {128}, 8000},
@@ -65,8 +67,10 @@ std::vector<Shape> launch_shapes() {
           {5000, {608, 352, 320}, {512}, 5000},
           {8000, {704, 160}, {384}, 4200},
           {12000, {544, 96, 288}, {32}, 4000},
-          {200, {1024, 256}, {1024}, 500, 5},
-          {500, {512, 256}, {512}, 1000, 12},
+          {200, {256, 1024}, {1024}, 500, 5},
+          {240, {96, 832, 352}, {320}, 0, 6},
+          {320, {416, 96}, {736}, 0, 8},
+          {500, {288, 576}, {512}, 1000, 12},
           {900, {768}, {768}, 0, 20}};
 }
 
@@ -91,8 +95,8 @@ std::vector<Shape> chain_shapes() {
 Synthetic::Recipe recipe_of(const Shape& shape) {
   Synthetic::Recipe recipe{shape.tiles, {}, shape.spins};
   for (const std::size_t words : shape.inputs) recipe.arrays.push_back({Direction::In, words});
+  recipe.arrays.back().period = shape.period;
   for (const std::size_t words : shape.outputs) recipe.arrays.push_back({Direction::Out, words});
-  recipe.arrays.front().period = shape.period;
   recipe.arrays.front().halo = shape.halo;
   return recipe;
 }

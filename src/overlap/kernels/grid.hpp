@@ -7,6 +7,8 @@
 
 namespace overlap {
 
+constexpr int warp_size = 32;
+
 /// The grid for a kernel whose blocks stride over `tiles`. On device memory each tile gets a block.
 ///
 /// One block a multiprocessor is enough to fill the bus. More would all load before any of them

@@ -78,9 +78,23 @@ Seconds Bus::mixed_time(Seconds loads, Seconds stores) const {
   return sum > Seconds{} ? std::max({loads, stores, sum * mix_cost_.at(loads / sum)}) : sum;
 }
 
-/// Stores cannot press harder than the loads that feed them allow, and a copy in slows those.
+/// The least share of its rate that stores leave to a copy in. It has only so many requests under
+/// way, and each waits behind their queue, which on average is half of the backlog.
+double Bus::copy_behind(Seconds backlog) const {
+  constexpr double nearly_full = 0.9;  // the most stores that build no queue
+  const Seconds longest = profile_.paths[Path::MappedWrite].queueing;
+  const double starved = profile_.kept(Path::CopyIn, Path::MappedWrite);
+  const double by_queue = backlog / 2 < longest ? starved * (longest / (backlog / 2)) : starved;
+  return std::min(by_queue, copy_beside_stores_.at(nearly_full));
+}
+
+/// Stores cannot press harder than the loads that feed them allow. A copy in slows those, unless
+/// a known backlog of stores starves it.
 double Bus::offered_stores(const Demand& demand) const {
-  const double most_loads = demand.inbound ? profile_.kept(Path::MappedRead, *demand.inbound) : 1;
+  double most_loads = demand.inbound ? profile_.kept(Path::MappedRead, *demand.inbound) : 1;
+  if (demand.inbound == Path::CopyIn && demand.backlog < never) {
+    most_loads = std::max(most_loads, 1 - copy_behind(demand.backlog));
+  }
   return demand.stores / std::max(1.0, demand.loads / most_loads);
 }
 
@@ -90,7 +104,8 @@ Seconds Bus::queueing(const Demand& demand) const {
     return profile_.paths[path].queueing * std::clamp(load - 1, 0.0, 1.0);
   };
   const double stores = offered_stores(demand);
-  Seconds time = behind(Path::MappedRead, demand.loads) + behind(Path::MappedWrite, stores) +
+  Seconds time = behind(Path::MappedRead, demand.loads) +
+                 std::min(behind(Path::MappedWrite, stores), demand.backlog) +
                  profile_.paced_queueing * std::min(1.0, stores);
   if (demand.inbound) time += profile_.paths[*demand.inbound].queueing;
   if (demand.outbound) time += profile_.paths[*demand.outbound].queueing;
@@ -139,8 +154,9 @@ Grant Bus::grant_on_own_link(const Demand& demand) const {
     if (*demand.inbound != Path::CopyIn) {
       contend(*demand.inbound, Path::MappedWrite, solo * demand.stores, grant.inbound);
     } else {
-      grant.inbound *= copy_beside_stores_.at(offered_stores(demand));
-      slowest = std::min(slowest, stores_beside_copy_.at(offered_stores(demand)));
+      const double offered = offered_stores(demand);
+      grant.inbound *= std::max(copy_beside_stores_.at(offered), copy_behind(demand.backlog));
+      slowest = std::min(slowest, stores_beside_copy_.at(offered));
     }
   }
   if (demand.outbound) {

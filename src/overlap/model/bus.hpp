@@ -14,6 +14,7 @@ struct Demand {
   // The kernels' mapped traffic, as a share of its path's rate alone. It may be more than 1.
   double loads = 0;
   double stores = 0;
+  Seconds backlog = never;  // the most of those stores that can be waiting for the link
 };
 
 /// How many other GPUs are moving data each way. One that does so at half its rate counts half.
@@ -48,6 +49,7 @@ class Bus {
 
  private:
   [[nodiscard]] Grant grant_on_own_link(const Demand& demand) const;
+  [[nodiscard]] double copy_behind(Seconds backlog) const;
   [[nodiscard]] double offered_stores(const Demand& demand) const;
   [[nodiscard]] Seconds queueing(const Demand& demand) const;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,8 +8,6 @@
 #include "overlap/model/profile.hpp"
 
 namespace overlap {
-
-constexpr Seconds never{std::numeric_limits<double>::infinity()};
 
 /// The timeline model's host, which enqueues a plan in order. It runs ahead of the simulation, as
 /// far as the next call that depends on what the device has done.

@@ -70,6 +70,7 @@ Step launch_step(const Launch& launch, const Footprint& footprint) {
     step.loads.gathers += footprint.short_loads;
     step.round_trips = footprint.round_trips;
     step.load_batches = footprint.load_batches;
+    step.narrow_batches = footprint.narrow_batches;
     step.queued_lines = footprint.queued_lines;
   }
   return step;

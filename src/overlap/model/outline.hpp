@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -11,6 +12,8 @@
 namespace overlap {
 
 enum class StepKind : std::uint8_t { CopyIn, CopyOut, Launch };
+
+constexpr Seconds never{std::numeric_limits<double>::infinity()};
 
 /// The share of the GPU that stands for none of it.
 constexpr double least_share = 1e-3;
@@ -44,6 +47,7 @@ struct Step : Ordering {
 
   double idle = 0;  // the share of `alone` that a paced launch spends waiting for its turns
   std::size_t load_batches = 1;
+  double narrow_batches = 0;
 };
 
 /// A plan as the models see it. It needs no workload, so a bench file can store it.

@@ -24,11 +24,30 @@ Phases copy_phases(const Step& step, const Profile& profile, const Overheads& co
   return {Phase{.delay = setup, .queues = true}, Phase{.copy = bus.copy_time(step)}};
 }
 
+/// Loads and compute that nearly balance form a convoy: for a while, all blocks want the same. The
+/// one in which a launch starts costs up to a round's time, and breaks up.
+Seconds first_convoy(Seconds round_loads, Seconds round_compute) {
+  const auto [less, more] = std::minmax(round_loads, round_compute);
+  return std::max(Seconds{}, less - 2 * (more - less));
+}
+
+/// Convoys last where blocks cannot fall out of step, or where narrow batches gather them again.
+/// They leave the bus idle, which costs nothing if compute or the stores take longer anyway.
+Seconds lasting_convoys(const Step& step, const Phase& body, double convoy, const Bus& bus) {
+  const auto [less, more] = std::minmax(body.loads, body.compute);
+  if (less <= Seconds{}) return {};
+  const double lasting = step.crowded ? std::clamp((step.narrow_batches - 0.5) / 2, 0.0, 1.0) : 1;
+  const Seconds idle = convoy * lasting * less * (less / more);
+  const Seconds anyway = std::max(body.compute, bus.mixed_time(body.loads, body.stores));
+  return std::max(Seconds{}, body.loads + idle - anyway);
+}
+
 /// Loads, compute and stores overlap, but for a head and a tail of at most one round each.
 Phases launch_phases(const Step& step, const Profile& profile, const Overheads& costs,
                      const Bus& bus) {
-  const Seconds loads =
-      bus.mapped_time(step.loads, Path::MappedRead) + profile.line_queue * step.queued_lines;
+  // Blocks in step can share the fetch of a line. Narrow batches spread them out.
+  const Seconds queued = profile.line_queue * step.queued_lines * (1 + step.narrow_batches);
+  const Seconds loads = bus.mapped_time(step.loads, Path::MappedRead) + queued;
   const Seconds compute = step.alone;
   const Seconds stores = bus.mapped_time(step.stores, Path::MappedWrite);
   Phase body{.compute = compute, .loads = loads, .stores = stores};
@@ -47,20 +66,22 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
   first_layer.loads = take(body.loads, std::min(stagger, first_layer.compute));
 
   // On average, half of the last layer's stores are still to go when the last block has computed.
-  const Phase last_stores{.stores = take(body.stores, layer * stores / 2)};
+  Phase last_stores{.stores = take(body.stores, layer * stores / 2)};
   Phase last_round;
   if (step.loads) {
     last_round.compute = take(body.compute, std::max(round * compute - stagger, layer * compute));
     last_round.stores = take(body.stores, round * stores - stagger - last_stores.stores);
   }
 
-  // The closer that loads and compute come to a balance, the more often all blocks want the same.
-  if (const auto [less, more] = std::minmax({body.loads, body.compute}); more > Seconds{}) {
-    // Time that it spends waiting for the bus anyway absorbs the stalls.
-    const Seconds slack = std::max(Seconds{}, bus.mixed_time(body.loads, body.stores) - more);
-    const Seconds stalled = profile.convoy * less * (less / more) - slack;
-    first_loads.loads += take(body.loads, stalled);
-    last_round.compute += take(body.compute, stalled);
+  const Seconds convoys = lockstep * first_convoy(round * loads, round * compute) +
+                          lasting_convoys(step, body, profile.convoy, bus);
+  const Seconds stalled = std::min({convoys, body.loads, body.compute});
+  first_loads.loads += take(body.loads, stalled);
+  last_round.compute += take(body.compute, stalled);
+
+  // The next round's loads wait behind this round's stores, so no more than those can pile up.
+  if (step.loads && round > 0) {
+    body.backlog = last_round.backlog = last_stores.backlog = round * stores;
   }
 
   // From the first batch on, the bus has loads to carry, and they hide the waits for later ones.

@@ -14,7 +14,8 @@ struct Phase {
   Seconds compute{};
   Seconds loads{};
   Seconds stores{};
-  bool queues = false;  // a copy's set-up crosses the link, and waits behind the bus's traffic
+  bool queues = false;      // a copy's set-up crosses the link, and waits behind the bus's traffic
+  Seconds backlog = never;  // the most stores that can be waiting for the link
 
   [[nodiscard]] bool uses_bus() const { return loads + stores > Seconds{}; }
   [[nodiscard]] bool empty() const {

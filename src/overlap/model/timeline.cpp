@@ -157,7 +157,7 @@ class Simulation {
   /// Launches fill a GPU in the order that they started. Then all that moves data shares its bus.
   void set_speeds() {
     for (Gpu& gpu : gpus_) {
-      gpu.demand = {};
+      gpu.demand = {.backlog = Seconds{}};
       gpu.cores = gpu.turns = Supply{};
     }
     for (Lane* lane : running_) ask(*lane);
@@ -203,6 +203,7 @@ class Simulation {
     lane.speed *= got;
     gpu.demand.loads += got * loads;
     gpu.demand.stores += got * stores;
+    if (stores > 0) gpu.demand.backlog += phase.backlog;
   }
 
   /// Slows a GPU's lanes to what its bus grants. The launches' part goes to the oldest first.

@@ -78,6 +78,8 @@ struct Footprint {
   std::size_t short_loads = 0;
   /// In how many batches a thread makes its main loads, if it waits for each before the next.
   std::size_t load_batches = 1;
+  /// The share of a block's warps that has nothing to load in a batch, summed over the batches.
+  double narrow_batches = 0;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.

@@ -23,18 +23,20 @@ Traffic read_traffic(const Field& field) {
 
 double thousandths(double value) { return std::ceil(value * 1000) / 1000; }
 
+/// Trailing defaults are left out.
+std::ptrdiff_t mapped_length(const Step& step) {
+  if (step.narrow_batches > 0) return 10;
+  if (step.load_batches > 1 || (step.round_trips > 1 && step.layers > 0)) return 9;
+  if (step.idle > 0) return 8;
+  return step.layers > 0 || step.queued_lines > 0 ? 7 : 5;
+}
+
 Json mapped_json(const Step& step) {
-  Json list =
-      Json::array({traffic_json(step.loads), traffic_json(step.stores), thousandths(step.rounds),
-                   step.crowded, step.round_trips, thousandths(step.layers),
-                   std::llround(step.queued_lines), thousandths(step.idle), step.load_batches});
-  // Trailing defaults are left out.
-  const std::ptrdiff_t length = step.load_batches > 1 || (step.round_trips > 1 && step.layers > 0)
-                                    ? 9
-                                : step.idle > 0                            ? 8
-                                : step.layers > 0 || step.queued_lines > 0 ? 7
-                                                                           : 5;
-  list.erase(list.begin() + length, list.end());
+  Json list = Json::array(
+      {traffic_json(step.loads), traffic_json(step.stores), thousandths(step.rounds), step.crowded,
+       step.round_trips, thousandths(step.layers), std::llround(step.queued_lines),
+       thousandths(step.idle), step.load_batches, thousandths(step.narrow_batches)});
+  list.erase(list.begin() + mapped_length(step), list.end());
   return list;
 }
 
@@ -72,6 +74,7 @@ void read_mapped(const Field& list, Step& step) {
     // Such a list is of a synthetic launch, and gives its batches as round trips.
     std::swap(step.round_trips, step.load_batches);
   }
+  if (length > 9) step.narrow_batches = list[9].number(0, 1'000'000);
 }
 
 Step read_step(const Field& field, OperationId id) {

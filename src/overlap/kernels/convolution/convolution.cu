@@ -5,6 +5,7 @@
 
 #include "overlap/kernels/async_copy.cuh"
 #include "overlap/kernels/convolution/convolution.hpp"
+#include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/vector_access.cuh"
 #include "overlap/runtime/check.hpp"
 #include "overlap/runtime/throttle.cuh"
@@ -13,8 +14,6 @@ namespace overlap {
 namespace {
 
 using namespace convolution;
-
-constexpr int warp_size = 32;
 
 struct Arguments {
   const float* input;  // at the band's first row

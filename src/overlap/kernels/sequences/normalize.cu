@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/sequences/normalize.hpp"
 #include "overlap/runtime/resources.hpp"
 
@@ -8,7 +9,6 @@ namespace overlap {
 namespace {
 
 constexpr unsigned threads = 256;
-constexpr unsigned warp_size = 32;
 /// So that one block can gather what they all found.
 constexpr std::size_t most_blocks = threads;
 

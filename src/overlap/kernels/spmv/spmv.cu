@@ -1,5 +1,6 @@
 #include <cooperative_groups.h>
 
+#include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/spmv/spmv.hpp"
 #include "overlap/runtime/resources.hpp"
 
@@ -9,7 +10,6 @@ namespace {
 using namespace spmv;
 
 constexpr int threads = 256;
-constexpr int warp_size = 32;
 constexpr unsigned all_lanes = 0xffffffff;
 static_assert(tile_rows < threads, "a thread loads one row offset");
 

@@ -14,8 +14,6 @@ namespace {
 
 using Word = std::uint32_t;
 
-constexpr std::size_t warp_size = 32;
-
 std::vector<Buffer> describe(const Synthetic::Recipe& recipe) {
   std::vector<Buffer> buffers;
   buffers.reserve(recipe.arrays.size());
@@ -91,16 +89,21 @@ Footprint Synthetic::footprint(const Launch& launch) const {
     if (buffers()[id].is_input()) {
       // A warp that loads only a few words makes as many requests as a full one.
       const Bytes requested =
-          Bytes{sizeof(Word)} * round_up(words + halo, warp_size) * tiles.size();
+          Bytes{sizeof(Word)} * round_up<std::size_t>(words + halo, warp_size) * tiles.size();
       footprint.reads.push_back(aligned ? access
                                         : Access{id, access.region, {.misaligned = requested}});
-      // A thread takes its loads in fours, and then the rest one by one.
-      const std::size_t loads = ceil_div(words + halo, threads);
-      if (launch.mapped[id]) batches += loads / loads_ahead + loads % loads_ahead;
+      if (launch.mapped[id]) {
+        // A thread takes its loads in fours, and then the rest one by one.
+        const std::size_t loads = ceil_div(words + halo, threads);
+        batches += loads / loads_ahead + loads % loads_ahead;
+        const std::size_t idle_warps = (loads * threads - words - halo) / warp_size;
+        footprint.narrow_batches += static_cast<double>(idle_warps * warp_size) / threads;
+      }
       if (launch.mapped[id] && period > 0) {
         const double readers =
             static_cast<double>(tiles.size()) / footprint.rounds / static_cast<double>(period);
-        const std::size_t lines = ceil_div(words * sizeof(Word), row_alignment);
+        // A block's warps queue side by side, so a few take as long as all.
+        const std::size_t lines = round_up(words, threads) * sizeof(Word) / row_alignment;
         footprint.queued_lines += std::max(0.0, readers - 1) * static_cast<double>(lines);
       }
     }

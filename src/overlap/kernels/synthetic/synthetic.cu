@@ -1,5 +1,6 @@
 
 
+#include "overlap/kernels/grid.hpp"
 #include "overlap/kernels/synthetic/synthetic.hpp"
 #include "overlap/runtime/throttle.cuh"
 
@@ -7,7 +8,6 @@ namespace overlap {
 namespace {
 
 constexpr unsigned threads = Synthetic::threads;
-constexpr unsigned warp_size = 32;
 
 struct Operand {
   unsigned* words;
