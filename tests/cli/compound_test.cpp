@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "overlap/cli/recordings.hpp"
 #include "support/command_test.hpp"
 
 namespace overlap {
@@ -118,6 +119,24 @@ TEST_F(Compound, CompareSetsEachBesideItsPartsRunApart) {
   ASSERT_EQ(jobs.size(), 4U);
   EXPECT_EQ(jobs.back()["apart_finish_s"], merged.back()["apart_s"]);
   EXPECT_LT(jobs.front()["finish_s"], jobs.back()["finish_s"]);
+}
+
+TEST_F(Compound, ABenchThatWasStoppedBeforeItsTracesStillOpens) {
+  const std::string h100 = OVERLAP_SOURCE_DIR "/results/h100/";
+  BenchRecord stopped = cli::load_bench(h100 + "several.json.gz");
+  stopped.partial = true;
+  for (ProblemRecord& problem : stopped.problems) {
+    for (CaseRecord& measured : problem.cases) {
+      measured.trace.clear();
+      measured.finishes.clear();
+    }
+  }
+  const Reply reply = run({"compare", h100 + "several-profile.json.gz",
+                           write("stopped.json", to_text(stopped)), "--format", "json"});
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  const Json job = reply.json()["merged"].back()["jobs"][0];
+  EXPECT_TRUE(job["finish_s"].is_null());
+  EXPECT_GT(job["predicted_finish_s"], 0);
 }
 
 TEST_F(Compound, CsvHasAColumnThatOnlyLaterRowsFill) {

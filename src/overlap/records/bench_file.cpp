@@ -97,9 +97,10 @@ void read_per_step(const Field& list, std::size_t count, std::vector<Step>& step
 void read_arrangement(const Field& row, CaseRecord& measured) {
   if (const std::optional<Field> order = row.find("order")) {
     const std::size_t jobs = order->items(1).size();
+    const std::optional<Field> finishes = row.find("finishes");
     for (std::size_t i = 0; i < jobs; ++i) {
       measured.order.push_back((*order)[i].whole(0, jobs - 1));
-      measured.finishes.push_back(row["finishes"][i].nanoseconds(0));
+      if (finishes) measured.finishes.push_back((*finishes)[i].nanoseconds(0));
     }
     read_per_step(row["step_jobs"], jobs, measured.outline.steps, &Step::task);
   }

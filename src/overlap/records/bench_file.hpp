@@ -28,7 +28,7 @@ struct CaseRecord : Measurement {
   Outline outline;
   std::vector<Interval> trace;     // one for each step, if the case was traced
   std::vector<std::size_t> order;  // of independent jobs
-  std::vector<Seconds> finishes;   // of those jobs, in a traced run
+  std::vector<Seconds> finishes;   // of those jobs, unless the bench was stopped before its traces
   std::vector<double> shares;      // of the GPUs that the work is split over
 };
 

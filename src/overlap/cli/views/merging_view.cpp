@@ -26,15 +26,17 @@ Json optional_json(const std::optional<Seconds>& time) {
 void add_jobs(const Shown& shown, const Gain& gain, Table& table, Json& row) {
   const CaseRecord& measured = *shown.record;
   std::optional<Seconds> apart;
+  std::optional<Seconds> finish;
   std::optional<Seconds> predicted;
   for (const std::size_t job : measured.order) {
     if (job < gain.apart.size()) apart = apart.value_or(Seconds{}) + gain.apart[job];
+    if (job < measured.finishes.size()) finish = measured.finishes[job];
     if (job < shown.finishes.size()) predicted = shown.finishes[job];
     table.add({job == measured.order.front() ? shown.problem->name() : "",
-               job_name(*shown.problem, job), format_time(measured.finishes[job]),
-               optional_time(predicted), optional_time(apart)});
+               job_name(*shown.problem, job), optional_time(finish), optional_time(predicted),
+               optional_time(apart)});
     row["jobs"].push_back({{"job", job_name(*shown.problem, job)},
-                           {"finish_s", to_json_value(measured.finishes[job])},
+                           {"finish_s", optional_json(finish)},
                            {"predicted_finish_s", optional_json(predicted)},
                            {"apart_finish_s", optional_json(apart)}});
   }
