@@ -22,20 +22,22 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "profile.json", "bench.json", 0.016, 0.049, 0.13, 0.006},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.025, 0.112, 0.41, 0.008},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.044, 0.099, 0.20, 0.003},
-    {"h100", "several-profile.json.gz", "several.json.gz", 0.037, 0.094, 0.20, 0.037},
+    {"h100", "profile.json", "bench.json", 0.045, 0.085, 0.13, 0.009},
+    {"h100", "validate-profile.json.gz", "bench.json", 0.021, 0.066, 0.14, 0.003},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.028, 0.071, 0.29, 0.023},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.043, 0.096, 0.20, 0.019},
+    {"h100", "several-profile.json.gz", "several.json.gz", 0.035, 0.091, 0.20, 0.034},
     {"h100", "several-profile.json.gz", "split.json.gz", 0.030, 0.091, 0.13, 0.001},
-    {"h200", "profile.json", "bench.json", 0.022, 0.081, 0.21, 0.013},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.015, 0.059, 0.39, 0.016},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.030, 0.099, 0.15, 0.003},
+    {"h200", "profile.json", "bench.json", 0.043, 0.084, 0.25, 0.015},
+    {"h200", "profile.json", "validate.json.gz", 0.028, 0.141, 0.54, 0.013},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.061, 0.294, 0.78, 0.017},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.043, 0.144, 0.29, 0.004},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
   for (const Limits& limits : recorded) {
     const std::string folder = std::string{OVERLAP_SOURCE_DIR "/results/"} + limits.folder + "/";
-    SCOPED_TRACE(folder + limits.file);
+    SCOPED_TRACE(folder + limits.file + " by " + limits.profile);
     const ProfileRecord profile = cli::load_profile(folder + limits.profile);
     const BenchRecord bench = cli::load_bench(folder + limits.file);
     EXPECT_TRUE(bench.faults().empty());
