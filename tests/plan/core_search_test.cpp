@@ -13,12 +13,13 @@ struct FakeHost {
   std::array<bool, 4> shared{};
   std::size_t core = 0;
   double slowness = 1;  // of every core's clock
+  double freak = 1;     // a factor on the strain
   Seconds time{};
 
   [[nodiscard]] Seconds now() const { return time; }
   CoreReading read_core() {
     time += 10us;
-    return {slowness * (shared[core] ? 1.5us : 1.0us), slowness * 1.0us};
+    return {freak * slowness * (shared[core] ? 1.5us : 1.0us), slowness * 1.0us};
   }
   void next_core() { core = (core + 1) % shared.size(); }
 };
@@ -45,16 +46,34 @@ TEST_F(QuietCore, IsNotLeftForASlowerClock) {
   EXPECT_LT(host.time - start, 15us) << "one reading";
 }
 
+TEST_F(QuietCore, IsStillKnownAfterAFreakReading) {
+  host.freak = 0.7;
+  search.settle();
+  host.freak = 1;
+  EXPECT_TRUE(search.settle());
+  EXPECT_EQ(host.core, 1U);
+}
+
 TEST_F(QuietCore, IsSoughtForAThirdOfTheTimeIfThereIsNone) {
   host.shared.fill(true);
+  search.settle();  // spends the time that it had in hand
   const Seconds start = host.time;
-  for (int sample = 0; sample < 1000; ++sample) {
+  for (int sample = 0; sample < 300; ++sample) {
     search.sample([&] {
       host.time += 10ms;
       return RunTime{1ms, 10ms};
     });
   }
-  EXPECT_NEAR((host.time - start) / 10s, 1.5, 0.01);
+  EXPECT_NEAR((host.time - start) / 3s, 1.5, 0.01);
+}
+
+TEST_F(QuietCore, IsNoLongerSoughtAfterSecondsOfSearchingInVain) {
+  host.shared.fill(true);
+  Seconds searched{};
+  for (Seconds start = host.time; !search.settle() && searched < 10s; start = host.time += 1s) {
+    searched += host.time - start;
+  }
+  EXPECT_NEAR(searched / 1s, 2.5, 0.2) << "when the tour's quiet readings are one in 200";
 }
 
 TEST_F(QuietCore, DecidesAloneWhetherAShortSampleIsTakenAgain) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <map>
 
 #include "overlap/runtime/sequence.hpp"
 
@@ -13,10 +16,33 @@ namespace overlap {
 
 /// The times of two fixed loops.
 struct CoreReading {
-  Seconds wide;    // fills the core's issue slots, so a second thread slows it
-  Seconds narrow;  // leaves them all but empty, so it follows the clock alone
+  Seconds wide;    // needs the core's front end as a driver does, so a second thread slows it
+  Seconds narrow;  // leaves the core all but idle, so it follows the clock alone
 
   [[nodiscard]] double strain() const { return wide / narrow; }
+};
+
+/// Learns the strain of a quiet core from all that it is shown.
+class StrainTally {
+ public:
+  void add(double strain) {
+    ++counts_[std::lround(std::log(strain) / step)];
+    ++total_;
+  }
+
+  /// Not quite the least, since a change of clock between the two loops makes a freak reading.
+  [[nodiscard]] double quiet() const {
+    constexpr std::size_t freaks_one_in = 200;
+    auto bin = counts_.begin();
+    for (std::size_t seen = bin->second; seen < total_ / freaks_one_in; seen += bin->second) ++bin;
+    return std::exp(static_cast<double>(bin->first) * step);
+  }
+
+ private:
+  static constexpr double step = 0.01;
+
+  std::map<long, std::size_t> counts_;  // by the logarithm, in steps
+  std::size_t total_ = 0;
 };
 
 /// Keeps the calling thread on a core that it has to itself. It needs no real cores, so tests run
@@ -58,15 +84,15 @@ class CoreSearch {
   static constexpr Seconds longest_search = std::chrono::milliseconds{50};
 
   bool is_quiet() {
-    const CoreReading reading = host_.read_core();
-    // Each loop's own least time, since a reading's ratio is too low if an interrupt hit the
-    // second.
-    best_ = {std::min(best_.wide, reading.wide), std::min(best_.narrow, reading.narrow)};
-    return reading.strain() < 1.12 * best_.strain();
+    // Quiet cores read within an eighth of each other, and shared ones a quarter higher or more.
+    constexpr double divide = 1.18;
+    const double strain = host_.read_core().strain();
+    tally_.add(strain);
+    return strain < divide * tally_.quiet();
   }
 
   Host& host_;
-  CoreReading best_{Seconds::max(), Seconds::max()};
+  StrainTally tally_;
   Seconds last_search_{};
   Seconds spare_ = longest_search;
 };

@@ -1,8 +1,10 @@
 #include "overlap/runtime/quiet_core.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstdio>
 
 #include <sched.h>
 
@@ -11,36 +13,30 @@
 namespace overlap {
 namespace {
 
-constexpr int steps = 1024;
-
-/// The compiler must compute the value as written, and cannot merge or vectorise the steps.
+/// The compiler must compute the value as written, and cannot merge or drop the steps.
 void keep(std::uint64_t& value) { asm volatile("" : "+r"(value)); }
 
-void independent_steps() {
-  std::uint64_t a = 0;
-  std::uint64_t b = 0;
-  std::uint64_t c = 0;
-  std::uint64_t d = 0;
-#pragma GCC unroll 8
-  for (int step = 0; step < 3 * steps; ++step) {
-    keep(a ^= 1U);
-    keep(b ^= 1U);
-    keep(c ^= 1U);
-    keep(d ^= 1U);
+/// Long and full of branches, like the driver's code. A tight loop misses a neighbour that waits
+/// for memory, which takes few issue slots but still has half of the front end.
+void library_calls() {
+  std::array<char, 64> text{};
+  for (int call = 0; call < 8; ++call) {
+    std::snprintf(text.data(), text.size(), "%g %d %s", 1.234 * call, call, "abc");
+    asm volatile("" : : "r"(text.data()) : "memory");
   }
 }
 
 void dependent_steps() {
   std::uint64_t value = 1;
 #pragma GCC unroll 8
-  for (int step = 0; step < steps; ++step) keep(value *= value);
+  for (int step = 0; step < 1024; ++step) keep(value *= value);
 }
 
 class ThisHost {
  public:
   static Seconds now() { return std::chrono::steady_clock::now().time_since_epoch(); }
   static CoreReading read_core() {
-    return {least_time(independent_steps), least_time(dependent_steps)};
+    return {least_time(library_calls), least_time(dependent_steps)};
   }
 
   /// The scheduler leaves a running thread where it is, so it need not stay bound.
