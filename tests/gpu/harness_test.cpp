@@ -86,6 +86,7 @@ TEST_F(Harness, ProblemsThatTakeTurnsEachGetAllTheirSamplesAndTraces) {
   const BenchRecord record = run({state_at({9, 9, 9}), state_at({8, 8, 8})}).record;
   ASSERT_EQ(record.problems.size(), 2U);
   EXPECT_EQ(record.problems[0].size, "9x9x9");
+  EXPECT_GT(record.problems[0].two_way_check.value().in, Rate{});
   for (const ProblemRecord& problem : record.problems) {
     for (const CaseRecord& measured : problem.cases) {
       EXPECT_EQ(measured.samples.size(), 9U);

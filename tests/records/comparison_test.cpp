@@ -46,6 +46,16 @@ TEST_F(MadeUpRun, ReportsErrorsTimeLostAndDrift) {
   EXPECT_THAT(comparison.warnings(), ElementsAre());
 }
 
+TEST_F(MadeUpRun, ReportsTheDriftOfBothWaysAtOnceIfTheBenchMeasuredIt) {
+  measure(Strategy::Streams, 12ms);
+  EXPECT_EQ(Comparison(profile, bench).drift().two_way, std::nullopt);
+
+  profile.profile.paths[Path::CopyIn].beside[Path::CopyOut] = 6_GBps;
+  bench.problems[0].two_way_check = {3_GBps, 9_GBps};
+  const BenchRecord saved = parse_bench({"the bench", to_text(bench)});
+  EXPECT_NEAR(Comparison(profile, saved).drift().two_way.value(), 12.0 / 16 - 1, 1e-9);
+}
+
 TEST_F(MadeUpRun, CallsATieATieAndLetsNoWrongResultWin) {
   measure(Strategy::Explicit, 1ms, "wrong");
   measure(Strategy::Implicit, 12ms);

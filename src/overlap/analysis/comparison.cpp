@@ -21,9 +21,21 @@ constexpr double tie = 1.02;
 /// A case this far under its floor is beyond noise.
 constexpr double suspect = 0.95;
 
+std::optional<double> two_way_drift(const Profile& profile, const BenchRecord& bench) {
+  const Rate calibrated = profile.paths[Path::CopyIn].beside[Path::CopyOut] +
+                          profile.paths[Path::CopyOut].beside[Path::CopyIn];
+  std::vector<double> changes;
+  for (const ProblemRecord& problem : bench.problems) {
+    if (const auto& rates = problem.two_way_check) {
+      changes.push_back((rates->in + rates->out) / calibrated - 1);
+    }
+  }
+  return changes.empty() ? std::nullopt : std::optional{quantile(changes, 0.5)};
+}
+
 Drift drift_of(const Profile& profile, const BenchRecord& bench) {
   if (bench.problems.empty()) return {};
-  Drift drift;
+  Drift drift{.two_way = two_way_drift(profile, bench)};
   const auto median_change = [&](Path path, Rate Duplex::* direction) {
     const Rate calibrated = bus_check_size / (profile.paths[path].fit.latency +
                                               bus_check_size / profile.alone(path, bus_check_size));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -61,6 +62,9 @@ struct Drift {
   double in = 0;  // the median over problems
   double out = 0;
   double largest = 0;  // for any one problem, in either direction
+  /// Of the sum of both directions at once, which a neighbour's use of the host's memory moves
+  /// most. An older bench has none.
+  std::optional<double> two_way;
 };
 
 class Comparison {

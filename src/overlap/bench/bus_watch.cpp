@@ -24,6 +24,12 @@ Pacing BusWatch::pacing_for(const Workload& workload) const {
   return choose_pacing(seen_, workload);
 }
 
+Duplex BusWatch::check_two_way(Duplex alone) const {
+  Race race{rig_, {Path::CopyIn, alone.in}, {Path::CopyOut, alone.out}};
+  for (int round = 0; round < 5; ++round) race.sample();
+  return {race.rate(0), race.rate(1)};
+}
+
 Rate BusWatch::rate_of(Path path) const {
   const Side& side = rig_.side_for(path);
   std::vector<Seconds> samples(5);

@@ -13,6 +13,8 @@ class BusWatch {
 
   [[nodiscard]] Pacing pacing_for(const Workload& workload) const;
   [[nodiscard]] Duplex check() const { return {rate_of(Path::CopyIn), rate_of(Path::CopyOut)}; }
+  /// A copy each way at once, as `calibrate` measures it, given their rates alone.
+  [[nodiscard]] Duplex check_two_way(Duplex alone) const;
 
  private:
   [[nodiscard]] Rate rate_of(Path path) const;

@@ -71,7 +71,10 @@ class RunOnGpu final : public ProblemRun {
                           static_cast<int>(std::lround(share * (rounds_ - first_rounds))));
   }
 
-  void check_bus() override { record_.bus_check = context_.bus.check(); }
+  void check_bus() override {
+    record_.bus_check = context_.bus.check();
+    record_.two_way_check = context_.bus.check_two_way(record_.bus_check);
+  }
 
   void trace() override {
     context_.report("tracing");

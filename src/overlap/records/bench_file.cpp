@@ -141,6 +141,10 @@ Json problem_json(const ProblemRecord& problem) {
                  {"allocation_s", to_json_value(problem.allocation)},
                  {"copy_in_bytes_per_s", to_json_value(problem.bus_check.in)},
                  {"copy_out_bytes_per_s", to_json_value(problem.bus_check.out)}});
+  if (problem.two_way_check) {
+    object["two_way"] = {{"in_bytes_per_s", to_json_value(problem.two_way_check->in)},
+                         {"out_bytes_per_s", to_json_value(problem.two_way_check->out)}};
+  }
   if (problem.apart) object["apart_bytes"] = problem.apart.count();
   for (const auto& [kernel, size, runs] : problem.parts) {
     object["parts"].push_back({{"kernel", kernel}, {"size", size}, {"runs", runs}});
@@ -155,6 +159,9 @@ ProblemRecord read_problem(const Field& field) {
       field["kernel_s"].duration(),
       field["allocation_s"].seconds(),
       {field["copy_in_bytes_per_s"].rate(), field["copy_out_bytes_per_s"].rate()}};
+  if (const std::optional<Field> rates = field.find("two_way")) {
+    problem.two_way_check = {(*rates)["in_bytes_per_s"].rate(), (*rates)["out_bytes_per_s"].rate()};
+  }
   if (const std::optional<Field> apart = field.find("apart_bytes")) problem.apart = apart->bytes();
   if (const std::optional<Field> parts = field.find("parts")) {
     for (const Field& part : parts->items()) {

@@ -65,6 +65,7 @@ struct ProblemRecord : ProblemLabel {
   std::vector<BaselineRecord> baselines;
   std::vector<Part> parts;
   Bytes apart;  // that would cross the bus if each of its tasks were run by itself
+  std::optional<Duplex> two_way_check;  // as `bus_check`, but both directions at once
 };
 
 struct SkippedProblem : ProblemLabel {

@@ -64,16 +64,20 @@ std::string errors_table(const Accuracy& timeline, const Accuracy& classic) {
 std::string closing_lines(const Comparison& comparison, const Accuracy& timeline,
                           const Accuracy& classic) {
   const Drift& drift = comparison.drift();
+  const std::string two_way = drift.two_way ? fmt::format("Both ways at once, it drifted {}.\n",
+                                                          signed_percent(*drift.two_way))
+                                            : "";
   return fmt::format(
       "Time lost by following the model: timeline {} on average and {} at worst; classic {} and "
       "{}.\n"
       "The timeline model's intervals, {} to {}, hold {} of the measurements.\n"
-      "The bus drifted {} inbound and {} outbound after calibration; {} at most for one problem.\n",
+      "The bus drifted {} inbound and {} outbound after calibration; {} at most for one problem.\n"
+      "{}",
       percent(timeline.mean_time_lost), percent(timeline.worst_time_lost),
       percent(classic.mean_time_lost), percent(classic.worst_time_lost),
       signed_percent(comparison.margins().low - 1), signed_percent(comparison.margins().high - 1),
       percent(comparison.interval_coverage()), signed_percent(drift.in), signed_percent(drift.out),
-      signed_percent(drift.largest));
+      signed_percent(drift.largest), two_way);
 }
 
 Json case_json(const ComparedCase& each, Model model, const Margins& margins) {
@@ -162,7 +166,8 @@ View comparison_view(const Comparison& comparison, const BenchRecord& bench, Mod
            {"drift",
             {{"in", rounded(drift.in)},
              {"out", rounded(drift.out)},
-             {"largest", rounded(drift.largest)}}},
+             {"largest", rounded(drift.largest)},
+             {"two_way", drift.two_way ? Json(rounded(*drift.two_way)) : Json{}}}},
            {"warnings", comparison.warnings()}},
           "cases"};
 }
