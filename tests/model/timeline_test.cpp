@@ -250,6 +250,19 @@ TEST(Timeline, ATinyCopyAfterALargeOneChangesEngines) {
   EXPECT_NEAR(time_with(2_KiB), 0, 1e-3);
 }
 
+TEST(Timeline, ATinyCopyAfterAnEmbeddedOneDoesNotChangeEngines) {
+  Profile profile = ideal_bus(1000_GBps, 1000_GBps);
+  profile.inline_copy_limit = 1_KiB;
+  profile.embedded_copy_limit = 24_KiB;
+  profile.streams.engine_switch = 1ms;
+  const auto time_after = [&](Bytes first) {
+    return predict(profile,
+                   {{}, {copy(StepKind::CopyIn, first, 0), copy(StepKind::CopyIn, 1_KiB, 0)}});
+  };
+  EXPECT_NEAR(time_after(24_KiB), 0, 1e-3);
+  EXPECT_NEAR(time_after(25_KiB), 1, 1e-3);
+}
+
 TEST(Timeline, PageableCopiesHoldTheHostAndStagedOnesDoNot) {
   // Both run at half of 20 GB/s here, so each direction takes 10 ms.
   const auto time_with = [](Memory memory, DeviceClass device = DeviceClass::TwoEngines) {

@@ -11,6 +11,7 @@ HostThread::HostThread(const Profile& profile, const Outline& outline, const Wir
       submission_(outline.submission),
       embedded_limit_(profile.embedded_copy_limit),
       enqueued_at_(steps_.size(), never),
+      embedded_(steps_.size()),
       last_on_stream_(wiring.streams) {
   spend(costs_.enqueue_run);
 }
@@ -27,7 +28,8 @@ Seconds HostThread::enqueue(Seconds now, std::span<const Interval> ran) {
     if (can_embed(step)) {
       const Seconds idle_from = last ? ran[*last].end : Seconds{};
       if (idle_from == never && now < clock_) return clock_;
-      if (idle_from <= clock_) spend(costs_.enqueue_embedded * (step.bytes / embedded_limit_));
+      embedded_[next_] = idle_from <= clock_;
+      if (embedded_[next_]) spend(costs_.enqueue_embedded * (step.bytes / embedded_limit_));
     }
     spend(costs_.enqueue_event * step.waits.size() + call_time(step));
     enqueued_at_[next_] = clock_;

@@ -22,6 +22,8 @@ class HostThread {
   [[nodiscard]] Seconds synchronize(std::span<const Interval> ran) const;
 
   [[nodiscard]] Seconds enqueued_at(OperationId id) const { return enqueued_at_[id]; }
+  /// Whether it wrote a copy's bytes into the command.
+  [[nodiscard]] bool embedded(OperationId id) const { return embedded_[id]; }
   /// By a pageable copy.
   [[nodiscard]] bool is_held() const { return held_; }
   [[nodiscard]] Seconds time_in_calls() const { return in_calls_; }
@@ -38,6 +40,7 @@ class HostThread {
   Bytes embedded_limit_;
 
   std::vector<Seconds> enqueued_at_;
+  std::vector<bool> embedded_;
   std::vector<std::optional<OperationId>> last_on_stream_;
   OperationId next_ = 0;
   bool held_ = false;

@@ -89,13 +89,15 @@ class Simulation {
   }
 
  private:
-  /// A tiny copy in goes to the compute engine, and nothing after it need wait for that to drain.
-  [[nodiscard]] bool switches_engine(const Step& from, const Step& to) const {
-    const auto is_inline = [&](const Step& step) {
+  /// A tiny or embedded copy in goes to the compute engine, and nothing after it need wait for that
+  /// to drain.
+  [[nodiscard]] bool switches_engine(OperationId from, OperationId to) const {
+    const auto is_tiny = [&](const Step& step) {
       return step.kind == StepKind::CopyIn &&
              step.bytes <= gpus_[step.gpu].profile.inline_copy_limit;
     };
-    return !is_inline(from) && from.kind != (is_inline(to) ? StepKind::Launch : to.kind);
+    if (is_tiny(steps_[from]) || host_.embedded(from)) return false;
+    return steps_[from].kind != (is_tiny(steps_[to]) ? StepKind::Launch : steps_[to].kind);
   }
 
   [[nodiscard]] Seconds ready_at(const Lane& lane) const {
@@ -274,7 +276,7 @@ class Simulation {
     lane.running = false;
     ++lane.head;
     lane.free_at = now_ + (wiring_.signals[id] ? costs_.signal : Seconds{});
-    if (!lane.done() && switches_engine(step, steps_[lane.id()])) {
+    if (!lane.done() && switches_engine(id, lane.id())) {
       lane.free_at += costs_.engine_switch;
     }
   }
