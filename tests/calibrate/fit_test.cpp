@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "model/steps.hpp"
 #include "overlap/model/timeline.hpp"
 #include "support/ideal_bus.hpp"
 
@@ -62,6 +63,26 @@ TEST(FitOverheads, ScalesTimedCallsToTheRunsThatWereNotTimedCallByCall) {
   const Profile fitted = fit_overheads(truth, trials, Submission::Streams);
   EXPECT_NEAR(fitted.streams.enqueue_launch / 4us, 1, 0.02);
   EXPECT_NEAR(fitted.streams.enqueue_copy_in / 2us, 1, 0.02);
+}
+
+TEST(FitOverheads, FindsTheStallFromTrainsOfLaunches) {
+  Profile truth = test::ideal_bus(40_GBps, 45_GBps);
+  truth.streams = {1us, 2us, 2us, 4us, 300ns, 1us};
+  truth.launch_stall = 2us;
+  std::vector<Trial> trials;
+  for (const std::size_t launches : {1, 8, 24, 48}) {
+    Outline train;
+    for (std::size_t index = 0; index < launches; ++index) {
+      train.steps.push_back(test::launch(1us, index % 6));
+      train.steps.back().stores = {24_MB / launches};
+      train.steps.back().share = 0.1;
+    }
+    const Timeline timeline = simulate(truth, train);
+    trials.push_back({train, timeline.usage.host, timeline.total});
+  }
+  const Profile fitted =
+      fit_overheads(test::ideal_bus(40_GBps, 45_GBps), trials, Submission::Streams);
+  EXPECT_NEAR(fitted.launch_stall / 2us, 1, 0.1);
 }
 
 TEST(FitOverheads, ExplainsPipelinesThatItHasNotSeen) {

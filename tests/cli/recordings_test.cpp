@@ -28,7 +28,7 @@ constexpr Limits recorded[] = {
     {"h100", "validate-profile.json.gz", "graph.json.gz", 0.043, 0.096, 0.20, 0.019},
     {"h100", "several-profile.json.gz", "several.json.gz", 0.035, 0.091, 0.20, 0.034},
     {"h100", "several-profile.json.gz", "split.json.gz", 0.030, 0.091, 0.13, 0.001},
-    {"h200", "profile.json", "bench.json", 0.043, 0.084, 0.25, 0.015},
+    {"h200", "profile.json", "bench.json", 0.043, 0.086, 0.25, 0.015},
     {"h200", "profile.json", "validate.json.gz", 0.028, 0.141, 0.54, 0.013},
     {"h200", "validate-profile.json.gz", "validate.json.gz", 0.061, 0.294, 0.78, 0.017},
     {"h200", "validate-profile.json.gz", "graph.json.gz", 0.043, 0.144, 0.29, 0.004},

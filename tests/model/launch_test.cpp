@@ -100,6 +100,26 @@ TEST_F(MappedLaunch, FormsNoConvoyWhileItWaitsForTheBus) {
   EXPECT_NEAR(time_of(mapped({40_MB}, 1ms, {40_MB})), 1.6, 1e-9);
 }
 
+TEST_F(MappedLaunch, StartsInNoConvoyIfItsStoresMakeTheBusMuchSlowerThanCompute) {
+  profile.mapped_mixes = {{25_GBps, 25_GBps}};
+  // A round of loads, two of compute and half a round of stores run by themselves.
+  EXPECT_NEAR(time_of(mapped({400_MB}, 10ms, {400_MB}, 10)), 3.5 + 9 * 1.6, 1e-9);
+}
+
+TEST_F(MappedLaunch, StallsWhatItUsesIfItStartsBesideAnother) {
+  profile.launch_stall = 100us;
+  const auto time_of_three = [&](Step step, bool side_by_side) {
+    step.share = step.loads || step.stores ? 0.1 : 1;
+    Outline steps{{}, std::vector(3, step)};
+    for (std::size_t i = 0; side_by_side && i < 3; ++i) steps.steps[i].stream = i;
+    return predict(profile, steps);
+  };
+  for (const Step& step : {mapped({40_MB}, 1us), mapped({}, 1ms), mapped({}, 1us, {40_MB})}) {
+    EXPECT_NEAR(time_of_three(step, false), 3, 1e-9);
+    EXPECT_NEAR(time_of_three(step, true), 3.2, 1e-9);
+  }
+}
+
 TEST_F(MappedLaunch, QueuesForLinesThatItsBlocksShare) {
   profile.line_queue = 50ns;
   Step step = mapped({40_MB}, 1us);

@@ -76,6 +76,7 @@ TEST(Files, OptionalFieldsAreKept) {
            {"/lone_lockstep", 0.5},
            {"/convoy", 0.25},
            {"/line_queue_s", 3e-8},
+           {"/launch_stall_s", 7e-7},
            {"/paced_queueing_s", 1e-6},
            {"/paths/copy_out/queueing_s", 2e-6},
            {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {

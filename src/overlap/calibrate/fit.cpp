@@ -91,6 +91,7 @@ std::vector<Parameter> mapped_constants() {
           [](Profile& profile, double x) { profile.lone_lockstep = std::min(1.0, 0.7 * x); },
           [](Profile& profile, double x) { profile.convoy = std::min(1.0, 0.3 * x); },
           [](Profile& profile, double x) { profile.line_queue = Seconds{0.015 * x * microsecond}; },
+          [](Profile& profile, double x) { profile.launch_stall = Seconds{x * microsecond}; },
           [](Profile& profile, double x) {
             profile.paths[Path::MappedRead].queueing = Seconds{100 * x * microsecond};
           }};

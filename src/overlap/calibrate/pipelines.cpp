@@ -83,6 +83,13 @@ std::vector<Shape> mixed_shapes() {
           {6000, {1280, 64}, {896}, 0, 0, 512}};
 }
 
+/// Their first input is so small that mixed sends it whole, and then only launches are left.
+std::vector<Shape> launch_train_shapes() {
+  return {{6000, {32, 576}, {1088}, 400, 0, 32},
+          {5000, {32, 1184}, {96}, 4000, 0, 32},
+          {4000, {32, 864}, {768}, 300, 0, 32}};
+}
+
 /// Launches with so few blocks that they take their latency, one after another on one stream. The
 /// last two load an input in many round trips.
 std::vector<Shape> chain_shapes() {
@@ -188,6 +195,7 @@ Pipelines::Pipelines(const DeviceShape& shape, const Profile& rough) {
   add(pipeline_shapes(), {Explicit, Implicit, Streams, Hybrid}, {2, 4, 12, 40});
   add(launch_shapes(), {Implicit, Hybrid}, {1});
   add(mixed_shapes(), {Mixed}, {4, 8, 16, 32});
+  add(launch_train_shapes(), {Mixed}, {8, 24, 48});
   add(chain_shapes(), {Streams, Hybrid, Mixed}, {6, 16}, 3);
 }
 

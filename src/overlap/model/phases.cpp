@@ -26,8 +26,8 @@ Phases copy_phases(const Step& step, const Profile& profile, const Overheads& co
 
 /// Loads and compute that nearly balance form a convoy: for a while, all blocks want the same. The
 /// one in which a launch starts costs up to a round's time, and breaks up.
-Seconds first_convoy(Seconds round_loads, Seconds round_compute) {
-  const auto [less, more] = std::minmax(round_loads, round_compute);
+Seconds first_convoy(Seconds on_bus, Seconds compute) {
+  const auto [less, more] = std::minmax(on_bus, compute);
   return std::max(Seconds{}, less - 2 * (more - less));
 }
 
@@ -44,7 +44,7 @@ Seconds lasting_convoys(const Step& step, const Phase& body, double convoy, cons
 
 /// Loads, compute and stores overlap, but for a head and a tail of at most one round each.
 Phases launch_phases(const Step& step, const Profile& profile, const Overheads& costs,
-                     const Bus& bus) {
+                     const Bus& bus, Seconds stall) {
   // Blocks in step can share the fetch of a line. Narrow batches spread them out.
   const Seconds queued = profile.line_queue * step.queued_lines * (1 + step.narrow_batches);
   const Seconds loads = bus.mapped_time(step.loads, Path::MappedRead) + queued;
@@ -73,11 +73,19 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
     last_round.stores = take(body.stores, round * stores - stagger - last_stores.stores);
   }
 
-  const Seconds convoys = lockstep * first_convoy(round * loads, round * compute) +
-                          lasting_convoys(step, body, profile.convoy, bus);
+  // Stores that keep the bus busy for longer tip the balance away from compute.
+  const Seconds first =
+      std::min(first_convoy(loads, compute), first_convoy(bus.mixed_time(loads, stores), compute));
+  const Seconds convoys =
+      lockstep * round * first + lasting_convoys(step, body, profile.convoy, bus);
   const Seconds stalled = std::min({convoys, body.loads, body.compute});
   first_loads.loads += take(body.loads, stalled);
   last_round.compute += take(body.compute, stalled);
+
+  // Other launches can use a delay, but not this: it takes its time from them too.
+  body.compute += stall;
+  if (step.loads) body.loads += stall;
+  if (step.stores) body.stores += stall;
 
   // The next round's loads wait behind this round's stores, so no more than those can pile up.
   if (step.loads && round > 0) {
@@ -98,9 +106,11 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
 
 }  // namespace
 
-Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus) {
-  return step.kind == StepKind::Launch ? launch_phases(step, profile, costs, bus)
-                                       : copy_phases(step, profile, costs, bus);
+Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus,
+                 bool beside_launches) {
+  if (step.kind != StepKind::Launch) return copy_phases(step, profile, costs, bus);
+  return launch_phases(step, profile, costs, bus,
+                       beside_launches ? profile.launch_stall : Seconds{});
 }
 
 }  // namespace overlap

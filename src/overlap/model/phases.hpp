@@ -25,6 +25,8 @@ struct Phase {
 
 using Phases = std::array<Phase, 7>;
 
-Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus);
+/// `beside_launches` says whether the GPU is running a launch already.
+Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus,
+                 bool beside_launches = false);
 
 }  // namespace overlap

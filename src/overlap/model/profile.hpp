@@ -221,6 +221,8 @@ struct Profile {
   double sparse_misaligned_cost = sparse_share;
   std::vector<ReadBack> read_back;
   std::vector<SizedPoint> in_place_copies;  // as `duplex_copies`, but both of the same memory
+  /// How long a launch that starts beside others holds up the cores and the paths that it uses.
+  Seconds launch_stall{};
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.

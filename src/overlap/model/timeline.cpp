@@ -33,6 +33,7 @@ struct Gpu {
   Bus bus;
   std::size_t launches_left = 0;
   // At this moment.
+  std::size_t launches_running = 0;
   Demand demand;
   Supply cores;
   Supply turns;  // to store in, which paced launches share
@@ -147,7 +148,9 @@ class Simulation {
       const Step& step = steps_[lane->id()];
       if (!has_engine(step)) continue;
       lane->running = true;
-      lane->phases = phases_of(step, gpus_[step.gpu].profile, costs_, gpus_[step.gpu].bus);
+      Gpu& gpu = gpus_[step.gpu];
+      lane->phases = phases_of(step, gpu.profile, costs_, gpu.bus, gpu.launches_running > 0);
+      if (step.kind == StepKind::Launch) ++gpu.launches_running;
       lane->phase = 0;
       lane->left = 1;
       timeline_.steps[lane->id()].start = now_;
@@ -271,7 +274,10 @@ class Simulation {
     timeline_.steps[id].end = now_;
 
     ++finished_;
-    if (step.kind == StepKind::Launch) --gpus_[step.gpu].launches_left;
+    if (step.kind == StepKind::Launch) {
+      --gpus_[step.gpu].launches_left;
+      --gpus_[step.gpu].launches_running;
+    }
 
     lane.running = false;
     ++lane.head;
