@@ -10,14 +10,19 @@ Race::Race(const Rig& rig, Runner first, Runner second, Seconds length)
 
 Rate Race::rate(std::size_t index) const { return {quantile(lanes_[index].rates, 0.5)}; }
 
-void Race::run(const Lane& lane, Bytes size) const {
+void Race::run(std::size_t index, std::array<Bytes, 2> sizes) const {
+  const Lane& lane = lanes_[index];
+  const Bytes size = sizes[index];
   const Side& side = *lane.side;
   OVERLAP_CUDA(cudaEventRecord(lane.start.get(), side.stream()));
   if (lane.runner.pace > Rate{}) {
     side.enqueue_paced_stores(size, lane.runner.pace);
   } else if (lane.runner.in_place) {
-    OVERLAP_CUDA(cudaMemcpyAsync(side.device(), lanes_[1].side->pinned(), size.count(),
-                                 cudaMemcpyHostToDevice, side.stream()));
+    // It keeps ahead of the faster copy out, as in a plan. Behind it, every line would be cached.
+    const std::size_t lead = std::max(sizes[1], size).count() - size.count();
+    const std::byte* const source = lanes_[1].side->pinned() + lead;
+    OVERLAP_CUDA(cudaMemcpyAsync(side.device(), source, size.count(), cudaMemcpyHostToDevice,
+                                 side.stream()));
   } else {
     side.enqueue(lane.runner.path, size);
   }
@@ -33,12 +38,12 @@ void Race::run_both(std::array<Bytes, 2> sizes) const {
     OVERLAP_CUDA(cudaGetDevice(&device));
     helper = std::async(std::launch::async, [&, device] {
       OVERLAP_CUDA(cudaSetDevice(device));
-      run(lanes_[lead], sizes[lead]);
+      run(lead, sizes);
     });
   } else {
-    run(lanes_[lead], sizes[lead]);
+    run(lead, sizes);
   }
-  run(lanes_[1 - lead], sizes[1 - lead]);
+  run(1 - lead, sizes);
   if (helper.valid()) helper.get();
   for (const Lane& lane : lanes_) OVERLAP_CUDA(cudaEventSynchronize(lane.end.get()));
 }

@@ -35,7 +35,7 @@ class Race {
     std::vector<double> rates;
   };
 
-  void run(const Lane& lane, Bytes size) const;
+  void run(std::size_t index, std::array<Bytes, 2> sizes) const;
   void run_both(std::array<Bytes, 2> sizes) const;
 
   std::array<Lane, 2> lanes_;
