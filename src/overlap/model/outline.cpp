@@ -29,6 +29,9 @@ struct Group {
   std::vector<OperationId> ids;
   std::vector<TimedLaunch> launches;
   std::vector<bool> paced;
+  std::vector<Footprint::Grid> grids;
+
+  [[nodiscard]] bool has_pace() const { return std::ranges::any_of(paced, std::identity{}); }
 };
 
 /// A paced launch works for as long as the unpaced ones beside it would, and waits for the rest.
@@ -46,6 +49,50 @@ void mark_idle_time(const Group& group, std::vector<Step>& steps) {
     const Seconds working = unpaced_time * (work / unpaced_work);
     if (group.paced[i] && working < alone) steps[group.ids[i]].idle = 1 - working / alone;
   }
+}
+
+/// If thin launches gained by running side by side, their blocks say better what they fill.
+void mark_thin_launches(const Group& group, Seconds together, std::vector<Step>& steps) {
+  if (!std::ranges::all_of(group.grids, &Footprint::Grid::thin)) return;
+  Seconds in_turn{};
+  Seconds block_time = never;
+  std::size_t blocks = 0;
+  for (std::size_t i = 0; i < group.ids.size(); ++i) {
+    const Step& step = steps[group.ids[i]];
+    in_turn += step.alone;
+    block_time = std::min(block_time, step.alone * (1 - step.idle));
+    blocks += group.grids[i].blocks;
+  }
+  if (together >= in_turn) return;
+  // Blocks that mostly wait can share a multiprocessor, and then a layer of them takes less.
+  const std::size_t multiprocessors = group.grids.front().multiprocessors;
+  block_time = std::min(block_time, together / ceil_div(blocks, multiprocessors));
+  const bool has_pace = group.has_pace();
+  for (std::size_t i = 0; i < group.ids.size(); ++i) {
+    Step& step = steps[group.ids[i]];
+    step.grid = group.grids[i];
+    step.block_time = block_time;
+    if (has_pace) continue;
+    step.share =
+        std::max(least_share, block_time * step.grid.blocks / (step.alone * multiprocessors));
+  }
+}
+
+/// Sets what each launch fills of the GPU, from the time that they took side by side.
+void mark_shares(Group group, Seconds together, std::vector<Step>& steps) {
+  const auto& launches = group.launches;
+  const bool one_stream = std::ranges::adjacent_find(launches, std::not_equal_to{},
+                                                     &TimedLaunch::stream) == launches.end();
+  if (one_stream) return;
+  // A pace that launches share holds the others back as a full GPU would, whatever their bytes.
+  if (group.has_pace()) {
+    mark_idle_time(group, steps);
+    for (TimedLaunch& launch : group.launches) launch.work = std::max(1e-12, launch.alone.count());
+  }
+  const std::vector<double> shares = infer_shares(launches, together);
+  for (std::size_t i = 0; i < shares.size(); ++i)
+    steps[group.ids[i]].share = std::max(least_share, shares[i]);
+  mark_thin_launches(group, together, steps);
 }
 
 Step copy_step(const Buffer& buffer, const Copy& copy) {
@@ -122,6 +169,7 @@ Outline outline(const Workload& workload, const Plan& plan, const PlanTimes& tim
       group.ids.push_back(result.steps.size());
       group.launches.push_back({operation.stream, step.alone, work_of(footprint)});
       group.paced.push_back(launch.paced());
+      group.grids.push_back(footprint.grid);
     }
     static_cast<Ordering&>(step) = operation;
     step.task = operation.task;
@@ -131,18 +179,7 @@ Outline outline(const Workload& workload, const Plan& plan, const PlanTimes& tim
   }
 
   for (std::size_t index = 0; index < groups.size(); ++index) {
-    auto& [ids, launches, paced] = groups[index];
-    if (std::ranges::adjacent_find(launches, std::not_equal_to{}, &TimedLaunch::stream) ==
-        launches.end())
-      continue;
-    // A pace that launches share holds the others back as a full GPU would, whatever their bytes.
-    if (std::ranges::any_of(paced, std::identity{})) {
-      mark_idle_time(groups[index], result.steps);
-      for (TimedLaunch& launch : launches) launch.work = std::max(1e-12, launch.alone.count());
-    }
-    const std::vector<double> shares = infer_shares(launches, times[index].together);
-    for (std::size_t i = 0; i < ids.size(); ++i)
-      result.steps[ids[i]].share = std::max(least_share, shares[i]);
+    mark_shares(std::move(groups[index]), times[index].together, result.steps);
   }
   return result;
 }

@@ -48,6 +48,10 @@ struct Step : Ordering {
   double idle = 0;  // the share of `alone` that a paced launch spends waiting for its turns
   std::size_t load_batches = 1;
   double narrow_batches = 0;
+
+  // A thin launch among others.
+  Footprint::Grid grid;
+  Seconds block_time{};  // for which a block keeps its multiprocessor busy
 };
 
 /// A plan as the models see it. It needs no workload, so a bench file can store it.

@@ -5,6 +5,7 @@
 
 #include "overlap/model/crowding.hpp"
 #include "overlap/model/host_thread.hpp"
+#include "overlap/model/multiprocessors.hpp"
 #include "overlap/model/phases.hpp"
 
 namespace overlap {
@@ -19,12 +20,21 @@ struct Lane {
   bool running = false;
   Phases phases;
   std::size_t phase = 0;
-  double left = 1;   // of the phase
-  double speed = 0;  // in phases a second
+  double left = 1;       // of the phase
+  double speed = 0;      // in phases a second
+  Seconds blocks_end{};  // the soonest, by where they landed
 
   [[nodiscard]] bool done() const { return head == queue.size(); }
   [[nodiscard]] OperationId id() const { return queue[head]; }
   [[nodiscard]] const Phase& now() const { return phases[phase]; }
+
+  /// The last phase of a launch also waits for any blocks that are still queued.
+  void next_phase(Seconds time) {
+    do {
+      if (++phase + 1 == phases.size())
+        phases[phase].delay += std::max(Seconds{}, blocks_end - time);
+    } while (phase < phases.size() && phases[phase].empty());
+  }
 };
 
 /// A GPU and its link.
@@ -32,6 +42,7 @@ struct Gpu {
   const Profile& profile;
   Bus bus;
   std::size_t launches_left = 0;
+  Multiprocessors multiprocessors;
   // At this moment.
   std::size_t launches_running = 0;
   Demand demand;
@@ -151,6 +162,7 @@ class Simulation {
       Gpu& gpu = gpus_[step.gpu];
       lane->phases = phases_of(step, gpu.profile, costs_, gpu.bus, gpu.launches_running > 0);
       if (step.kind == StepKind::Launch) ++gpu.launches_running;
+      lane->blocks_end = gpu.multiprocessors.place(step, now_ + costs_.setup_launch);
       lane->phase = 0;
       lane->left = 1;
       timeline_.steps[lane->id()].start = now_;
@@ -260,9 +272,7 @@ class Simulation {
         if (lane->left > 0) continue;
       }
       lane->left = 1;
-      do {
-        ++lane->phase;
-      } while (lane->phase < lane->phases.size() && lane->phases[lane->phase].empty());
+      lane->next_phase(now_);
       if (lane->phase == lane->phases.size()) finish(*lane);
     }
     std::erase_if(running_, [](const Lane* lane) { return !lane->running; });

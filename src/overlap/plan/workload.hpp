@@ -59,6 +59,14 @@ struct Access {
 };
 
 struct Footprint {
+  struct Grid {
+    std::size_t blocks = 0;  // zero if they are not known
+    std::size_t multiprocessors = 0;
+
+    /// Whether each block could have a multiprocessor to itself.
+    [[nodiscard]] bool thin() const { return blocks > 0 && blocks <= multiprocessors; }
+  };
+
   std::vector<Access> reads;
   std::vector<Access> writes;
   /// How often the resident blocks go through load, compute and store. The loads of the first round
@@ -80,6 +88,8 @@ struct Footprint {
   std::size_t load_batches = 1;
   /// The share of a block's warps that has nothing to load in a batch, summed over the batches.
   double narrow_batches = 0;
+  /// With it, the model follows where the blocks of thin launches land. All must fit at once.
+  Grid grid;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.

@@ -45,8 +45,10 @@ Json step_json(const Step& step) {
   const auto append = [&](const auto&... values) { (list.push_back(values), ...); };
   if (step.kind == StepKind::Launch) {
     append(nanoseconds(step.alone), thousandths(step.share), nanoseconds(step.extra_enqueue));
-    if (step.loads || step.stores) {
-      append(mapped_json(step));
+    const bool mapped = step.loads || step.stores;
+    if (mapped || step.grid.thin()) append(mapped ? mapped_json(step) : Json{});
+    if (step.grid.thin()) {
+      append(Json{step.grid.blocks, step.grid.multiprocessors, nanoseconds(step.block_time)});
     }
   } else {
     append(step.bytes.count());
@@ -77,6 +79,13 @@ void read_mapped(const Field& list, Step& step) {
   if (length > 9) step.narrow_batches = list[9].number(0, 1'000'000);
 }
 
+void read_thin(const Field& list, Step& step) {
+  constexpr std::size_t most_multiprocessors = 4096;
+  step.grid.multiprocessors = list[1].whole(1, most_multiprocessors);
+  step.grid.blocks = list[0].whole(1, step.grid.multiprocessors);
+  step.block_time = list[2].nanoseconds(0);
+}
+
 Step read_step(const Field& field, OperationId id) {
   Step step{{field[1].whole(0, max_streams - 1), {}}, field[0].one_of(kind_names)};
   for (const Field& awaited : field[2].items()) {
@@ -88,7 +97,8 @@ Step read_step(const Field& field, OperationId id) {
     step.alone = field[3].nanoseconds(0);
     step.share = field[4].number(1e-3, 1);
     step.extra_enqueue = field[5].nanoseconds(-1e9);
-    if (length > 6) read_mapped(field[6], step);
+    if (length > 6 && !field[6].raw().is_null()) read_mapped(field[6], step);
+    if (length > 7) read_thin(field[7], step);
   } else {
     step.bytes = field[3].bytes(1);
     if (length > 4) step.rows = field[4].whole(1, step.bytes.count());

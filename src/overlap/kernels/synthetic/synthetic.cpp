@@ -75,7 +75,8 @@ Footprint Synthetic::footprint(const Launch& launch) const {
   Footprint footprint{
       .rounds = rounds_of(tiles.size(), resident_blocks()),
       .crowded = tiles.size() > 3 * device_.multiprocessors,
-      .layers = static_cast<double>(tiles.size()) / static_cast<double>(device_.multiprocessors)};
+      .layers = static_cast<double>(tiles.size()) / static_cast<double>(device_.multiprocessors),
+      .grid = {tiles.size(), device_.multiprocessors}};
   std::size_t batches = 0;
   for (BufferId id = 0; id < recipe_.arrays.size(); ++id) {
     const auto& [direction, words, halo, period] = recipe_.arrays[id];
