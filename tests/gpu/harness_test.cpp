@@ -87,6 +87,7 @@ TEST_F(Harness, ProblemsThatTakeTurnsEachGetAllTheirSamplesAndTraces) {
   ASSERT_EQ(record.problems.size(), 2U);
   EXPECT_EQ(record.problems[0].size, "9x9x9");
   EXPECT_GT(record.problems[0].two_way_check.value().in, Rate{});
+  EXPECT_GT(record.problems[0].call_check.value(), Seconds{});
   for (const ProblemRecord& problem : record.problems) {
     for (const CaseRecord& measured : problem.cases) {
       EXPECT_EQ(measured.samples.size(), 9U);

@@ -56,6 +56,22 @@ TEST_F(MadeUpRun, ReportsTheDriftOfBothWaysAtOnceIfTheBenchMeasuredIt) {
   EXPECT_NEAR(Comparison(profile, saved).drift().two_way.value(), 12.0 / 16 - 1, 1e-9);
 }
 
+TEST_F(MadeUpRun, WarnsIfTheHostsCallsHaveChangedSpeed) {
+  measure(Strategy::Streams, 12ms);
+  const auto with_calls_of = [&](Seconds time) {
+    bench.problems[0].call_check = time;
+    return Comparison{profile, bench};
+  };
+  EXPECT_EQ(with_calls_of(3us).drift().calls, std::nullopt) << "an older profile";
+
+  profile.profile.plain_call = 2us;
+  EXPECT_THAT(with_calls_of(2.2us).warnings(), ElementsAre());
+  EXPECT_THAT(with_calls_of(1.6us).warnings(), ElementsAre(HasSubstr("25% faster")));
+  EXPECT_THAT(with_calls_of(4us).warnings(), ElementsAre(HasSubstr("50% slower")));
+  const BenchRecord saved = parse_bench({"the bench", to_text(bench)});
+  EXPECT_NEAR(Comparison(profile, saved).drift().calls.value(), -0.5, 1e-9);
+}
+
 TEST_F(MadeUpRun, CallsATieATieAndLetsNoWrongResultWin) {
   measure(Strategy::Explicit, 1ms, "wrong");
   measure(Strategy::Implicit, 12ms);

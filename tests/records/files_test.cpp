@@ -77,6 +77,7 @@ TEST(Files, OptionalFieldsAreKept) {
            {"/convoy", 0.25},
            {"/line_queue_s", 3e-8},
            {"/launch_stall_s", 7e-7},
+           {"/plain_call_s", 2e-6},
            {"/paced_queueing_s", 1e-6},
            {"/paths/copy_out/queueing_s", 2e-6},
            {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
@@ -97,6 +98,20 @@ TEST(Files, OptionalFieldsAreKept) {
   const Document in_place = edited("bench.json", "/benchmarks/0/in_place_bytes", 4096);
   EXPECT_EQ(parse_bench(in_place).problems.at(0).cases.at(0).outline.in_place, 4_KiB);
   expect_kept(in_place.text, to_text(parse_bench(in_place)));
+}
+
+TEST(Files, KeepAThinLaunchThatMapsNothing) {
+  const auto with_grid = [](const std::string& grid) {
+    return edited("bench.json", "/benchmarks/0/steps/1",
+                  Json::parse(R"(["run", 0, [], 900, 0.5, 0, null, )" + grid + "]"));
+  };
+  const Document bench = with_grid("[60, 132, 800]");
+  const Step step = parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
+  EXPECT_EQ(step.grid.blocks, 60U);
+  EXPECT_EQ(step.grid.multiprocessors, 132U);
+  EXPECT_NEAR(step.block_time.count(), 800e-9, 1e-15);
+  expect_kept(bench.text, to_text(parse_bench(bench)));
+  expect_refused(read_bench, with_grid("[133, 132, 800]"), "132");
 }
 
 TEST(Files, BatchesThatWereStoredAsRoundTripsAreReadAsBatches) {

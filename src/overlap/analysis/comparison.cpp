@@ -20,6 +20,22 @@ namespace {
 constexpr double tie = 1.02;
 /// A case this far under its floor is beyond noise.
 constexpr double suspect = 0.95;
+/// The rate of calls moves this far only if quiet cores came or went.
+constexpr double restless = 0.2;
+
+std::optional<double> median_if_any(const std::vector<double>& values) {
+  return values.empty() ? std::nullopt : std::optional{quantile(values, 0.5)};
+}
+
+std::optional<double> call_drift(const Profile& profile, const BenchRecord& bench) {
+  if (profile.plain_call <= Seconds{}) return std::nullopt;
+  std::vector<double> changes;
+  for (const ProblemRecord& problem : bench.problems) {
+    if (problem.call_check > Seconds{})
+      changes.push_back(profile.plain_call / *problem.call_check - 1);
+  }
+  return median_if_any(changes);
+}
 
 std::optional<double> two_way_drift(const Profile& profile, const BenchRecord& bench) {
   const Rate calibrated = profile.paths[Path::CopyIn].beside[Path::CopyOut] +
@@ -30,12 +46,12 @@ std::optional<double> two_way_drift(const Profile& profile, const BenchRecord& b
       changes.push_back((rates->in + rates->out) / calibrated - 1);
     }
   }
-  return changes.empty() ? std::nullopt : std::optional{quantile(changes, 0.5)};
+  return median_if_any(changes);
 }
 
 Drift drift_of(const Profile& profile, const BenchRecord& bench) {
   if (bench.problems.empty()) return {};
-  Drift drift{.two_way = two_way_drift(profile, bench)};
+  Drift drift{.two_way = two_way_drift(profile, bench), .calls = call_drift(profile, bench)};
   const auto median_change = [&](Path path, Rate Duplex::* direction) {
     const Rate calibrated = bus_check_size / (profile.paths[path].fit.latency +
                                               bus_check_size / profile.alone(path, bus_check_size));
@@ -141,6 +157,13 @@ Comparison::Comparison(const ProfileRecord& profile, const BenchRecord& bench,
       !found.empty()) {
     warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",
                                     fmt::join(found, "; ")));
+  }
+  if (std::abs(drift_.calls.value_or(0)) > restless) {
+    warnings_.push_back(
+        fmt::format("the host made its calls {:.0f}% {} than in calibration, so runs in many small "
+                    "chunks are predicted too {}",
+                    100 * std::abs(*drift_.calls), *drift_.calls > 0 ? "faster" : "slower",
+                    *drift_.calls > 0 ? "long" : "short"));
   }
   if (most_gpus > profiles.size()) {
     warnings_.push_back(fmt::format(

@@ -62,9 +62,9 @@ struct Drift {
   double in = 0;  // the median over problems
   double out = 0;
   double largest = 0;  // for any one problem, in either direction
-  /// Of the sum of both directions at once, which a neighbour's use of the host's memory moves
-  /// most. An older bench has none.
-  std::optional<double> two_way;
+  // Older files have neither of these.
+  std::optional<double> two_way;  // of the sum of both directions at once
+  std::optional<double> calls;    // of the host's rate of calls
 };
 
 class Comparison {

@@ -1,5 +1,6 @@
 #include "overlap/bench/bus_watch.hpp"
 
+#include "overlap/calibrate/call_cost.hpp"
 #include "overlap/calibrate/contention.hpp"
 #include "overlap/calibrate/misalignment.hpp"
 #include "overlap/model/pacing.hpp"
@@ -28,6 +29,12 @@ Duplex BusWatch::check_two_way(Duplex alone) const {
   Race race{rig_, {Path::CopyIn, alone.in}, {Path::CopyOut, alone.out}};
   for (int round = 0; round < 5; ++round) race.sample();
   return {race.rate(0), race.rate(1)};
+}
+
+Seconds BusWatch::check_calls() const {
+  CallCost calls{rig_.first};
+  for (int round = 0; round < 5; ++round) calls.sample();
+  return calls.median();
 }
 
 Rate BusWatch::rate_of(Path path) const {

@@ -15,6 +15,7 @@ class BusWatch {
   [[nodiscard]] Duplex check() const { return {rate_of(Path::CopyIn), rate_of(Path::CopyOut)}; }
   /// A copy each way at once, as `calibrate` measures it, given their rates alone.
   [[nodiscard]] Duplex check_two_way(Duplex alone) const;
+  [[nodiscard]] Seconds check_calls() const;
 
  private:
   [[nodiscard]] Rate rate_of(Path path) const;

@@ -74,6 +74,7 @@ class RunOnGpu final : public ProblemRun {
   void check_bus() override {
     record_.bus_check = context_.bus.check();
     record_.two_way_check = context_.bus.check_two_way(record_.bus_check);
+    record_.call_check = context_.bus.check_calls();
   }
 
   void trace() override {

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <string>
 
+#include "overlap/calibrate/call_cost.hpp"
 #include "overlap/calibrate/contention.hpp"
 #include "overlap/calibrate/misalignment.hpp"
 #include "overlap/calibrate/patterns.hpp"
@@ -48,8 +49,9 @@ Calibration calibrate(Machine& machine, const Progress& progress) {
   Misalignment misalignment{rig};
   Patterns patterns{rig, rough};
   Pipelines pipelines{machine.shape, rough};
-  const std::array<Probe*, 8> probes{&sweep,    &paced,        &pairs,    &duplex,
-                                     &queueing, &misalignment, &patterns, &pipelines};
+  CallCost calls{rig.first};
+  const std::array<Probe*, 9> probes{&sweep,        &paced,    &pairs,     &duplex, &queueing,
+                                     &misalignment, &patterns, &pipelines, &calls};
   for (int round = 1; round <= fewest_rounds || std::chrono::steady_clock::now() < deadline;
        ++round) {
     progress("calibrating: round " + std::to_string(round));

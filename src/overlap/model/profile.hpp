@@ -223,6 +223,7 @@ struct Profile {
   std::vector<SizedPoint> in_place_copies;  // as `duplex_copies`, but both of the same memory
   /// How long a launch that starts beside others holds up the cores and the paths that it uses.
   Seconds launch_stall{};
+  Seconds plain_call{};  // the host's time for one, which only shows how far a bench has drifted
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.

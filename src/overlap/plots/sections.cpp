@@ -110,15 +110,18 @@ Html trust_section(const Comparison& comparison) {
   const Drift& drift = comparison.drift();
   const std::string two_way =
       drift.two_way ? fmt::format(", and {:+.1f}% both ways at once", 100 * *drift.two_way) : "";
+  const std::string calls =
+      drift.calls ? fmt::format(" The host's rate of calls drifted {:+.1f}%.", 100 * *drift.calls)
+                  : "";
   return tag("p", fmt::format(
                       "Of {} verified cases, half were predicted within {} and nine in ten within "
                       "{}. The model's intervals, {:+.0f}% to {:+.0f}%, hold {} of the "
                       "measurements. After calibration the bus drifted {:+.1f}% inbound and "
-                      "{:+.1f}% outbound{}.",
+                      "{:+.1f}% outbound{}.{}",
                       timeline.all.cases, percentage(timeline.all.median),
                       percentage(timeline.all.ninetieth), 100 * (low - 1), 100 * (high - 1),
                       percentage(comparison.interval_coverage()), 100 * drift.in, 100 * drift.out,
-                      two_way)) +
+                      two_way, calls)) +
          table({"Model", ">Median error", ">90th percentile", ">Worst",
                 ">Time lost by its picks, mean", ">Worst"},
                accuracy_row("timeline", timeline) +

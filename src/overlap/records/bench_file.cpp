@@ -145,6 +145,7 @@ Json problem_json(const ProblemRecord& problem) {
     object["two_way"] = {{"in_bytes_per_s", to_json_value(problem.two_way_check->in)},
                          {"out_bytes_per_s", to_json_value(problem.two_way_check->out)}};
   }
+  if (problem.call_check) object["plain_call_s"] = to_json_value(*problem.call_check);
   if (problem.apart) object["apart_bytes"] = problem.apart.count();
   for (const auto& [kernel, size, runs] : problem.parts) {
     object["parts"].push_back({{"kernel", kernel}, {"size", size}, {"runs", runs}});
@@ -162,6 +163,8 @@ ProblemRecord read_problem(const Field& field) {
   if (const std::optional<Field> rates = field.find("two_way")) {
     problem.two_way_check = {(*rates)["in_bytes_per_s"].rate(), (*rates)["out_bytes_per_s"].rate()};
   }
+  if (const std::optional<Field> call = field.find("plain_call_s"))
+    problem.call_check = call->seconds();
   if (const std::optional<Field> apart = field.find("apart_bytes")) problem.apart = apart->bytes();
   if (const std::optional<Field> parts = field.find("parts")) {
     for (const Field& part : parts->items()) {

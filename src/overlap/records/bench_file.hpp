@@ -66,6 +66,7 @@ struct ProblemRecord : ProblemLabel {
   std::vector<Part> parts;
   Bytes apart;  // that would cross the bus if each of its tasks were run by itself
   std::optional<Duplex> two_way_check;  // as `bus_check`, but both directions at once
+  std::optional<Seconds> call_check;    // as the profile's `plain_call`
 };
 
 struct SkippedProblem : ProblemLabel {

@@ -111,6 +111,7 @@ void read_optional_fields(const Field& root, Profile& profile) {
   if (const auto share = root.find("convoy")) profile.convoy = share->number(0, 1);
   if (const auto time = root.find("line_queue_s")) profile.line_queue = time->seconds();
   if (const auto time = root.find("paced_queueing_s")) profile.paced_queueing = time->seconds();
+  if (const auto time = root.find("plain_call_s")) profile.plain_call = time->seconds();
   if (const auto time = root.find("launch_stall_s")) profile.launch_stall = time->seconds();
   if (const auto share = root.find("sparse_misaligned_cost"))
     profile.sparse_misaligned_cost = share->number(0, 1);
@@ -177,6 +178,7 @@ std::string to_text(const ProfileRecord& record) {
       {"convoy", rounded(profile.convoy)},
       {"line_queue_s", to_json_value(profile.line_queue)},
       {"launch_stall_s", to_json_value(profile.launch_stall)},
+      {"plain_call_s", to_json_value(profile.plain_call)},
       {"overheads",
        {{"streams", overheads_json(profile.streams)}, {"graph", overheads_json(profile.graph)}}},
       {"margins",

@@ -61,12 +61,18 @@ std::string errors_table(const Accuracy& timeline, const Accuracy& classic) {
   return table.text();
 }
 
+std::string further_drift(const Drift& drift) {
+  std::string text;
+  if (drift.two_way)
+    text += fmt::format("Both ways at once, it drifted {}.\n", signed_percent(*drift.two_way));
+  if (drift.calls)
+    text += fmt::format("The host's rate of calls drifted {}.\n", signed_percent(*drift.calls));
+  return text;
+}
+
 std::string closing_lines(const Comparison& comparison, const Accuracy& timeline,
                           const Accuracy& classic) {
   const Drift& drift = comparison.drift();
-  const std::string two_way = drift.two_way ? fmt::format("Both ways at once, it drifted {}.\n",
-                                                          signed_percent(*drift.two_way))
-                                            : "";
   return fmt::format(
       "Time lost by following the model: timeline {} on average and {} at worst; classic {} and "
       "{}.\n"
@@ -77,7 +83,7 @@ std::string closing_lines(const Comparison& comparison, const Accuracy& timeline
       percent(classic.mean_time_lost), percent(classic.worst_time_lost),
       signed_percent(comparison.margins().low - 1), signed_percent(comparison.margins().high - 1),
       percent(comparison.interval_coverage()), signed_percent(drift.in), signed_percent(drift.out),
-      signed_percent(drift.largest), two_way);
+      signed_percent(drift.largest), further_drift(drift));
 }
 
 Json case_json(const ComparedCase& each, Model model, const Margins& margins) {
@@ -167,7 +173,8 @@ View comparison_view(const Comparison& comparison, const BenchRecord& bench, Mod
             {{"in", rounded(drift.in)},
              {"out", rounded(drift.out)},
              {"largest", rounded(drift.largest)},
-             {"two_way", drift.two_way ? Json(rounded(*drift.two_way)) : Json{}}}},
+             {"two_way", drift.two_way ? Json(rounded(*drift.two_way)) : Json{}},
+             {"calls", drift.calls ? Json(rounded(*drift.calls)) : Json{}}}},
            {"warnings", comparison.warnings()}},
           "cases"};
 }
