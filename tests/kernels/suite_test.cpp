@@ -167,5 +167,11 @@ TEST(Synthetic, DeclaresTheBatchesAndSharedLinesOfItsMappedLoads) {
   EXPECT_EQ(problem.footprint({problem.split(1).front()}).narrow_batches, 0);
 }
 
+TEST(Synthetic, QueuesForTwiceTheSharedLinesIfTheyAreMisaligned) {
+  const Synthetic problem{{100, {{Direction::In, 95, 0, 10}, {Direction::Out, 32}}}, hopper};
+  const Launch launch{problem.split(1).front(), BufferSet{0b11}};
+  EXPECT_DOUBLE_EQ(problem.footprint(launch).queued_lines, 9 * 16);
+}
+
 }  // namespace
 }  // namespace overlap

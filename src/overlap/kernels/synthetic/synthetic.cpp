@@ -103,8 +103,10 @@ Footprint Synthetic::footprint(const Launch& launch) const {
       if (launch.mapped[id] && period > 0) {
         const double readers =
             static_cast<double>(tiles.size()) / footprint.rounds / static_cast<double>(period);
-        // A block's warps queue side by side, so a few take as long as all.
-        const std::size_t lines = round_up(words, threads) * sizeof(Word) / row_alignment;
+        // A block's warps queue side by side, so a few take as long as all. A misaligned one waits
+        // for two lines.
+        const std::size_t lines =
+            (aligned ? 1 : 2) * round_up(words, threads) * sizeof(Word) / row_alignment;
         footprint.queued_lines += std::max(0.0, readers - 1) * static_cast<double>(lines);
       }
     }
