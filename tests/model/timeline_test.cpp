@@ -172,6 +172,12 @@ TEST(Timeline, WhatIsUpdatedInPlaceIsReadBackFromTheHostsCache) {
   EXPECT_EQ(time_of(0, 900_MB), time_of(0, 40_MB));
 }
 
+TEST(Timeline, TheCacheHelpsALargerCopyInPlaceNoMoreThanASmallerOne) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.in_place_copies = {{8_MB, 20_GBps, 20_GBps}, {80_MB, 40_GBps, 20_GBps}};
+  EXPECT_NEAR(profile.kept_in_duplex({40_MB, 40_MB}, 40_MB).in, 0.5, 1e-9);
+}
+
 TEST(Timeline, AFewMisalignedStoresCostMoreThanTheirShare) {
   Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.misaligned.out = 20_GBps;

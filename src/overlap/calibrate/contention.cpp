@@ -49,11 +49,14 @@ void Race::run_both(std::array<Bytes, 2> sizes) const {
 }
 
 void Race::sample() {
+  const bool first = lanes_[0].rates.empty();
+  sample_as({first ? runner(0).alone : rate(0), first ? runner(1).alone : rate(1)});
+}
+
+void Race::sample_as(std::array<Rate, 2> expected) {
   // Each gets the bytes that it is expected to move in the same time, so that they end together.
-  std::array<Rate, 2> expected;
   Seconds length = length_;
   for (std::size_t i = 0; i < 2; ++i) {
-    expected[i] = lanes_[i].rates.empty() ? runner(i).alone : rate(i);
     length = std::min(length, lanes_[i].side->capacity() / expected[i]);
   }
   std::array<Bytes, 2> sizes;
@@ -107,25 +110,31 @@ DuplexSizes::DuplexSizes(const Rig& rig, const Profile& rough) {
     const auto copy_on = [&](Path path) {
       return Race::Runner{path, rough.alone(path, each), {}, rough.paths[path].fit.latency};
     };
-    Race::Runner in = copy_on(Path::CopyIn);
+    const Race::Runner in = copy_on(Path::CopyIn);
     const Race::Runner out = copy_on(Path::CopyOut);
+    Race::Runner in_place = in;
+    in_place.in_place = true;
     const Seconds length = each / in.alone;
-    for (const bool in_place : {false, true}) {
-      in.in_place = in_place;
-      points_.push_back({length, {rig, in, out, length}});
-    }
+    points_.push_back({length, {rig, in, out, length}, {rig, in_place, out, length}});
   }
 }
 
 void DuplexSizes::sample() {
-  for (Point& point : points_) point.race.sample();
+  for (auto& [length, apart, in_place] : points_) {
+    apart.sample();
+    // Its lead must last with no help from the cache, or the copy out would pass it and give some.
+    in_place.sample_as({apart.rate(0), apart.rate(1)});
+  }
 }
 
 void DuplexSizes::report(Profile& profile) const {
-  for (const auto& [length, race] : points_) {
+  const auto point_of = [](const Race& race, Seconds length) {
     const double moved = (race.rate(0) + race.rate(1)).bytes_per_second * length.count();
-    auto& points = race.runner(0).in_place ? profile.in_place_copies : profile.duplex_copies;
-    points.push_back({Bytes{static_cast<std::size_t>(moved)}, race.rate(0), race.rate(1)});
+    return SizedPoint{Bytes{static_cast<std::size_t>(moved)}, race.rate(0), race.rate(1)};
+  };
+  for (const auto& [length, apart, in_place] : points_) {
+    profile.duplex_copies.push_back(point_of(apart, length));
+    profile.in_place_copies.push_back(point_of(in_place, length));
   }
 }
 

@@ -23,6 +23,8 @@ class Race {
 
   Race(const Rig& rig, Runner first, Runner second, Seconds length = usual_length);
   void sample();
+  /// With the bytes that these rates would move, rather than those that it has seen so far.
+  void sample_as(std::array<Rate, 2> expected);
   [[nodiscard]] const Runner& runner(std::size_t index) const { return lanes_[index].runner; }
   [[nodiscard]] Rate rate(std::size_t index) const;
 
@@ -65,7 +67,8 @@ class DuplexSizes final : public Probe {
  private:
   struct Point {
     Seconds length;
-    Race race;
+    Race apart;
+    Race in_place;
   };
 
   std::vector<Point> points_;

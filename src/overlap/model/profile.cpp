@@ -19,6 +19,15 @@ Kept kept_at(const Profile& profile, const std::vector<SizedPoint>& points, Byte
   return {kept_in.at(log_of(volume)), kept_out.at(log_of(volume))};
 }
 
+/// The cache cannot help a copy in more at a larger size. A point that says so is of a copy that
+/// trailed the copy out, as older calibrations let it.
+std::vector<SizedPoint> never_rising(std::vector<SizedPoint> points) {
+  std::ranges::sort(points, {}, &SizedPoint::size);
+  for (std::size_t i = 1; i < points.size(); ++i)
+    points[i].in = std::min(points[i].in, points[i - 1].in);
+  return points;
+}
+
 }  // namespace
 
 SizeRange PathProfile::range() const {
@@ -61,7 +70,7 @@ Kept Profile::kept_in_duplex(Volume volume, Bytes in_place) const {
   const Kept apart = kept_in_duplex(volume.in + volume.out);
   if (!in_place || in_place_copies.empty()) return apart;
   // All that is written competes for the cache.
-  const Kept cached = kept_at(*this, in_place_copies, volume.out * 2);
+  const Kept cached = kept_at(*this, never_rising(in_place_copies), volume.out * 2);
   return {std::lerp(apart.in, cached.in, share_of(in_place, volume.in)),
           std::lerp(apart.out, cached.out, share_of(in_place, volume.out))};
 }
