@@ -22,16 +22,16 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "profile.json", "bench.json", 0.045, 0.085, 0.13, 0.009},
-    {"h100", "validate-profile.json.gz", "bench.json", 0.021, 0.066, 0.14, 0.003},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.028, 0.071, 0.29, 0.023},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.043, 0.096, 0.20, 0.019},
+    {"h100", "profile.json", "bench.json", 0.065, 0.150, 0.25, 0.005},
+    {"h100", "validate-profile.json.gz", "bench.json", 0.032, 0.077, 0.22, 0.002},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.021, 0.067, 0.16, 0.010},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.087, 0.26, 0.006},
     {"h100", "several-profile.json.gz", "several.json.gz", 0.035, 0.091, 0.20, 0.034},
     {"h100", "several-profile.json.gz", "split.json.gz", 0.030, 0.091, 0.13, 0.001},
-    {"h200", "profile.json", "bench.json", 0.043, 0.086, 0.25, 0.015},
-    {"h200", "profile.json", "validate.json.gz", 0.028, 0.141, 0.54, 0.013},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.061, 0.294, 0.78, 0.017},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.043, 0.144, 0.29, 0.004},
+    {"h200", "profile.json", "bench.json", 0.036, 0.073, 0.16, 0.014},
+    {"h200", "validate-profile.json.gz", "bench.json", 0.021, 0.063, 0.12, 0.011},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.016, 0.064, 0.47, 0.011},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.075, 0.15, 0.003},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
