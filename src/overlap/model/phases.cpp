@@ -25,7 +25,7 @@ Phases copy_phases(const Step& step, const Profile& profile, const Overheads& co
 }
 
 /// Loads and compute that nearly balance form a convoy: for a while, all blocks want the same. The
-/// one in which a launch starts costs up to a round's time, and breaks up.
+/// one in which a launch starts breaks up, so it costs only one round's share of this.
 Seconds first_convoy(Seconds on_bus, Seconds compute) {
   const auto [less, more] = std::minmax(on_bus, compute);
   return std::max(Seconds{}, less - 2 * (more - less));

@@ -16,8 +16,8 @@ namespace {
 /// The compiler must compute the value as written, and cannot merge or drop the steps.
 void keep(std::uint64_t& value) { asm volatile("" : "+r"(value)); }
 
-/// Long and full of branches, like the driver's code. A tight loop misses a neighbour that waits
-/// for memory, which takes few issue slots but still has half of the front end.
+/// Long and full of branches, like the driver's code. A tight loop misses some neighbours that slow
+/// the driver just as much.
 void library_calls() {
   std::array<char, 64> text{};
   for (int call = 0; call < 8; ++call) {
