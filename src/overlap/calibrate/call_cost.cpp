@@ -1,7 +1,5 @@
 #include "overlap/calibrate/call_cost.hpp"
 
-#include "overlap/runtime/quiet_core.hpp"
-
 namespace overlap {
 
 void CallCost::sample() {
@@ -10,9 +8,7 @@ void CallCost::sample() {
   const auto enqueue = [&] {
     for (int call = 0; call < calls; ++call) side_.enqueue(Path::CopyIn, size);
   };
-  const auto finish = [&] { OVERLAP_CUDA(cudaStreamSynchronize(side_.stream())); };
-  samples_.push_back(take_quiet_sample([&] { return time_on_host(enqueue, finish); }).enqueue /
-                     calls);
+  samples_.push_back(side_.sample(enqueue).enqueue / calls);
 }
 
 }  // namespace overlap

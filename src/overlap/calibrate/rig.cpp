@@ -50,9 +50,9 @@ void Side::enqueue_paced_stores(Bytes size, Rate pace) const {
   move_words({.target = pinned(), .stores = size, .pace = pace}, blocks_, stream());
 }
 
-Seconds Side::time(const std::function<void()>& enqueue) const {
+RunTime Side::sample(const std::function<void()>& enqueue) const {
   const auto finish = [&] { OVERLAP_CUDA(cudaStreamSynchronize(stream())); };
-  return take_quiet_sample([&] { return time_on_host(enqueue, finish); }).total;
+  return take_quiet_sample([&] { return time_on_host(enqueue, finish); });
 }
 
 }  // namespace overlap

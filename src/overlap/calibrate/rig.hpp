@@ -7,6 +7,7 @@
 
 #include "overlap/model/profile.hpp"
 #include "overlap/runtime/resources.hpp"
+#include "overlap/runtime/sequence.hpp"
 #include "overlap/runtime/stager.hpp"
 
 namespace overlap {
@@ -23,7 +24,8 @@ class Side {
   void enqueue(Path path, Bytes size, Bytes offset = {}) const;
   void enqueue_paced_stores(Bytes size, Rate pace) const;
   /// The host's time for whatever `enqueue` puts on this side's stream.
-  Seconds time(const std::function<void()>& enqueue) const;
+  Seconds time(const std::function<void()>& enqueue) const { return sample(enqueue).total; }
+  RunTime sample(const std::function<void()>& enqueue) const;
 
   [[nodiscard]] std::byte* pinned() const { return pinned_.get(); }
   [[nodiscard]] std::byte* pageable() const;

@@ -30,8 +30,6 @@ struct Group {
   std::vector<TimedLaunch> launches;
   std::vector<bool> paced;
   std::vector<Footprint::Grid> grids;
-
-  [[nodiscard]] bool has_pace() const { return std::ranges::any_of(paced, std::identity{}); }
 };
 
 /// A paced launch works for as long as the unpaced ones beside it would, and waits for the rest.
@@ -51,9 +49,9 @@ void mark_idle_time(const Group& group, std::vector<Step>& steps) {
   }
 }
 
-/// If thin launches gained by running side by side, their blocks say better what they fill.
-void mark_thin_launches(const Group& group, Seconds together, std::vector<Step>& steps) {
-  if (!std::ranges::all_of(group.grids, &Footprint::Grid::thin)) return;
+/// Returns whether it did, which is if all are thin and they gained by running side by side.
+bool mark_thin_launches(const Group& group, Seconds together, std::vector<Step>& steps) {
+  if (!std::ranges::all_of(group.grids, &Footprint::Grid::thin)) return false;
   Seconds in_turn{};
   Seconds block_time = never;
   std::size_t blocks = 0;
@@ -63,19 +61,15 @@ void mark_thin_launches(const Group& group, Seconds together, std::vector<Step>&
     block_time = std::min(block_time, step.alone * (1 - step.idle));
     blocks += group.grids[i].blocks;
   }
-  if (together >= in_turn) return;
+  if (together >= in_turn) return false;
   // Blocks that mostly wait can share a multiprocessor, and then a layer of them takes less.
   const std::size_t multiprocessors = group.grids.front().multiprocessors;
   block_time = std::min(block_time, together / ceil_div(blocks, multiprocessors));
-  const bool has_pace = group.has_pace();
   for (std::size_t i = 0; i < group.ids.size(); ++i) {
-    Step& step = steps[group.ids[i]];
-    step.grid = group.grids[i];
-    step.block_time = block_time;
-    if (has_pace) continue;
-    step.share =
-        std::max(least_share, block_time * step.grid.blocks / (step.alone * multiprocessors));
+    steps[group.ids[i]].grid = group.grids[i];
+    steps[group.ids[i]].block_time = block_time;
   }
+  return true;
 }
 
 /// Sets what each launch fills of the GPU, from the time that they took side by side.
@@ -85,14 +79,23 @@ void mark_shares(Group group, Seconds together, std::vector<Step>& steps) {
                                                      &TimedLaunch::stream) == launches.end();
   if (one_stream) return;
   // A pace that launches share holds the others back as a full GPU would, whatever their bytes.
-  if (group.has_pace()) {
+  const bool paced = std::ranges::any_of(group.paced, std::identity{});
+  if (paced) {
     mark_idle_time(group, steps);
     for (TimedLaunch& launch : group.launches) launch.work = std::max(1e-12, launch.alone.count());
+  }
+  const bool thin = mark_thin_launches(group, together, steps);
+  if (thin && !paced) {
+    for (const OperationId id : group.ids) {
+      Step& step = steps[id];
+      step.share = std::max(least_share, step.block_time * step.grid.blocks /
+                                             (step.alone * step.grid.multiprocessors));
+    }
+    return;
   }
   const std::vector<double> shares = infer_shares(launches, together);
   for (std::size_t i = 0; i < shares.size(); ++i)
     steps[group.ids[i]].share = std::max(least_share, shares[i]);
-  mark_thin_launches(group, together, steps);
 }
 
 Step copy_step(const Buffer& buffer, const Copy& copy) {

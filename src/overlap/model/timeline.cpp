@@ -44,7 +44,6 @@ struct Gpu {
   std::size_t launches_left = 0;
   Multiprocessors multiprocessors;
   // At this moment.
-  std::size_t launches_running = 0;
   Demand demand;
   Supply cores;
   Supply turns;  // to store in, which paced launches share
@@ -138,6 +137,13 @@ class Simulation {
     });
   }
 
+  [[nodiscard]] bool runs_a_launch(std::size_t gpu) const {
+    return std::ranges::any_of(running_, [&](const Lane* lane) {
+      const Step& busy = steps_[lane->id()];
+      return busy.gpu == gpu && busy.kind == StepKind::Launch;
+    });
+  }
+
   /// Starts what can start now, and returns when the next step will be ready.
   Seconds start_ready_steps() {
     Seconds next = never;
@@ -160,8 +166,7 @@ class Simulation {
       if (!has_engine(step)) continue;
       lane->running = true;
       Gpu& gpu = gpus_[step.gpu];
-      lane->phases = phases_of(step, gpu.profile, costs_, gpu.bus, gpu.launches_running > 0);
-      if (step.kind == StepKind::Launch) ++gpu.launches_running;
+      lane->phases = phases_of(step, gpu.profile, costs_, gpu.bus, runs_a_launch(step.gpu));
       lane->blocks_end = gpu.multiprocessors.place(step, now_ + costs_.setup_launch);
       lane->phase = 0;
       lane->left = 1;
@@ -284,10 +289,7 @@ class Simulation {
     timeline_.steps[id].end = now_;
 
     ++finished_;
-    if (step.kind == StepKind::Launch) {
-      --gpus_[step.gpu].launches_left;
-      --gpus_[step.gpu].launches_running;
-    }
+    if (step.kind == StepKind::Launch) --gpus_[step.gpu].launches_left;
 
     lane.running = false;
     ++lane.head;

@@ -141,10 +141,8 @@ Json problem_json(const ProblemRecord& problem) {
                  {"allocation_s", to_json_value(problem.allocation)},
                  {"copy_in_bytes_per_s", to_json_value(problem.bus_check.in)},
                  {"copy_out_bytes_per_s", to_json_value(problem.bus_check.out)}});
-  if (problem.two_way_check) {
-    object["two_way"] = {{"in_bytes_per_s", to_json_value(problem.two_way_check->in)},
-                         {"out_bytes_per_s", to_json_value(problem.two_way_check->out)}};
-  }
+  if (const auto& rates = problem.two_way_check)
+    object["two_way"] = rates_json(rates->in, rates->out);
   if (problem.call_check) object["plain_call_s"] = to_json_value(*problem.call_check);
   if (problem.apart) object["apart_bytes"] = problem.apart.count();
   for (const auto& [kernel, size, runs] : problem.parts) {
@@ -160,9 +158,8 @@ ProblemRecord read_problem(const Field& field) {
       field["kernel_s"].duration(),
       field["allocation_s"].seconds(),
       {field["copy_in_bytes_per_s"].rate(), field["copy_out_bytes_per_s"].rate()}};
-  if (const std::optional<Field> rates = field.find("two_way")) {
-    problem.two_way_check = {(*rates)["in_bytes_per_s"].rate(), (*rates)["out_bytes_per_s"].rate()};
-  }
+  if (const std::optional<Field> rates = field.find("two_way"))
+    problem.two_way_check = read_rates(*rates);
   if (const std::optional<Field> call = field.find("plain_call_s"))
     problem.call_check = call->seconds();
   if (const std::optional<Field> apart = field.find("apart_bytes")) problem.apart = apart->bytes();

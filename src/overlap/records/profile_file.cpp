@@ -7,16 +7,6 @@ namespace {
 
 constexpr std::size_t profile_version = 1;
 
-Json rates_json(Rate in, Rate out, Json object = Json::object()) {
-  object["in_bytes_per_s"] = to_json_value(in);
-  object["out_bytes_per_s"] = to_json_value(out);
-  return object;
-}
-
-Duplex read_rates(const Field& field) {
-  return {field["in_bytes_per_s"].rate(), field["out_bytes_per_s"].rate()};
-}
-
 Json path_json(const PathProfile& path) {
   Json beside;
   for (const Path other : path_names.values()) {
