@@ -31,6 +31,7 @@ constexpr Limits recorded[] = {
     {"h200", "profile.json", "bench.json", 0.036, 0.073, 0.16, 0.014},
     {"h200", "validate-profile.json.gz", "bench.json", 0.021, 0.063, 0.12, 0.011},
     {"h200", "validate-profile.json.gz", "validate.json.gz", 0.016, 0.064, 0.47, 0.011},
+    {"h200", "profile.json", "validate.json.gz", 0.028, 0.082, 0.39, 0.029},
     {"h200", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.075, 0.15, 0.003},
 };
 
