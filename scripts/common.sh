@@ -64,3 +64,9 @@ configure() {
     say "To measure, install CUDA 12.1 or later and put nvcc on PATH, or use environment.yml."
   fi
 }
+
+build_program() {
+  set_up "${to_build[@]}"
+  configure -DOVERLAP_TESTS=OFF
+  cmake --build "$build" --target overlap_program >&2
+}

@@ -82,4 +82,9 @@ BenchOutcome bench_gpu(const Machine& machine, std::span<const BenchItem> /*item
   return outcome;
 }
 
+CalibratedBench calibrate_and_bench_gpu(const Machine& machine, std::span<const BenchItem> items,
+                                        const BenchOptions& options, Console& console) {
+  return {calibrate_gpu(machine, console), bench_gpu(machine, items, options, console)};
+}
+
 }  // namespace overlap::cli

@@ -96,5 +96,18 @@ TEST_F(Harness, ProblemsThatTakeTurnsEachGetAllTheirSamplesAndTraces) {
   }
 }
 
+TEST_F(Harness, OtherWorkGetsTurnsFromTheFirstSamplesToTheLast) {
+  std::vector<double> shares;
+  const BenchOptions options{.strategies = {Strategy::Explicit},
+                             .time_per_problem = {},
+                             .between_turns = [&](double share) { shares.push_back(share); }};
+  const std::vector items{state_at({9, 9, 9}), state_at({40000, 40000, 500}), state_at({8, 8, 8})};
+  run_bench(Origin::now(machine, "test"), items, options);
+  ASSERT_GT(shares.size(), items.size());
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_LT(shares.front(), 0.1);
+  EXPECT_EQ(shares.back(), 1);
+}
+
 }  // namespace
 }  // namespace overlap

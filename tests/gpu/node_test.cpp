@@ -45,5 +45,17 @@ TEST_F(GpuNode, TwoRanksWriteTwoProfiles) {
   }
 }
 
+TEST_F(GpuNode, ARunThatIsStoppedEarlyStillSavesAWholeProfile) {
+  const Reply reply = shell(R"(
+    "$overlap" run -o stopped 2> log & run=$!
+    until grep -q '^.2/' log || ! kill -0 $run; do sleep 0.1; done
+    kill $run; wait $run)");
+  EXPECT_EQ(reply.status, 1);
+  EXPECT_THAT(files("stopped"), testing::ElementsAre("bench.json", "profile.json", "report.html"));
+  const Profile saved = profile("stopped/profile.json").profile;
+  const Spread& copy = saved.paths[Path::CopyIn].sweep.back().time;
+  EXPECT_LT(copy.lower, copy.upper);
+}
+
 }  // namespace
 }  // namespace overlap

@@ -23,15 +23,17 @@ void Batch::add(std::unique_ptr<Problem>& problem, Bytes size, const BenchItem& 
   held_ += size;
 }
 
-void Batch::finish() {
+void Batch::finish(const std::function<void(double share)>& after_pass) {
   constexpr std::size_t passes = Sampler::most_rounds;
   for (std::size_t pass = 0; pass < passes; ++pass) {
+    const double share = static_cast<double>(pass + 1) / passes;
     for (std::size_t index = 0; index < members_.size(); ++index) {
       ProblemRun& run = *members_[index].run;
-      run.sample_until(static_cast<double>(pass + 1) / passes);
+      run.sample_until(share);
       // Each looks at the bus at another time, so that together they show how it wandered.
       if (pass == index * passes / members_.size()) run.check_bus();
     }
+    after_pass(share);
   }
   for (const Member& member : members_) member.run->trace();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -19,8 +20,8 @@ class Batch {
   /// Takes the problem, unless this throws.
   void add(std::unique_ptr<Problem>& problem, Bytes size, const BenchItem& item,
            BenchContext context);
-  /// Takes the rest of the samples, and the traces.
-  void finish();
+  /// Takes the rest of the samples, and the traces. `after_pass` is told how far it has come.
+  void finish(const std::function<void(double share)>& after_pass);
   /// Gives up what has been measured, finished or not, and frees the memory.
   void empty_into(std::vector<ProblemRecord>& records);
 

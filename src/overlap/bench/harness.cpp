@@ -1,5 +1,6 @@
 #include "overlap/bench/harness.hpp"
 
+#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
@@ -34,7 +35,11 @@ class Harness {
 
   void run() {
     try {
-      for (std::size_t index = 0; index < items_.size(); ++index) add_or_skip(index);
+      for (std::size_t index = 0; index < items_.size(); ++index) {
+        add_or_skip(index);
+        prepared_ = index + 1;
+        give_turn(0);
+      }
       finish_batch();
     } catch (const Interrupted&) {
       outcome_.record.partial = true;
@@ -79,9 +84,18 @@ class Harness {
 
   void finish_batch() {
     finishing_ = true;
-    batch_.finish();
+    batch_.finish([this](double share) { give_turn(share); });
     finishing_ = false;
+    finished_ = prepared_;
     batch_.empty_into(outcome_.record.problems);
+  }
+
+  void give_turn(double share_of_batch) const {
+    // About so much of a problem's samples is taken as it is prepared.
+    constexpr double early = 0.25;
+    const double done = std::lerp(static_cast<double>(finished_), static_cast<double>(prepared_),
+                                  std::lerp(early, 1.0, share_of_batch));
+    options_.between_turns(done / static_cast<double>(items_.size()));
   }
 
   void report(std::size_t index, std::string_view activity) {
@@ -103,6 +117,8 @@ class Harness {
   Batch batch_;
   bool finishing_ = false;
   std::size_t reached_ = 0;
+  std::size_t prepared_ = 0;
+  std::size_t finished_ = 0;
   std::size_t current_ = 0;
 };
 

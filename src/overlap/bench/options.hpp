@@ -29,6 +29,8 @@ struct BenchOptions {
   std::vector<int> gpus;
   std::vector<Profile> profiles;
   std::vector<double> shares;  // in place of the model's
+  /// Other work that is to meet the same bus. It is told what share of the samples has been taken.
+  std::function<void(double share)> between_turns = [](double /*share*/) {};
 };
 
 /// A problem that is made only when its turn comes.

@@ -30,4 +30,21 @@ BenchOutcome bench_gpu(const Machine& machine, std::span<const BenchItem> items,
   return run_bench(Origin::now(machine, console.command()), items, options, console.progress());
 }
 
+CalibratedBench calibrate_and_bench_gpu(const Machine& machine, std::span<const BenchItem> items,
+                                        const BenchOptions& options, Console& console) {
+  console.progress()("calibrating: setting up");
+  Origin origin = Origin::now(machine, console.command());
+  Calibrator calibrator{origin.machine};
+  BenchOptions in_turns = options;
+  in_turns.between_turns = [&](double share) { calibrator.sample_until(share); };
+  BenchOutcome bench = bench_gpu(machine, items, in_turns, console);
+  try {
+    calibrator.top_up();
+  } catch (const CudaError& fault) {
+    bench.warnings.push_back(
+        fmt::format("the profile rests on too few samples, so calibrate again: {}", fault.what()));
+  }
+  return {{std::move(origin), calibrator.fit().profile}, std::move(bench)};
+}
+
 }  // namespace overlap::cli

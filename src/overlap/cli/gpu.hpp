@@ -20,4 +20,13 @@ std::unique_ptr<Copier> open_copier(int index);
 BenchOutcome bench_gpu(const Machine& machine, std::span<const BenchItem> items,
                        const BenchOptions& options, Console& console);
 
+struct CalibratedBench {
+  ProfileRecord profile;
+  BenchOutcome bench;
+};
+
+/// Spreads a calibration's rounds over a bench, so that both meet the same moods of the bus.
+CalibratedBench calibrate_and_bench_gpu(const Machine& machine, std::span<const BenchItem> items,
+                                        const BenchOptions& options, Console& console);
+
 }  // namespace overlap::cli

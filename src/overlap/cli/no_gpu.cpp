@@ -19,4 +19,10 @@ BenchOutcome bench_gpu(const Machine& /*machine*/, std::span<const BenchItem> /*
   throw NoDevice::built_without_cuda();
 }
 
+CalibratedBench calibrate_and_bench_gpu(const Machine& /*machine*/,
+                                        std::span<const BenchItem> /*items*/,
+                                        const BenchOptions& /*options*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
 }  // namespace overlap::cli

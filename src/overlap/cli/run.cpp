@@ -67,19 +67,18 @@ class Run final : public Command {
     }
 
     const fs::path folder = claim_folder(folder_, machine, console);
+    const auto [calibrated, outcome] = calibrate_and_bench_gpu(machine, items, bench_, console);
     // Each goes through its text, so that what is shown is what `compare` will show later.
-    const Document profile_file{"the profile", to_text(calibrate_gpu(machine, console))};
+    const Document profile_file{"the profile", to_text(calibrated)};
+    const Document bench_file{"the bench", to_text(outcome.record)};
     write_atomically(folder / "profile.json", profile_file.text);
+    write_atomically(folder / "bench.json", bench_file.text);
     const ProfileRecord profile = parse_profile(profile_file);
+    const BenchRecord bench = parse_bench(bench_file);
     if (format_ == Format::Table) {
       print(console.out(), profile_view(profile), format_);
-      console.out() << std::endl;  // NOLINT(performance-avoid-endl): the bench takes a while
+      console.out() << '\n';
     }
-
-    const BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
-    const Document bench_file{"the bench", to_text(outcome.record)};
-    write_atomically(folder / "bench.json", bench_file.text);
-    const BenchRecord bench = parse_bench(bench_file);
     const Comparison comparison{profile, bench};
     print(console.out(), comparison_view(comparison, bench, Model::Timeline), format_);
     for (const std::string& warning : comparison.warnings()) console.warn(warning);
