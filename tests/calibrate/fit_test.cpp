@@ -35,6 +35,25 @@ TEST(FitLine, RecoversKnownParametersFromNoisyData) {
   }
 }
 
+TEST(FitMisalignedPressure, IsHowMuchSoonerTheCopyCollapses) {
+  const auto collapsing_at = [](double knee, Rate stores_alone) {
+    std::vector<PacedPoint> points;
+    for (int percent = 1; percent <= 100; ++percent) {
+      const Rate pace = stores_alone * (percent / 100.0);
+      points.push_back({pace, {pace < stores_alone * knee ? 50_GBps : Rate{}, pace}});
+    }
+    return points;
+  };
+  Profile profile = test::ideal_bus(50_GBps, 50_GBps);
+  profile.paced_stores = collapsing_at(0.905, 50_GBps);
+  const auto pressure = [&](double knee) {
+    return fit_misaligned_pressure(profile, collapsing_at(knee, 20_GBps), 20_GBps);
+  };
+  EXPECT_NEAR(pressure(0.605), 1.5, 0.01);
+  EXPECT_NEAR(pressure(0.905), 1, 1e-9);
+  EXPECT_EQ(pressure(0.995), 1);
+}
+
 TEST(FitOverheads, TakesTheMedianOfACallThatWasTimed) {
   const Outline steps =
       test::outline_of(test::in_and_out(1_MB, 1_MB), 10us, Strategy::Streams, {4});

@@ -120,6 +120,10 @@ TEST(Pacing, IsSlowerForMisalignedStoresWhichReachTheKneeSooner) {
   };
   EXPECT_EQ(pace(true), choose_pacing(profile.paced_stores, {1_GB, 3_GB}).rate);
   EXPECT_NEAR(pace(false) / pace(true), 0.5, 1e-3);
+  const Rate aligned = pace(true);
+  profile.misaligned_pressure = {{3_MB, 1}, {3_GB, 1.25}};
+  EXPECT_EQ(pace(true), aligned);
+  EXPECT_NEAR(pace(false) / aligned, 0.4, 1e-3);
 }
 
 }  // namespace

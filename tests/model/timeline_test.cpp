@@ -84,6 +84,23 @@ TEST(Timeline, UnpacedStoresStarveTheCopyAndPacedOnesDoNot) {
   EXPECT_NEAR(time_with(2ms), 2, 1e-9);
 }
 
+TEST(Timeline, MisalignedStoresStarveTheCopyAtALowerPace) {
+  Profile profile = ideal_bus(40_GBps, 40_GBps);
+  profile.misaligned.out = 40_GBps;
+  profile.paths[Path::CopyIn].beside[Path::MappedWrite] = 4_GBps;
+  profile.paced_stores = {{20_GBps, {40_GBps, 20_GBps}}, {40_GBps, {8_GBps, 40_GBps}}};
+  const auto share_kept = [&](Traffic stores) {
+    Step writer = launch(2s, 1);
+    writer.stores = stores;
+    return 10ms / simulate(profile, {{}, {copy(StepKind::CopyIn, 400_MB, 0), writer}}).steps[0].end;
+  };
+  EXPECT_NEAR(share_kept({.misaligned = 40_GB}), 1, 1e-6);
+  profile.misaligned_pressure = {{4_MB, 1}, {4_GB, 2}};
+  EXPECT_NEAR(share_kept({.aligned = 40_GB}), 1, 1e-6);
+  EXPECT_NEAR(share_kept({30_GB, 10_GB}), 0.6, 1e-6);
+  EXPECT_NEAR(share_kept({.misaligned = 40_GB}), 0.2, 1e-6);
+}
+
 TEST(Timeline, StoresThatWaitForTheirLoadsDoNotStarveTheCopy) {
   Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.paths[Path::CopyIn].beside[Path::MappedWrite] = 4_GBps;

@@ -71,6 +71,7 @@ TEST(Files, OptionalFieldsAreKept) {
            {"/in_place_copies", sized},
            {"/misaligned_sizes", sized},
            {"/sparse_misaligned_cost", 0.3},
+           {"/misaligned_pressure", Json::parse(R"([{"bytes": 4096, "gain": 1.25}])")},
            {"/read_back", Json::parse(R"([{"bytes": 4096, "gain": 1.2}])")},
            {"/embedded_copy_bytes", 24576},
            {"/lone_lockstep", 0.5},

@@ -9,16 +9,17 @@
 namespace overlap {
 
 BusWatch::BusWatch(const DeviceShape& shape) : rig_(bus_check_size * 2, shape) {
+  const Rate copy = rate_of(Path::CopyIn);
   const Rate stores = rate_of(Path::MappedWrite);
+  seen_.paths[Path::CopyIn].beside[Path::CopyIn] = copy;
   seen_.paths[Path::MappedWrite].beside[Path::MappedWrite] = stores;
-  PacedStores paced{rig_, rate_of(Path::CopyIn), stores};
-  Misalignment misalignment{rig_};
-  for (int round = 0; round < 7; ++round) {
-    paced.sample();
-    misalignment.sample();
-  }
-  paced.report(seen_);
-  misalignment.report(seen_);
+  const auto glance_at = [this](Probe&& probe) {
+    for (int round = 0; round < 7; ++round) probe.sample();
+    probe.report(seen_);
+  };
+  glance_at(PacedStores{rig_, copy, stores});
+  glance_at(Misalignment{rig_});
+  glance_at(MisalignedPressure{rig_, seen_});
 }
 
 Pacing BusWatch::pacing_for(const Workload& workload) const {

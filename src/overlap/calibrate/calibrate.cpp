@@ -51,7 +51,8 @@ Calibrator::Calibrator(Machine& machine)
   add<PathPairs>(rig_, rough_);
   add<DuplexSizes>(rig_, rough_);
   add<Queueing>(rig_, rough_);
-  add<Misalignment>(rig_);
+  sketch_in(add<Misalignment>(rig_), rough_);
+  add<MisalignedPressure>(rig_, rough_);
   add<Patterns>(rig_, rough_);
   pipelines_ = &add<Pipelines>(machine.shape, rough_);
   add<CallCost>(rig_.first);

@@ -6,7 +6,8 @@
 namespace overlap {
 
 Race::Race(const Rig& rig, Runner first, Runner second, Seconds length)
-    : lanes_{Lane{&rig.first, first}, Lane{&rig.second, second}}, length_(length) {}
+    : lanes_{Lane{&rig.first, std::move(first)}, Lane{&rig.second, std::move(second)}},
+      length_(length) {}
 
 Rate Race::rate(std::size_t index) const { return {quantile(lanes_[index].rates, 0.5)}; }
 
@@ -16,7 +17,7 @@ void Race::run(std::size_t index, std::array<Bytes, 2> sizes) const {
   const Side& side = *lane.side;
   OVERLAP_CUDA(cudaEventRecord(lane.start.get(), side.stream()));
   if (lane.runner.pace > Rate{}) {
-    side.enqueue_paced_stores(size, lane.runner.pace);
+    lane.runner.paced_kernel(side, size, lane.runner.pace);
   } else if (lane.runner.in_place) {
     // It keeps ahead of the faster copy out, as in a plan. Behind it, every line would be cached.
     const std::size_t lead = std::max(sizes[1], size).count() - size.count();
@@ -138,21 +139,28 @@ void DuplexSizes::report(Profile& profile) const {
   }
 }
 
-PacedStores::PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone) {
+PacedStores::PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone, Seconds length,
+                         const PacedKernel& kernel) {
   for (const double share :
        {0.2, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0}) {
     const Rate pace = stores_alone * share;
-    races_.emplace_back(rig, Race::Runner{Path::CopyIn, copy_alone, {}},
-                        Race::Runner{Path::MappedWrite, pace, pace});
+    races_.emplace_back(
+        rig, Race::Runner{Path::CopyIn, copy_alone, {}},
+        Race::Runner{
+            .path = Path::MappedWrite, .alone = pace, .pace = pace, .paced_kernel = kernel},
+        length);
   }
 }
 
 void PacedStores::sample() { std::ranges::for_each(races_, &Race::sample); }
 
-void PacedStores::report(Profile& profile) const {
+std::vector<PacedPoint> PacedStores::points() const {
+  std::vector<PacedPoint> points;
+  points.reserve(races_.size());
   for (const Race& race : races_) {
-    profile.paced_stores.push_back({race.runner(1).pace, {race.rate(0), race.rate(1)}});
+    points.push_back({race.runner(1).pace, {race.rate(0), race.rate(1)}});
   }
+  return points;
 }
 
 }  // namespace overlap

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "overlap/calibrate/rig.hpp"
 
 namespace overlap {
+
+/// Enqueues a kernel that stores so many bytes to a side's mapped memory, at a pace.
+using PacedKernel = std::function<void(const Side&, Bytes, Rate)>;
 
 /// Two transfers at once, and the rate that each keeps while the other runs.
 class Race {
@@ -16,6 +20,7 @@ class Race {
     Rate pace;              // for mapped stores
     Seconds latency{};      // of its span, in which it moves nothing
     bool in_place = false;  // it is a copy in, of the memory that the other writes
+    PacedKernel paced_kernel = &Side::enqueue_paced_stores;
   };
 
   /// Long enough that the moments at each end, when one runs alone, are a small correction.
@@ -77,9 +82,12 @@ class DuplexSizes final : public Probe {
 /// An inbound copy beside mapped stores at a range of paces.
 class PacedStores final : public Probe {
  public:
-  PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone);
+  PacedStores(const Rig& rig, Rate copy_alone, Rate stores_alone,
+              Seconds length = Race::usual_length,
+              const PacedKernel& kernel = &Side::enqueue_paced_stores);
   void sample() override;
-  void report(Profile& profile) const override;
+  void report(Profile& profile) const override { profile.paced_stores = points(); }
+  [[nodiscard]] std::vector<PacedPoint> points() const;
 
  private:
   std::vector<Race> races_;

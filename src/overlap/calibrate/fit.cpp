@@ -216,6 +216,23 @@ Profile fit_overheads(Profile profile, std::span<const Trial> trials, Submission
   return fit_device(fit_host(std::move(profile), own), own);
 }
 
+double fit_misaligned_pressure(const Profile& profile, std::span<const PacedPoint> misaligned,
+                               Rate alone) {
+  // The area under the copy's rate tells where it collapses, and no one point decides it.
+  const auto endured = [&](std::span<const PacedPoint> points, Rate stores_alone) {
+    double area = 0;
+    PacedPoint last{.achieved = {.in = profile.alone(Path::CopyIn)}};
+    for (const PacedPoint& point : points) {
+      area += (point.offered / stores_alone - last.offered / stores_alone) *
+              (point.achieved.in + last.achieved.in).bytes_per_second;
+      last = point;
+    }
+    return area;
+  };
+  return std::max(1.0, endured(profile.paced_stores, profile.alone(Path::MappedWrite)) /
+                           endured(misaligned, alone));
+}
+
 Margins fit_margins(const Profile& profile, std::span<const Trial> trials) {
   std::vector<double> errors;
   for (const Trial& trial : trials) {

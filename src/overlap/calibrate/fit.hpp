@@ -10,6 +10,11 @@ namespace overlap {
 /// Least squares on relative errors, so that small transfers count as much as large ones.
 LinearFit fit_line(std::span<const SweepPoint> sweep);
 
+/// A point of `Profile::misaligned_pressure`, from a copy in beside misaligned stores at a rising
+/// pace. `alone` is their rate with no pace and no copy.
+double fit_misaligned_pressure(const Profile& profile, std::span<const PacedPoint> misaligned,
+                               Rate alone);
+
 /// A small synthetic pipeline, and what it took.
 struct Trial {
   Outline outline;

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <memory>
 
+#include "overlap/calibrate/fit.hpp"
 #include "overlap/kernels/synthetic/synthetic.hpp"
 
 namespace overlap {
 namespace {
 
+constexpr Bytes largest = 96_MiB;
 /// Odd, so that tiles start at every place in a line, and far from a whole number of blocks'
 /// widths.
 constexpr std::size_t ragged_words = 1905;
@@ -23,7 +25,7 @@ struct Mapped {
 /// Moves `size` bytes of the mapped arrays. A kernel that loads, meets at a barrier and then
 /// stores, as most do, stores misaligned words up to a quarter faster than one that only stores.
 std::function<void()> synthetic_launch(const Side& side, Bytes size,
-                                       std::initializer_list<Mapped> mapped) {
+                                       std::initializer_list<Mapped> mapped, Rate pace = {}) {
   Synthetic::Recipe recipe{.arrays = {{Direction::In, Synthetic::threads}}, .spins = 128};
   std::vector<std::byte*> addresses{side.device()};
   Bytes tile;
@@ -34,18 +36,21 @@ std::function<void()> synthetic_launch(const Side& side, Bytes size,
   }
   recipe.tiles = size.count() / tile.count();
   const auto problem = std::make_shared<Synthetic>(recipe, DeviceShape{});
-  return
-      [&side, problem, launcher = problem->launcher(), launch = Launch{problem->split(1).front()},
-       arrays = Arrays{problem->buffers(), addresses}] {
-        launcher(launch, arrays, side.stream());
-        OVERLAP_CUDA(cudaGetLastError());
-      };
+  return [&side, problem, launcher = problem->launcher(),
+          launch = Launch{.piece = problem->split(1).front(), .pace = pace},
+          arrays = Arrays{problem->buffers(), addresses}] {
+    launcher(launch, arrays, side.stream());
+    OVERLAP_CUDA(cudaGetLastError());
+  };
+}
+
+void store_misaligned(const Side& side, Bytes size, Rate pace) {
+  synthetic_launch(side, size, {{{Direction::Out, ragged_words}, side.pinned()}}, pace)();
 }
 
 }  // namespace
 
 Misalignment::Misalignment(const Rig& rig) : Experiments(rig) {
-  constexpr Bytes largest = 96_MiB;
   for (const Bytes size : {4_MiB, 10_MiB, 24_MiB, largest}) add_size(size);
   add_sparse_stores(largest);
 }
@@ -75,6 +80,26 @@ void Misalignment::add_sparse_stores(Bytes size) {
          if (whole_cost <= Seconds{}) return;
          profile.sparse_misaligned_cost = std::clamp((time - aligned_time_) / whole_cost, 0.0, 1.0);
        }});
+}
+
+MisalignedPressure::MisalignedPressure(const Rig& rig, const Profile& rough) {
+  for (const Bytes size : {10_MiB, largest}) {
+    const Rate alone = rough.misaligned_at({.out = size}).out;
+    sizes_.emplace_back(
+        size, PacedStores{rig, rough.alone(Path::CopyIn), alone, size / alone, store_misaligned});
+  }
+}
+
+void MisalignedPressure::sample() {
+  for (auto& [size, paced] : sizes_) paced.sample();
+}
+
+void MisalignedPressure::report(Profile& profile) const {
+  for (const auto& [size, paced] : sizes_) {
+    const Rate alone = profile.misaligned_at({.out = size}).out;
+    profile.misaligned_pressure.push_back(
+        {size, fit_misaligned_pressure(profile, paced.points(), alone)});
+  }
 }
 
 }  // namespace overlap

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <utility>
+#include <vector>
+
+#include "overlap/calibrate/contention.hpp"
 #include "overlap/calibrate/experiments.hpp"
 
 namespace overlap {
@@ -15,6 +19,18 @@ class Misalignment final : public Experiments {
   void add_sparse_stores(Bytes size);
 
   Seconds aligned_time_{};
+};
+
+/// How much sooner misaligned stores starve a copy in than their own rate would suggest.
+class MisalignedPressure final : public Probe {
+ public:
+  /// `rough` holds the rates alone of a copy in and of misaligned stores.
+  MisalignedPressure(const Rig& rig, const Profile& rough);
+  void sample() override;
+  void report(Profile& profile) const override;
+
+ private:
+  std::vector<std::pair<Bytes, PacedStores>> sizes_;
 };
 
 }  // namespace overlap

@@ -95,7 +95,8 @@ double Bus::offered_stores(const Demand& demand) const {
   if (demand.inbound == Path::CopyIn && demand.backlog < never) {
     most_loads = std::max(most_loads, 1 - copy_behind(demand.backlog));
   }
-  return demand.stores / std::max(1.0, demand.loads / most_loads);
+  const double stores = demand.stores + (demand.inbound == Path::CopyIn ? demand.misalignment : 0);
+  return stores / std::max(1.0, demand.loads / most_loads);
 }
 
 Seconds Bus::queueing(const Demand& demand) const {

@@ -15,6 +15,7 @@ struct Demand {
   double loads = 0;
   double stores = 0;
   Seconds backlog = never;  // the most of those stores that can be waiting for the link
+  double misalignment = 0;  // what it adds to `stores`, as a copy in feels them
 };
 
 /// How many other GPUs are moving data each way. One that does so at half its rate counts half.

@@ -5,7 +5,7 @@
 
 namespace overlap {
 
-Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume, double slowdown) {
+Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume, double weight) {
   if (paced_stores.empty() || !volume.in || !volume.out) return {};
   const Duplex knee = std::ranges::max(paced_stores, {}, [](const PacedPoint& point) {
                         return point.achieved.in + point.achieved.out;
@@ -15,7 +15,7 @@ Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume, do
   constexpr double lead = 1.15;
   constexpr double margin = 0.98;
   const Seconds copies = volume.in / knee.in;
-  const Rate rate = std::min(volume.out / copies * lead, knee.out * (margin / slowdown));
+  const Rate rate = std::min(volume.out / copies * lead, knee.out * (margin / weight));
   return {rate, std::min(1.0, copies / (volume.out / rate))};
 }
 
@@ -27,9 +27,10 @@ Pacing choose_pacing(const Profile& profile, const Workload& workload) {
   const Volume volume = Volume::of(workload.buffers());
   const double at_worst = std::max(
       1.0, profile.alone(Path::MappedWrite, volume.out) / profile.misaligned_at(volume).out);
-  return choose_pacing(
-      profile.paced_stores, volume,
-      stores.misaligned ? std::lerp(1.0, at_worst, profile.misaligned_share(stores)) : 1);
+  const double slowdown =
+      stores.misaligned ? std::lerp(1.0, at_worst, profile.misaligned_share(stores)) : 1;
+  return choose_pacing(profile.paced_stores, volume,
+                       slowdown * profile.pressure_of(stores, volume));
 }
 
 }  // namespace overlap

@@ -19,6 +19,12 @@ Kept kept_at(const Profile& profile, const std::vector<SizedPoint>& points, Byte
   return {kept_in.at(log_of(volume)), kept_out.at(log_of(volume))};
 }
 
+double gain_at(const std::vector<SizedGain>& points, Bytes volume) {
+  Curve gains;
+  for (const auto& [size, gain] : points) gains.add(log_of(size), gain);
+  return gains.at(log_of(volume));
+}
+
 /// The cache cannot help a copy in more at a larger size. A point that says so is of a copy that
 /// trailed the copy out, as older calibrations let it.
 std::vector<SizedPoint> never_rising(std::vector<SizedPoint> points) {
@@ -93,11 +99,16 @@ double Profile::misaligned_share(const Traffic& stores) const {
   return std::lerp(sparse_misaligned_cost, 1.0, (share - sparse_share) / (1 - sparse_share));
 }
 
+double Profile::pressure_of(const Traffic& stores, Volume volume) const {
+  if (!stores.misaligned) return 1;
+  const double share = stores.misaligned / (stores.aligned + stores.misaligned);
+  // The root, since even a few of them hold up the rest.
+  return std::lerp(1.0, gain_at(misaligned_pressure, volume.out), std::sqrt(share));
+}
+
 double Profile::read_back_gain(Volume volume, Bytes in_place) const {
   if (!in_place) return 1;
-  Curve gains;
-  for (const auto& [size, gain] : read_back) gains.add(log_of(size), gain);
-  return std::lerp(1.0, gains.at(log_of(volume.out)), share_of(in_place, volume.in));
+  return std::lerp(1.0, gain_at(read_back, volume.out), share_of(in_place, volume.in));
 }
 
 }  // namespace overlap

@@ -100,9 +100,8 @@ struct SizedPoint {
   Rate out;
 };
 
-/// How much faster memory is read if the GPU has just written it, and so left it in the host's
-/// cache.
-struct ReadBack {
+/// A factor that depends on how much of the data the host's cache can hold.
+struct SizedGain {
   Bytes size;
   double gain = 1;
 };
@@ -219,11 +218,16 @@ struct Profile {
   /// What misaligning a few stores costs, over what misaligning all does. Each holds up those
   /// behind it while the host fetches its line, and only close ones share that wait.
   double sparse_misaligned_cost = sparse_share;
-  std::vector<ReadBack> read_back;
+  /// How much faster memory is read if the GPU has just written it, and so left it in the host's
+  /// cache.
+  std::vector<SizedGain> read_back;
   std::vector<SizedPoint> in_place_copies;  // as `duplex_copies`, but both of the same memory
   /// How long a launch that starts beside others holds up the cores and the paths that it uses.
   Seconds launch_stall{};
   Seconds plain_call{};  // the host's time for one, which only shows how far a bench has drifted
+  /// How many times as hard misaligned stores press on a copy in as aligned ones do, each at the
+  /// same share of their own rate. The host must fetch their lines while it fetches the copy's.
+  std::vector<SizedGain> misaligned_pressure;
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.
@@ -238,6 +242,8 @@ struct Profile {
   [[nodiscard]] Duplex misaligned_at(Volume volume) const;
   /// The share of these stores that, in effect, go at the misaligned rate.
   [[nodiscard]] double misaligned_share(const Traffic& stores) const;
+  /// As `misaligned_pressure`, for stores of which any part is misaligned.
+  [[nodiscard]] double pressure_of(const Traffic& stores, Volume volume) const;
   /// Over all of the input.
   [[nodiscard]] double read_back_gain(Volume volume, Bytes in_place) const;
   [[nodiscard]] const Overheads& overheads(Submission submission) const {

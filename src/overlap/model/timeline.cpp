@@ -23,6 +23,7 @@ struct Lane {
   double left = 1;       // of the phase
   double speed = 0;      // in phases a second
   Seconds blocks_end{};  // the soonest, by where they landed
+  double pressure = 1;   // of its stores on a copy in
 
   [[nodiscard]] bool done() const { return head == queue.size(); }
   [[nodiscard]] OperationId id() const { return queue[head]; }
@@ -70,15 +71,15 @@ class Simulation {
  public:
   Simulation(std::span<const Profile> profiles, const Outline& outline)
       : steps_(outline.steps),
+        traffic_(outline.traffic()),
         costs_(profiles.front().overheads(outline.submission)),
         wiring_(Wiring::of(steps_)),
         host_(profiles.front(), outline, wiring_),
         lanes_(wiring_.streams) {
     timeline_.steps.assign(steps_.size(), {never, never});
-    const Volume traffic = outline.traffic();
     for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
       const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
-      gpus_.push_back({profile, {profile, traffic, outline.in_place}});
+      gpus_.push_back({profile, {profile, traffic_, outline.in_place}});
     }
     for (OperationId id = 0; id < steps_.size(); ++id) {
       lanes_[steps_[id].stream].queue.push_back(id);
@@ -168,6 +169,7 @@ class Simulation {
       Gpu& gpu = gpus_[step.gpu];
       lane->phases = phases_of(step, gpu.profile, costs_, gpu.bus, runs_a_launch(step.gpu));
       lane->blocks_end = gpu.multiprocessors.place(step, now_ + costs_.setup_launch);
+      lane->pressure = gpu.profile.pressure_of(step.stores, traffic_);
       lane->phase = 0;
       lane->left = 1;
       timeline_.steps[lane->id()].start = now_;
@@ -225,6 +227,7 @@ class Simulation {
     lane.speed *= got;
     gpu.demand.loads += got * loads;
     gpu.demand.stores += got * stores;
+    gpu.demand.misalignment += got * stores * (lane.pressure - 1);
     if (stores > 0) gpu.demand.backlog += phase.backlog;
   }
 
@@ -300,6 +303,7 @@ class Simulation {
   }
 
   const std::vector<Step>& steps_;
+  Volume traffic_;
   const Overheads& costs_;
   std::vector<Gpu> gpus_;
   Wiring wiring_;

@@ -90,11 +90,22 @@ std::vector<SizedPoint> read_sized_points(const std::optional<Field>& list) {
   return points;
 }
 
+std::vector<SizedGain> read_gains(const std::optional<Field>& list) {
+  std::vector<SizedGain> gains;
+  if (!list) return gains;
+  for (const Field& point : list->items()) {
+    gains.push_back({point["bytes"].bytes(1), point["gain"].number(1, 1e6)});
+  }
+  return gains;
+}
+
 /// Without one of these, the model leaves that effect out.
 void read_optional_fields(const Field& root, Profile& profile) {
   profile.duplex_copies = read_sized_points(root.find("duplex_copies"));
   profile.in_place_copies = read_sized_points(root.find("in_place_copies"));
   profile.misaligned_sizes = read_sized_points(root.find("misaligned_sizes"));
+  profile.read_back = read_gains(root.find("read_back"));
+  profile.misaligned_pressure = read_gains(root.find("misaligned_pressure"));
   if (const auto size = root.find("embedded_copy_bytes"))
     profile.embedded_copy_limit = size->bytes();
   if (const auto share = root.find("lone_lockstep")) profile.lone_lockstep = share->number(0, 1);
@@ -105,10 +116,6 @@ void read_optional_fields(const Field& root, Profile& profile) {
   if (const auto time = root.find("launch_stall_s")) profile.launch_stall = time->seconds();
   if (const auto share = root.find("sparse_misaligned_cost"))
     profile.sparse_misaligned_cost = share->number(0, 1);
-  if (const auto points = root.find("read_back")) {
-    for (const Field& point : points->items())
-      profile.read_back.push_back({point["bytes"].bytes(1), point["gain"].number(1, 1e6)});
-  }
   if (const auto link = root.find("shared_link")) profile.shared_link = read_shared_link(*link);
 }
 
@@ -138,7 +145,7 @@ std::string to_text(const ProfileRecord& record) {
   const auto sized = [](const SizedPoint& point) {
     return rates_json(point.in, point.out, {{"bytes", point.size.count()}});
   };
-  const auto read_back = [](const ReadBack& point) {
+  const auto gain = [](const SizedGain& point) {
     return Json{{"bytes", point.size.count()}, {"gain", rounded(point.gain)}};
   };
   Json file{
@@ -152,7 +159,7 @@ std::string to_text(const ProfileRecord& record) {
       {"paths", paths},
       {"duplex_copies", list_json(profile.duplex_copies, sized)},
       {"in_place_copies", list_json(profile.in_place_copies, sized)},
-      {"read_back", list_json(profile.read_back, read_back)},
+      {"read_back", list_json(profile.read_back, gain)},
       {"mapped_mixes", list_json(profile.mapped_mixes, mix)},
       {"paced_stores", list_json(profile.paced_stores, paced)},
       {"paced_queueing_s", to_json_value(profile.paced_queueing)},
@@ -160,6 +167,7 @@ std::string to_text(const ProfileRecord& record) {
       {"misaligned", mix(profile.misaligned)},
       {"misaligned_sizes", list_json(profile.misaligned_sizes, sized)},
       {"sparse_misaligned_cost", rounded(profile.sparse_misaligned_cost)},
+      {"misaligned_pressure", list_json(profile.misaligned_pressure, gain)},
       {"gathers_per_s", rounded(profile.gathers_per_second)},
       {"inline_copy_bytes", profile.inline_copy_limit.count()},
       {"embedded_copy_bytes", profile.embedded_copy_limit.count()},
