@@ -77,7 +77,7 @@ std::string closing_lines(const Comparison& comparison, const Accuracy& timeline
       "Time lost by following the model: timeline {} on average and {} at worst; classic {} and "
       "{}.\n"
       "The timeline model's intervals, {} to {}, hold {} of the measurements.\n"
-      "The bus drifted {} inbound and {} outbound after calibration; {} at most for one problem.\n"
+      "The bus drifted {} inbound and {} outbound from its profile; {} at most for one problem.\n"
       "{}",
       percent(timeline.mean_time_lost), percent(timeline.worst_time_lost),
       percent(classic.mean_time_lost), percent(classic.worst_time_lost),
