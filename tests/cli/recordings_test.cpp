@@ -22,17 +22,19 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "profile.json", "bench.json", 0.065, 0.150, 0.25, 0.005},
-    {"h100", "validate-profile.json.gz", "bench.json", 0.032, 0.077, 0.22, 0.002},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.021, 0.067, 0.16, 0.010},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.087, 0.26, 0.006},
-    {"h100", "several-profile.json.gz", "several.json.gz", 0.035, 0.091, 0.20, 0.034},
-    {"h100", "several-profile.json.gz", "split.json.gz", 0.030, 0.091, 0.13, 0.001},
-    {"h200", "profile.json", "bench.json", 0.036, 0.073, 0.16, 0.014},
-    {"h200", "validate-profile.json.gz", "bench.json", 0.021, 0.063, 0.12, 0.011},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.016, 0.064, 0.47, 0.011},
-    {"h200", "profile.json", "validate.json.gz", 0.028, 0.082, 0.39, 0.029},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.075, 0.15, 0.003},
+    {"h100", "before-profile.json.gz", "bench.json", 0.024, 0.064, 0.22, 0.004},
+    {"h100", "profile.json", "bench.json", 0.019, 0.059, 0.23, 0.004},
+    {"h100", "validate-profile.json.gz", "bench.json", 0.025, 0.060, 0.23, 0.004},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.017, 0.066, 0.24, 0.017},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.031, 0.083, 0.30, 0.007},
+    {"h100", "several-profile.json.gz", "several.json.gz", 0.027, 0.070, 0.17, 0.005},
+    {"h100", "several-profile.json.gz", "split.json.gz", 0.015, 0.043, 0.11, 0.009},
+    {"h200", "before-profile.json.gz", "bench.json", 0.019, 0.077, 0.21, 0.008},
+    {"h200", "profile.json", "bench.json", 0.020, 0.071, 0.20, 0.010},
+    {"h200", "validate-profile.json.gz", "bench.json", 0.026, 0.063, 0.15, 0.006},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.024, 0.081, 0.20, 0.014},
+    {"h200", "profile.json", "validate.json.gz", 0.024, 0.115, 0.24, 0.012},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.025, 0.073, 0.15, 0.007},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
