@@ -1,10 +1,15 @@
 cmake_minimum_required(VERSION 3.22)
-project(overlap VERSION 0.1.0 LANGUAGES CXX
+
+file(READ include/overlap/version.hpp header)
+string(REGEX MATCH "MAJOR ([0-9]+).*MINOR ([0-9]+).*PATCH ([0-9]+)" _ "${header}")
+project(overlap VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3} LANGUAGES CXX
   DESCRIPTION "Measures and predicts how data should cross the PCIe bus")
 
 option(OVERLAP_CUDA "Build the parts that measure, if nvcc is found" ON)
 option(OVERLAP_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(OVERLAP_WERROR "Treat warnings as errors" OFF)
+option(OVERLAP_PROGRAM "Build the overlap command as well as the libraries" ${PROJECT_IS_TOP_LEVEL})
+option(OVERLAP_UNITY "Compile each target's C++ files as one, which halves a clean build" ON)
+option(OVERLAP_WERROR "Turn on warnings, as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -14,8 +19,13 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(OVERLAP_TESTS)
+  set(OVERLAP_PROGRAM ON)
+endif()
 
 include(GNUInstallDirs)
+include(cmake/Requirements.cmake)
+overlap_require_compiler("${CMAKE_CXX_COMPILER_ID}" "${CMAKE_CXX_COMPILER_VERSION}")
 include(cmake/Cuda.cmake)
 include(cmake/Components.cmake)
 
@@ -25,22 +35,14 @@ find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
-# In the order of their dependencies: each may use only those before it.
-set(components plan strategies model matrix records runtime kernels calibrate bench analysis library)
-if(PROJECT_IS_TOP_LEVEL) # a project that fetches the library has no use for the program
-  find_package(CLI11 REQUIRED)
-  list(APPEND components plots cluster cli)
-endif()
-foreach(component IN LISTS components)
-  add_subdirectory(src/overlap/${component})
-endforeach()
+# Each may use only those before it. docs/source.md says what each is for.
+overlap_add_folders(
+  plan strategies model machine formats runtime kernels calibrate bench analysis library plots cli)
 
 if(OVERLAP_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  if(OVERLAP_HAS_CUDA)
-    add_subdirectory(examples)
-  endif()
+  add_subdirectory(examples)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)

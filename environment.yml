@@ -9,7 +9,7 @@ dependencies:
   - ninja
   - nodejs >=20 # its npm fetches Vega, so that reports open offline
   - gxx 13.*
-  # CUDA 12 runs on drivers from 525 on; CUDA 13 needs 580.
+  # With CUDA 12, overlap needs driver 530 or later, for kernel parameters over 4 KB. CUDA 13 needs 580.
   - cuda-version 12.*
   - cuda-nvcc
   - cuda-cudart-dev

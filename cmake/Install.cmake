@@ -1,31 +1,35 @@
 include(CMakePackageConfigHelpers)
 
-install(TARGETS overlap_program)
+if(OVERLAP_PROGRAM)
+  install(TARGETS overlap_program)
+endif()
 install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/overlap)
-if(OVERLAP_HAS_CUDA)
-  set(components
-      analysis bench calibrate fit kernels library matrix model plan records runtime strategies)
-  list(TRANSFORM components PREPEND overlap_)
-  install(TARGETS ${components} EXPORT overlap ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/overlap
-          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(EXPORT overlap NAMESPACE overlap:: FILE overlap-targets.cmake DESTINATION ${package_dir})
 
-  # The public interface is these headers and no others.
-  foreach(header
-      analysis/select.hpp
-      overlap.hpp skeletons.cuh library/job.hpp library/memory.hpp library/runner.hpp
-      library/sequence.hpp
-      library/skeleton_kernels.cuh plan/buffer.hpp plan/errors.hpp plan/names.hpp plan/region.hpp
-      plan/units.hpp plan/workload.hpp runtime/check.hpp runtime/pacer.cuh strategies/kinds.hpp)
-    get_filename_component(folder overlap/${header} DIRECTORY)
-    install(FILES src/overlap/${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/${folder})
-  endforeach()
+# Each library has a file of targets to itself, so that overlap::model loads without CUDA.
+function(overlap_install_library name)
+  install(TARGETS overlap_${name}_archive EXPORT ${name}-target
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT ${name}-target NAMESPACE overlap:: DESTINATION ${package_dir})
+
+  get_target_property(file overlap_${name}_archive OUTPUT_NAME)
+  list(JOIN ARGN " " flags)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR
+             BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR} OUTPUT_VARIABLE headers)
+  configure_file(cmake/overlap.pc.in ${file}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${file}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+overlap_install_library(model)
+if(OVERLAP_HAS_CUDA)
+  overlap_install_library(overlap
+    --extended-lambda --expt-relaxed-constexpr -DOVERLAP_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 endif()
 
 configure_file(cmake/overlap-config.cmake.in overlap-config.cmake @ONLY)
-write_basic_package_version_file(overlap-config-version.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(overlap-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/overlap-config.cmake ${PROJECT_BINARY_DIR}/overlap-config-version.cmake
               cmake/Cuda20.cmake
         DESTINATION ${package_dir})
@@ -36,6 +40,5 @@ set(CPACK_PACKAGE_CONTACT "The overlap developers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libbenchmark-dev, libeigen3-dev, libfmt-dev, libnuma-dev, nlohmann-json3-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS zlib1g-dev)
 include(CPack)

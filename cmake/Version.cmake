@@ -11,8 +11,8 @@ if(NOT commit)
 endif()
 
 file(CONFIGURE OUTPUT ${OUTPUT} CONTENT [[
-#include "overlap/records/origin.hpp"
+#include "formats/origin.hpp"
 
-std::string_view overlap::program_version() { return "@VERSION@"; }
-std::string_view overlap::program_commit() { return "@commit@"; }
+std::string_view overlap::formats::program_version() { return "@VERSION@"; }
+std::string_view overlap::formats::program_commit() { return "@commit@"; }
 ]] @ONLY)

@@ -68,5 +68,5 @@ configure() {
 build_program() {
   set_up "${to_build[@]}"
   configure -DOVERLAP_TESTS=OFF
-  cmake --build "$build" --target overlap_program >&2
+  cmake --build "$build" >&2  # the libraries too, so that `cmake --install` finds them
 }

@@ -1,22 +1,53 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# overlap_test(<name> SOURCES ... USES ...) makes the GoogleTest program <name>_test.
+# overlap_test(<name> SOURCES ... USES ... [LOCK <resource>]) makes the program <name>_test.
 function(overlap_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LOCK" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LOCK" "SOURCES;USES")
   list(TRANSFORM arg_USES PREPEND overlap_)
   add_executable(${name}_test ${arg_SOURCES})
+  overlap_set_options(${name}_test)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name}_test PRIVATE ${arg_USES} ${arg_PRIVATE} GTest::gmock
-                        GTest::gtest_main)
-  overlap_set_warnings(${name}_test)
+  target_compile_definitions(${name}_test PRIVATE OVERLAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising a test's own code takes far longer than it saves.
+  target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} nlohmann_json::nlohmann_json ZLIB::ZLIB
+                        GTest::gmock GTest::gtest_main)
   if(arg_LOCK)
     set(properties PROPERTIES RESOURCE_LOCK ${arg_LOCK})
   endif()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES ${properties})
 endfunction()
 
-foreach(component plan strategies model matrix records kernels calibrate gpu cli doctor diff plots select)
-  add_subdirectory(${component})
-endforeach()
-add_subdirectory(cluster)
+# overlap_test_sources(<result> <folder>...) lists every test in those folders.
+function(overlap_test_sources result)
+  list(TRANSFORM ARGN APPEND /*_test.c*)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources INCLUDE REGEX "\\.(cpp|cu)$")
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+overlap_test_sources(sources plan strategies model runtime)
+overlap_test(core SOURCES ${sources} USES kernels model)
+
+overlap_test_sources(sources formats kernels machine)
+overlap_test(data SOURCES ${sources} USES formats kernels)
+target_compile_definitions(data_test PRIVATE
+  MATRIX_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/kernels/matrix/inputs")
+
+# The whole program but for the GPU. Its own definitions keep cli/gpu.cpp out of the link.
+add_executable(pretend_overlap cli/pretend_gpu.cpp ${PROJECT_SOURCE_DIR}/cli/main.cpp)
+target_link_libraries(pretend_overlap PRIVATE overlap_cli)
+overlap_set_options(pretend_overlap)
+
+overlap_test_sources(sources analysis calibrate cli plots)
+overlap_test(commands SOURCES ${sources} USES cli fit predict)
+target_compile_definitions(commands_test PRIVATE
+  PROGRAM="$<TARGET_FILE:pretend_overlap>" RENDER="${PROJECT_SOURCE_DIR}/scripts/render")
+add_dependencies(commands_test pretend_overlap)
+
+add_subdirectory(package)
+if(OVERLAP_HAS_CUDA)
+  add_subdirectory(fake_cuda)
+  add_subdirectory(gpu)
+endif()

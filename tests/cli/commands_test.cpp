@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "overlap/cli/recordings.hpp"
+#include "formats/recordings.hpp"
 #include "support/command_test.hpp"
 
 namespace overlap {
@@ -15,11 +15,11 @@ class Commands : public CommandTest {
   // These tests are of a machine without a GPU, wherever they run.
   static void SetUpTestSuite() { setenv("CUDA_VISIBLE_DEVICES", "", 1); }
 
-  std::string changed_bench(void (*change)(BenchRecord&)) {
-    BenchRecord bench = cli::load_bench("h100");
+  std::string changed_bench(void (*change)(formats::BenchRecord&)) {
+    formats::BenchRecord bench = formats::load_bench("h100");
     bench.problems.resize(1);
     change(bench);
-    return write("bench.json", to_text(bench));
+    return write("bench.json", formats::to_text(bench));
   }
 };
 
@@ -61,7 +61,7 @@ TEST_F(Commands, WithoutAGpuMeasuringNamesTheCauseAndKeepsTheOldFile) {
     EXPECT_EQ(reply.status, 1);
     EXPECT_THAT(reply.err, testing::ContainsRegex("nvidia-smi|nvcc"));
   }
-  EXPECT_EQ(read_document(old, 1_MB).text, "earlier results");
+  EXPECT_EQ(formats::read_document(old, 1_MB).text, "earlier results");
 }
 
 TEST_F(Commands, WithoutAGpuRunShowsTheRecordingAndSaysSo) {
@@ -74,7 +74,7 @@ TEST_F(Commands, WithoutAGpuRunShowsTheRecordingAndSaysSo) {
 
 TEST_F(Commands, CompareGivesThePromisedFieldsUnderEitherModel) {
   for (const std::string model : {"timeline", "classic"}) {
-    const Json first =
+    const formats::Json first =
         run({"compare", "h100", "h100", "--model", model, "--format", "json"}).json()["cases"][0];
     for (const char* field : {"kernel", "preset", "strategy", "chunks", "measured_s", "kernel_s",
                               "floor_s", "verified"}) {
@@ -86,7 +86,7 @@ TEST_F(Commands, CompareGivesThePromisedFieldsUnderEitherModel) {
 
 TEST_F(Commands, CompareWarnsOfTwoMachinesAndFailsOnAWrongResult) {
   EXPECT_THAT(run({"compare", "h200", "h100"}).err, HasSubstr("different machines"));
-  const Reply reply = run({"compare", "h100", changed_bench([](BenchRecord& bench) {
+  const Reply reply = run({"compare", "h100", changed_bench([](formats::BenchRecord& bench) {
                              bench.problems[0].cases[0].fault = "it is off";
                            })});
   EXPECT_EQ(reply.status, 1);
@@ -94,19 +94,20 @@ TEST_F(Commands, CompareWarnsOfTwoMachinesAndFailsOnAWrongResult) {
 }
 
 TEST_F(Commands, AFileNameStaysTextInCsv) {
-  const std::string bench =
-      changed_bench([](BenchRecord& record) { record.problems[0].preset = "=1+1,\"a\".mtx"; });
+  const std::string bench = changed_bench(
+      [](formats::BenchRecord& record) { record.problems[0].preset = "=1+1,\"a\".mtx"; });
   EXPECT_THAT(run({"compare", "h100", bench, "--format", "csv"}).out,
               HasSubstr("\nstate,\"'=1+1,\"\"a\"\".mtx\",explicit,1,"));
 }
 
 TEST_F(Commands, TraceExportsBothTimelinesForPerfetto) {
   const std::string file = folder / "trace.json";
-  const Json steps =
+  const formats::Json steps =
       run({"trace", "h100", "h100", "matmul/reference/explicit/1", "-o", file, "--format", "json"})
           .json()["steps"];
   ASSERT_EQ(steps.size(), 4U);
-  const Json events = Json::parse(read_document(file, 1_MB).text)["traceEvents"];
+  const formats::Json events =
+      formats::Json::parse(formats::read_document(file, 1_MB).text)["traceEvents"];
   ASSERT_EQ(events.size(), 10U);
   EXPECT_NEAR(events[9]["ts"].get<double>(), 1e6 * steps[3]["traced_start_s"].get<double>(), 0.1);
 }

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "overlap/cli/recordings.hpp"
+#include "formats/recordings.hpp"
 #include "support/command_test.hpp"
 
 namespace overlap {
@@ -49,17 +49,17 @@ TEST_F(Compound, AHostWriteCostsItsRegionAndItsTime) {
 }
 
 TEST_F(Compound, ABudgetLeavesOutThePlansThatPassIt) {
-  const Json answer = predict(iteration("", R"(, "budget": "500MB")")).json();
+  const formats::Json answer = predict(iteration("", R"(, "budget": "500MB")")).json();
   ASSERT_EQ(answer["candidates"].size(), 1U);
   EXPECT_EQ(answer["candidates"][0]["strategy"], "implicit");
   EXPECT_THAT(predict(iteration("", R"(, "budget": "1MB")")).err, HasSubstr("fits in the budget"));
 }
 
 TEST_F(Compound, JobsAreOrderedAndEachHasItsFinish) {
-  const Json answer = predict(R"({"jobs": [
+  const formats::Json answer = predict(R"({"jobs": [
     {"name": "load", "kernel_time": "1ms", "buffers": [{"size": "1GB", "direction": "in"}, {"size": "1MB", "direction": "out"}]},
     {"name": "think", "kernel_time": "100ms", "buffers": [{"size": "1MB", "direction": "inout"}]}]})")
-                          .json();
+                                   .json();
   EXPECT_EQ(answer["jobs"][0]["job"], "think");
   EXPECT_NEAR(answer["jobs"][1]["finish_s"], 0.101, 0.002);
   EXPECT_NEAR(answer["jobs"][1]["apart_finish_s"], 0.2, 0.002);
@@ -101,21 +101,21 @@ TEST_F(Compound, AMistakeInAFileNamesItsField) {
 
 TEST_F(Compound, CompareSetsEachBesideItsPartsRunApart) {
   const std::string h100 = OVERLAP_SOURCE_DIR "/results/h100/";
-  const Json compared = run({"compare", h100 + "several-profile.json.gz", h100 + "several.json.gz",
-                             "--format", "json"})
-                            .json();
+  const formats::Json compared = run({"compare", h100 + "several-profile.json.gz",
+                                      h100 + "several.json.gz", "--format", "json"})
+                                     .json();
   const auto best_of = [&](const char* kernel) {
     double best = 1;
-    for (const Json& each : compared["cases"]) {
+    for (const formats::Json& each : compared["cases"]) {
       if (each["kernel"] == kernel) best = std::min<double>(best, each["measured_s"]);
     }
     return best;
   };
-  const Json& merged = compared["merged"];
+  const formats::Json& merged = compared["merged"];
   ASSERT_EQ(merged.size(), 8U);
   EXPECT_EQ(merged[0]["saved_bytes"], 2L * 1024 * 1024 * 42 * sizeof(double));
   EXPECT_NEAR(merged[1]["apart_s"], 50 * best_of("spmv"), 1e-5);
-  const Json& jobs = merged.back()["jobs"];
+  const formats::Json& jobs = merged.back()["jobs"];
   ASSERT_EQ(jobs.size(), 4U);
   EXPECT_EQ(jobs.back()["apart_finish_s"], merged.back()["apart_s"]);
   EXPECT_LT(jobs.front()["finish_s"], jobs.back()["finish_s"]);
@@ -123,18 +123,18 @@ TEST_F(Compound, CompareSetsEachBesideItsPartsRunApart) {
 
 TEST_F(Compound, ABenchThatWasStoppedBeforeItsTracesStillOpens) {
   const std::string h100 = OVERLAP_SOURCE_DIR "/results/h100/";
-  BenchRecord stopped = cli::load_bench(h100 + "several.json.gz");
+  formats::BenchRecord stopped = formats::load_bench(h100 + "several.json.gz");
   stopped.partial = true;
-  for (ProblemRecord& problem : stopped.problems) {
-    for (CaseRecord& measured : problem.cases) {
+  for (formats::ProblemRecord& problem : stopped.problems) {
+    for (formats::CaseRecord& measured : problem.cases) {
       measured.trace.clear();
       measured.finishes.clear();
     }
   }
   const Reply reply = run({"compare", h100 + "several-profile.json.gz",
-                           write("stopped.json", to_text(stopped)), "--format", "json"});
+                           write("stopped.json", formats::to_text(stopped)), "--format", "json"});
   ASSERT_EQ(reply.status, 0) << reply.err;
-  const Json job = reply.json()["merged"].back()["jobs"][0];
+  const formats::Json job = reply.json()["merged"].back()["jobs"][0];
   EXPECT_TRUE(job["finish_s"].is_null());
   EXPECT_GT(job["predicted_finish_s"], 0);
 }

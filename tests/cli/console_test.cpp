@@ -1,4 +1,4 @@
-#include "overlap/cli/console.hpp"
+#include "cli/console.hpp"
 
 #include <chrono>
 #include <csignal>
@@ -19,14 +19,14 @@ constexpr int stopped_in_order = 42;
 [[noreturn]] void signal_twice(int signal, std::chrono::milliseconds apart) {
   std::ostringstream text;
   Console console{text, text, false, "overlap bench"};
-  const Progress progress = console.progress();
+  const plan::Progress progress = console.progress();
   progress("before: working");
   std::raise(signal);
   std::this_thread::sleep_for(apart);
   std::raise(signal);
   try {
     progress("after: working");
-  } catch (const Interrupted&) {
+  } catch (const plan::Interrupted&) {
     std::_Exit(stopped_in_order);
   }
   std::_Exit(EXIT_SUCCESS);

@@ -13,7 +13,7 @@ class Predict : public CommandTest {
     std::istringstream words{"predict " + line};
     return run({std::istream_iterator<std::string>{words}, {}});
   }
-  static Json candidates(const std::string& line) {
+  static formats::Json candidates(const std::string& line) {
     return predict(line + " --format json").json()["candidates"];
   }
   static double fastest(const std::string& line) { return candidates(line)[0]["predicted_s"]; }
@@ -32,11 +32,12 @@ TEST_F(Predict, FromFlagsAloneFollowsTheFormulas) {
 }
 
 TEST_F(Predict, RanksEachStrategyOnceWithinItsInterval) {
-  const Json ranked = candidates("--in 704MB --out 352MB --kernel-time 0.39ms --profile h100");
+  const formats::Json ranked =
+      candidates("--in 704MB --out 352MB --kernel-time 0.39ms --profile h100");
   ASSERT_EQ(ranked.size(), 5U);
   EXPECT_EQ(ranked.back()["strategy"], "explicit");
-  Json previous = 0;
-  for (const Json& each : ranked) {
+  formats::Json previous = 0;
+  for (const formats::Json& each : ranked) {
     EXPECT_GE(each["predicted_s"], previous);
     EXPECT_LT(each["low_s"], each["predicted_s"]);
     EXPECT_GT(each["high_s"], each["predicted_s"]);
@@ -45,7 +46,8 @@ TEST_F(Predict, RanksEachStrategyOnceWithinItsInterval) {
 }
 
 TEST_F(Predict, EachSpellingAndAWorkloadFileGiveTheSameAnswer) {
-  const Json clean = candidates("--in 704MB --out 352MB --kernel-time 0.39ms --profile h100");
+  const formats::Json clean =
+      candidates("--in 704MB --out 352MB --kernel-time 0.39ms --profile h100");
   EXPECT_EQ(candidates("--in 0.704 GB --out=3.52e8 --kernel-time 390 us --profile H100"), clean);
   const std::string file = write("w.json", R"({"kernel_time": "390us", "buffers": [
       {"size": "704MB", "direction": "in"}, {"size": "352MB", "direction": "out"}]})");
@@ -67,7 +69,7 @@ TEST_F(Predict, ScalesASuiteKernelToANewSize) {
   const auto answer = [](const std::string& size) {
     return predict("--kernel matmul --profile h100 --format json --size " + size).json();
   };
-  const Json larger = answer("8192x8192x8192");
+  const formats::Json larger = answer("8192x8192x8192");
   EXPECT_EQ(larger["in_bytes"], 2 * 4 * 8192 * 8192);
   EXPECT_NEAR(larger["kernel_s"].get<double>() / answer("4096x4096x4096")["kernel_s"].get<double>(),
               8, 1e-3);

@@ -1,14 +1,10 @@
-if(NOT OVERLAP_HAS_CUDA)
-  return()
-endif()
-
 overlap_test(gpu
-  SOURCES harness_test.cpp job_test.cpp kernels_test.cpp library_test.cu probe_test.cpp
+  SOURCES harness_test.cpp kernels_test.cpp library_test.cu probe_test.cpp
           sequence_test.cu
-  USES bench library
+  USES kernels numa runner
   LOCK gpu)
 
-overlap_test(gpu_node SOURCES node_test.cpp USES cli PRIVATE nlohmann_json::nlohmann_json LOCK gpu)
+overlap_test(gpu_node SOURCES node_test.cpp USES cli LOCK gpu)
 target_compile_definitions(gpu_node_test PRIVATE PROGRAM="$<TARGET_FILE:overlap_program>")
 add_dependencies(gpu_node_test overlap_program)
 
@@ -22,3 +18,15 @@ if(OVERLAP_SANITIZER)
                          SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
   endforeach()
 endif()
+
+# Google Benchmark reads its variables before main, so each needs a process.
+add_executable(take_samples take_samples.cpp)
+target_link_libraries(take_samples PRIVATE overlap_suite)
+overlap_set_options(take_samples)
+foreach(setting LIST_TESTS=true REPORT_AGGREGATES_ONLY=true DISPLAY_AGGREGATES_ONLY=true DRY_RUN=true
+    OUT=/no/such/folder/file OUT_FORMAT=none FORMAT=none TIME_UNIT=years FILTER=none REPETITIONS=2)
+  string(REGEX MATCH "[A-Z_]+" name ${setting})
+  add_test(NAME google_benchmark.ignores_${name} COMMAND take_samples)
+  set_tests_properties(google_benchmark.ignores_${name} PROPERTIES
+    ENVIRONMENT BENCHMARK_${setting} PASS_REGULAR_EXPRESSION "^9 and 9 samples")
+endforeach()

@@ -3,7 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "overlap/plan/errors.hpp"
-#include "overlap/runtime/device.hpp"
+#include "runtime/device.hpp"
+#include "runtime/numa.hpp"
 
 namespace overlap::test {
 
@@ -11,13 +12,13 @@ class OnGpu : public testing::Test {
  protected:
   void SetUp() override {
     try {
-      machine = open_device(0);
+      machine = runtime::open_device(0);
     } catch (const NoDevice& absent) {
       GTEST_SKIP() << absent.what();
     }
   }
 
-  Machine machine;
+  machine::Machine machine;
 };
 
 }  // namespace overlap::test

@@ -1,12 +1,12 @@
-#include "overlap/bench/harness.hpp"
+#include "bench/harness.hpp"
 
 #include <gmock/gmock.h>
 
 #include "gpu/gpu_fixture.hpp"
-#include "overlap/kernels/suite.hpp"
-#include "overlap/library/located.hpp"
-#include "overlap/plan/host_arrays.hpp"
-#include "overlap/runtime/workspace.hpp"
+#include "kernels/suite.hpp"
+#include "library/located.hpp"
+#include "plan/host_arrays.hpp"
+#include "runtime/buffers.hpp"
 
 namespace overlap {
 namespace {
@@ -14,13 +14,13 @@ namespace {
 using testing::HasSubstr;
 
 /// Another problem, except that its kernel skips the first piece when there are several.
-class Forgetful final : public Located {
+class Forgetful final : public library::Located {
  public:
   explicit Forgetful(const Problem& inner)
-      : Located(inner, {inner.buffers().begin(), inner.buffers().end()}) {}
+      : library::Located(inner, {inner.buffers().begin(), inner.buffers().end()}) {}
 
   [[nodiscard]] Launcher launcher() const override {
-    return [run = Located::launcher(), all = split(1)[0].columns](
+    return [run = library::Located::launcher(), all = split(1)[0].columns](
                const Launch& launch, const Arrays& arrays, StreamHandle stream) {
       if (launch.piece.columns == all || launch.piece.columns.begin > 0)
         run(launch, arrays, stream);
@@ -28,41 +28,46 @@ class Forgetful final : public Located {
   }
 };
 
-BenchItem state_at(const Dimensions& size) {
-  return {{"state", to_string(size), to_string(size)},
-          [size](const DeviceShape& device) { return find_kernel("state").make(size, device); }};
+harness::BenchItem state_at(const kernels::Dimensions& size) {
+  return {{"state", kernels::to_string(size), kernels::to_string(size)},
+          [size](const DeviceShape& device) {
+            return kernels::find_kernel("state").make(size, device);
+          }};
 }
 
 class Harness : public test::OnGpu {
  protected:
-  BenchOutcome run(const std::vector<BenchItem>& items, const Progress& progress = {}) {
-    const BenchOptions options{.strategies = {Strategy::Explicit, Strategy::Streams},
-                               .chunk_counts = {4},
-                               .time_per_problem = {}};
-    return run_bench(Origin::now(machine, "test"), items, options, progress);
+  harness::BenchOutcome run(const std::vector<harness::BenchItem>& items,
+                            const plan::Progress& progress = {}) {
+    const harness::BenchOptions options{.strategies = {Strategy::Explicit, Strategy::Streams},
+                                        .chunk_counts = {4},
+                                        .time_per_problem = {}};
+    return harness::run_bench(formats::Origin::now(machine, "test"), items, options, progress);
   }
 };
 
 TEST_F(Harness, AStrategyCannotPassOnTheResultsOfTheOneBefore) {
-  const auto state = find_kernel("state").make({50, 50, 9}, machine.shape);
+  const auto state = kernels::find_kernel("state").make({50, 50, 9}, machine.shape);
   const auto make = [&](const DeviceShape&) { return std::make_unique<Forgetful>(*state); };
-  const BenchRecord record = run({{{"forgetful", "small", ""}, make}}).record;
+  const formats::BenchRecord record = run({{{"forgetful", "small", ""}, make}}).record;
   EXPECT_THAT(record.faults(),
               testing::ElementsAre(HasSubstr("streams/4: density at row 0, column 0")));
 }
 
 TEST_F(Harness, RewritingTheInputsLeavesThemAsTheyWere) {
-  const auto problem = find_kernel("buoydiff").make({51, 49, 9}, machine.shape);
-  const Workspace memory{problem->buffers()};
+  const auto problem = kernels::find_kernel("buoydiff").make({51, 49, 9}, machine.shape);
+  const runtime::Workspace memory{problem->buffers()};
   problem->fill(memory.host);
   memory.poison();
   memory.rewrite_inputs();
   problem->reference(problem->split(1)[0], memory.host);
-  EXPECT_EQ(find_mismatch(*problem, memory.host, solve_on_host(*problem)), std::nullopt);
+  EXPECT_EQ(plan::find_mismatch(*problem, memory.host, plan::solve_on_host(*problem)),
+            std::nullopt);
 }
 
 TEST_F(Harness, AProblemThatDoesNotFitIsReportedAndTheRestGoOn) {
-  const BenchRecord record = run({state_at({40000, 40000, 500}), state_at({9, 9, 9})}).record;
+  const formats::BenchRecord record =
+      run({state_at({40000, 40000, 500}), state_at({9, 9, 9})}).record;
   ASSERT_EQ(record.skipped.size(), 1U);
   EXPECT_EQ(record.skipped[0].needed, 19'200_GB);
   ASSERT_EQ(record.problems.size(), 1U);
@@ -71,11 +76,13 @@ TEST_F(Harness, AProblemThatDoesNotFitIsReportedAndTheRestGoOn) {
 }
 
 TEST_F(Harness, AnInterruptionKeepsTheProblemsThatHaveSamples) {
-  const Progress stop_in_second{[](const std::string& activity) {
-    if (activity.starts_with("[2/2]") && activity.ends_with(": timing")) throw Interrupted{};
+  const plan::Progress stop_in_second{[](const std::string& activity) {
+    if (activity.starts_with("[2/2]") && activity.ends_with(": timing")) throw plan::Interrupted{};
   }};
-  const BenchOutcome outcome = run({state_at({9, 9, 9}), state_at({8, 8, 8})}, stop_in_second);
-  const BenchRecord saved = parse_bench({"saved", to_text(outcome.record)});
+  const harness::BenchOutcome outcome =
+      run({state_at({9, 9, 9}), state_at({8, 8, 8})}, stop_in_second);
+  const formats::BenchRecord saved =
+      formats::parse_bench({"saved", formats::to_text(outcome.record)});
   EXPECT_TRUE(saved.partial);
   ASSERT_EQ(saved.problems.size(), 1U);
   EXPECT_EQ(saved.problems[0].cases.at(1).samples.size(), 3U);
@@ -83,13 +90,13 @@ TEST_F(Harness, AnInterruptionKeepsTheProblemsThatHaveSamples) {
 }
 
 TEST_F(Harness, ProblemsThatTakeTurnsEachGetAllTheirSamplesAndTraces) {
-  const BenchRecord record = run({state_at({9, 9, 9}), state_at({8, 8, 8})}).record;
+  const formats::BenchRecord record = run({state_at({9, 9, 9}), state_at({8, 8, 8})}).record;
   ASSERT_EQ(record.problems.size(), 2U);
   EXPECT_EQ(record.problems[0].size, "9x9x9");
-  EXPECT_GT(record.problems[0].two_way_check.value().in, Rate{});
+  EXPECT_GT(record.problems[0].two_way_check.value().h2d, Rate{});
   EXPECT_GT(record.problems[0].call_check.value(), Seconds{});
-  for (const ProblemRecord& problem : record.problems) {
-    for (const CaseRecord& measured : problem.cases) {
+  for (const formats::ProblemRecord& problem : record.problems) {
+    for (const formats::CaseRecord& measured : problem.cases) {
       EXPECT_EQ(measured.samples.size(), 9U);
       EXPECT_EQ(measured.trace.size(), measured.outline.steps.size());
     }
@@ -98,11 +105,12 @@ TEST_F(Harness, ProblemsThatTakeTurnsEachGetAllTheirSamplesAndTraces) {
 
 TEST_F(Harness, OtherWorkGetsTurnsFromTheFirstSamplesToTheLast) {
   std::vector<double> shares;
-  const BenchOptions options{.strategies = {Strategy::Explicit},
-                             .time_per_problem = {},
-                             .between_turns = [&](double share) { shares.push_back(share); }};
+  const harness::BenchOptions options{
+      .strategies = {Strategy::Explicit},
+      .time_per_problem = {},
+      .between_turns = [&](double share) { shares.push_back(share); }};
   const std::vector items{state_at({9, 9, 9}), state_at({40000, 40000, 500}), state_at({8, 8, 8})};
-  run_bench(Origin::now(machine, "test"), items, options);
+  harness::run_bench(formats::Origin::now(machine, "test"), items, options);
   ASSERT_GT(shares.size(), items.size());
   EXPECT_TRUE(std::ranges::is_sorted(shares));
   EXPECT_LT(shares.front(), 0.1);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "overlap/runtime/device.hpp"
+#include "runtime/device.hpp"
 #include "support/shell_test.hpp"
 
 namespace overlap {
@@ -13,7 +13,7 @@ class GpuNode : public ShellTest {
   void SetUp() override {
     ShellTest::SetUp();
     try {
-      count_devices();
+      runtime::count_devices();
     } catch (const NoDevice& absent) {
       GTEST_SKIP() << absent.what();
     }
@@ -25,10 +25,10 @@ TEST_F(GpuNode, AGpuListedTwiceSharesItsLink) {
   ASSERT_EQ(reply.status, 0) << reply.err;
   EXPECT_EQ(reply.json()["gpus"].size(), 2);
   EXPECT_EQ(reply.json()["shared"], true);
-  const SharedLink link = profile("profile.json").profile.shared_link;
+  const model::SharedLink link = profile("profile.json").profile.shared_link;
   EXPECT_EQ(link.gpus, 2);
-  EXPECT_NEAR(link.kept_in, 0.5, 0.2);
-  EXPECT_NEAR(link.kept_out, 0.5, 0.2);
+  EXPECT_NEAR(link.kept_h2d, 0.5, 0.2);
+  EXPECT_NEAR(link.kept_d2h, 0.5, 0.2);
 }
 
 TEST_F(GpuNode, TwoRanksWriteTwoProfiles) {
@@ -39,7 +39,7 @@ TEST_F(GpuNode, TwoRanksWriteTwoProfiles) {
   ASSERT_EQ(names.size(), 2);
   const bool on_one_gpu = profile("p/" + names[0]).origin.machine.gpu_uuid ==
                           profile("p/" + names[1]).origin.machine.gpu_uuid;
-  EXPECT_EQ(on_one_gpu, count_devices() == 1);
+  EXPECT_EQ(on_one_gpu, runtime::count_devices() == 1);
   if (on_one_gpu) {
     EXPECT_THAT(reply.err, testing::HasSubstr("is disturbing this GPU"));
   }
@@ -52,8 +52,8 @@ TEST_F(GpuNode, ARunThatIsStoppedEarlyStillSavesAWholeProfile) {
     kill $run; wait $run)");
   EXPECT_EQ(reply.status, 1);
   EXPECT_THAT(files("stopped"), testing::ElementsAre("bench.json", "profile.json", "report.html"));
-  const Profile saved = profile("stopped/profile.json").profile;
-  const Spread& copy = saved.paths[Path::CopyIn].sweep.back().time;
+  const model::Profile saved = profile("stopped/profile.json").profile;
+  const plan::Spread& copy = saved.paths[model::Path::H2D].sweep.back().time;
   EXPECT_LT(copy.lower, copy.upper);
 }
 

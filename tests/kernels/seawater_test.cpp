@@ -3,13 +3,13 @@
 
 #include <gtest/gtest.h>
 
-#include "overlap/kernels/buoydiff/buoydiff.hpp"
-#include "overlap/kernels/seawater/reference.hpp"
-#include "overlap/kernels/seawater/water.hpp"
-#include "overlap/kernels/state/state.hpp"
-#include "overlap/plan/host_arrays.hpp"
+#include "kernels/buoydiff/buoydiff.hpp"
+#include "kernels/seawater/reference.hpp"
+#include "kernels/seawater/water.hpp"
+#include "kernels/state/state.hpp"
+#include "plan/host_arrays.hpp"
 
-namespace overlap::seawater {
+namespace overlap::kernels::seawater {
 namespace {
 
 // From MITgcm and pop-tools: salinity, temperature, pressure, density.
@@ -62,40 +62,42 @@ TEST(Seawater, LevelsDeepenAtThePublishedPressure) {
 }
 
 TEST(State, WorksInTheOceanModelsUnitsAndClamps) {
-  const State state{{3, {2000}}, true, {}};
-  const HostArrays arrays{state.buffers()};
-  std::ranges::copy(std::array{25.0, -7.0, 25.0}, arrays.row<double>(State::Temperature));
-  std::ranges::copy(std::array{0.035, 0.035, -1.0}, arrays.row<double>(State::Salinity));
+  const kernels::State state{{3, {2000}}, true, {}};
+  const plan::HostArrays arrays{state.buffers()};
+  std::ranges::copy(std::array{25.0, -7.0, 25.0}, arrays.row<double>(kernels::State::Temperature));
+  std::ranges::copy(std::array{0.035, 0.035, -1.0}, arrays.row<double>(kernels::State::Salinity));
   state.reference(state.split(1)[0], arrays);
-  const double* density = arrays.row<double>(State::Density);
+  const double* density = arrays.row<double>(kernels::State::Density);
   EXPECT_NEAR(density[0], 1.031654229, 5e-10);
   EXPECT_DOUBLE_EQ(density[1], published_density(-2, 35, 2000).value / 1000);
   EXPECT_DOUBLE_EQ(density[2], published_density(25, 0, 2000).value / 1000);
-  EXPECT_NEAR(arrays.row<double>(State::BySalinity)[0], 0.74, 0.01);
-  EXPECT_NEAR(arrays.row<double>(State::ByTemperature)[0], -3.3e-4, 1e-5);
+  EXPECT_NEAR(arrays.row<double>(kernels::State::BySalinity)[0], 0.74, 0.01);
+  EXPECT_NEAR(arrays.row<double>(kernels::State::ByTemperature)[0], -3.3e-4, 1e-5);
 }
 
 TEST(Buoydiff, GivesTheCheckColumnAndZeroBelowTheSeaFloor) {
-  const Buoydiff buoydiff{{2, {50, 1000, 2000}}, {}};
-  const HostArrays arrays{buoydiff.buffers()};
+  const kernels::Buoydiff buoydiff{{2, {50, 1000, 2000}}, {}};
+  const plan::HostArrays arrays{buoydiff.buffers()};
   constexpr std::array temperature{20.0, 10.0, -3.0};
   constexpr std::array salinity{0.035, 0.0352, 0.0347};
   for (std::size_t level = 0; level < 3; ++level) {
-    std::fill_n(arrays.row<double>(Buoydiff::Temperature, level), 2, temperature[level]);
-    std::fill_n(arrays.row<double>(Buoydiff::Salinity, level), 2, salinity[level]);
+    std::fill_n(arrays.row<double>(kernels::Buoydiff::Temperature, level), 2, temperature[level]);
+    std::fill_n(arrays.row<double>(kernels::Buoydiff::Salinity, level), 2, salinity[level]);
   }
-  std::ranges::copy(std::array{3, 2}, arrays.row<int>(Buoydiff::OceanLevels));
+  std::ranges::copy(std::array{3, 2}, arrays.row<int>(kernels::Buoydiff::OceanLevels));
   buoydiff.reference(buoydiff.split(1)[0], arrays);
 
   constexpr std::array from_surface{0.0, 2.40220409, 3.93995000};
   constexpr std::array from_above{2.40220409, 1.38509427, 0.0};
   for (std::size_t level = 0; level < 3; ++level) {
-    EXPECT_NEAR(arrays.row<double>(Buoydiff::FromSurface, level)[0], from_surface[level], 1e-8);
-    EXPECT_NEAR(arrays.row<double>(Buoydiff::FromAbove, level)[0], from_above[level], 1e-8);
-    EXPECT_NEAR(arrays.row<double>(Buoydiff::FromAbove, level)[1], level == 0 ? from_above[0] : 0,
+    EXPECT_NEAR(arrays.row<double>(kernels::Buoydiff::FromSurface, level)[0], from_surface[level],
                 1e-8);
+    EXPECT_NEAR(arrays.row<double>(kernels::Buoydiff::FromAbove, level)[0], from_above[level],
+                1e-8);
+    EXPECT_NEAR(arrays.row<double>(kernels::Buoydiff::FromAbove, level)[1],
+                level == 0 ? from_above[0] : 0, 1e-8);
   }
 }
 
 }  // namespace
-}  // namespace overlap::seawater
+}  // namespace overlap::kernels::seawater

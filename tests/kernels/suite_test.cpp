@@ -1,22 +1,22 @@
-#include "overlap/kernels/suite.hpp"
+#include "kernels/suite.hpp"
 
 #include <numeric>
 #include <set>
 
 #include <gmock/gmock.h>
 
-#include "overlap/kernels/convolution/convolution.hpp"
-#include "overlap/kernels/matmul/matmul.hpp"
-#include "overlap/kernels/spmv/spmv.hpp"
-#include "overlap/kernels/synthetic/synthetic.hpp"
-#include "overlap/plan/host_arrays.hpp"
+#include "kernels/convolution/convolution.hpp"
+#include "kernels/matmul/matmul.hpp"
+#include "kernels/spmv/spmv.hpp"
+#include "kernels/synthetic/synthetic.hpp"
+#include "plan/host_arrays.hpp"
 
 namespace overlap {
 namespace {
 
 constexpr DeviceShape hopper{132, 2048, 227_KiB, 8};
 
-Volume volume_of(const SuiteKernel& kernel, Preset preset) {
+Volume volume_of(const kernels::SuiteKernel& kernel, kernels::Preset preset) {
   return Volume::of(kernel.make(kernel.size_of(preset), hopper)->buffers());
 }
 
@@ -27,53 +27,57 @@ TEST(Suite, ReferencePresetsMoveTheBytesOfThe2014Suite) {
                                       {"convolution", 68, 67},
                                       {"matmul", 134, 67},
                                       {"spmv", 139, 0.5}}) {
-    const Volume volume = volume_of(find_kernel(name), Preset::Reference);
+    const Volume volume = volume_of(kernels::find_kernel(name), kernels::Preset::Reference);
     EXPECT_NEAR(volume.in / 1_MB, in, 0.6) << name;
     EXPECT_NEAR(volume.out / 1_MB, out, 0.6) << name;
   }
 }
 
 TEST(Suite, EachPresetMovesAboutAnEighthOfTheNext) {
-  for (const SuiteKernel& kernel : suite()) {
-    EXPECT_NEAR(volume_of(kernel, Preset::Reference).in / volume_of(kernel, Preset::Medium).in, 8,
-                0.4);
-    EXPECT_NEAR(volume_of(kernel, Preset::Medium).in / volume_of(kernel, Preset::Small).in, 8, 0.4);
+  for (const kernels::SuiteKernel& kernel : kernels::suite()) {
+    EXPECT_NEAR(volume_of(kernel, kernels::Preset::Reference).in /
+                    volume_of(kernel, kernels::Preset::Medium).in,
+                8, 0.4);
+    EXPECT_NEAR(volume_of(kernel, kernels::Preset::Medium).in /
+                    volume_of(kernel, kernels::Preset::Small).in,
+                8, 0.4);
   }
 }
 
 TEST(Suite, SizesAreReadAsPeopleTypeThem) {
   for (const char* text :
        {"1000x700x30", "1000X700X30", "1000 x 700 x 30", "1000×700×30", "1000*700*30"}) {
-    EXPECT_EQ(parse_dimensions(text), (Dimensions{1000, 700, 30})) << text;
+    EXPECT_EQ(kernels::parse_dimensions(text), (kernels::Dimensions{1000, 700, 30})) << text;
   }
   for (const char* text :
        {"", "10x", "x10", "0x5", "-1x5", "1.5x2", "99999999999999999999x2", "4k"}) {
-    EXPECT_THROW(parse_dimensions(text), InputError) << text;
+    EXPECT_THROW(kernels::parse_dimensions(text), InputError) << text;
   }
 }
 
 TEST(Suite, SizesThatWouldOverflowAreRefused) {
-  for (const SuiteKernel& kernel : suite()) {
+  for (const kernels::SuiteKernel& kernel : kernels::suite()) {
     EXPECT_THROW(kernel.make({100'000'000, 100'000'000, 100'000'000}, hopper), InputError)
         << kernel.name;
   }
 }
 
 TEST(Convolution, AnImpulseGivesTheFilterTurnedRound) {
-  const Convolution problem{{5, 3}, {5, 3}, hopper};
-  const HostArrays arrays{problem.buffers()};
+  const kernels::Convolution problem{{5, 3}, {5, 3}, hopper};
+  const plan::HostArrays arrays{problem.buffers()};
   for (std::size_t row = 0; row < 5; ++row)
-    std::fill_n(arrays.row<float>(Convolution::Input, row), 9, 0);
-  arrays.row<float>(Convolution::Input, 2)[4] = 1;
+    std::fill_n(arrays.row<float>(kernels::Convolution::Input, row), 9, 0);
+  arrays.row<float>(kernels::Convolution::Input, 2)[4] = 1;
   problem.reference(problem.split(1)[0], arrays);
   for (std::size_t i = 0; i < 15; ++i) {
-    EXPECT_EQ(arrays.row<float>(Convolution::Output, i / 5)[i % 5], problem.weights()[14 - i]);
+    EXPECT_EQ(arrays.row<float>(kernels::Convolution::Output, i / 5)[i % 5],
+              problem.weights()[14 - i]);
   }
   EXPECT_NEAR(std::reduce(problem.weights().begin(), problem.weights().end()), 1, 1e-6);
 }
 
 TEST(Convolution, TilesFitAndKeepMappedRereadsLow) {
-  using namespace convolution;
+  using namespace kernels::convolution;
   for (int side = 1; side <= max_filter; side += 2) {
     for (const Extent image : {Extent{512, 512}, {1000, 700}, {4096, 4096}}) {
       const Extent filter{side, side};
@@ -87,31 +91,33 @@ TEST(Convolution, TilesFitAndKeepMappedRereadsLow) {
 }
 
 TEST(Matmul, MultipliesRowMajorMatrices) {
-  const Matmul problem{{1, 2, 3}, hopper};
-  const HostArrays arrays{problem.buffers()};
+  const kernels::Matmul problem{{1, 2, 3}, hopper};
+  const plan::HostArrays arrays{problem.buffers()};
   for (std::size_t k = 0; k < 3; ++k) {
     const auto value = static_cast<float>(k + 1);
-    arrays.row<float>(Matmul::A)[k] = value;
-    std::ranges::copy(std::array{value * 10, -1.0F}, arrays.row<float>(Matmul::B, k));
+    arrays.row<float>(kernels::Matmul::A)[k] = value;
+    std::ranges::copy(std::array{value * 10, -1.0F}, arrays.row<float>(kernels::Matmul::B, k));
   }
   problem.reference(problem.split(1)[0], arrays);
-  EXPECT_EQ(arrays.row<float>(Matmul::C)[0], 140);
-  EXPECT_EQ(arrays.row<float>(Matmul::C)[1], -6);
+  EXPECT_EQ(arrays.row<float>(kernels::Matmul::C)[0], 140);
+  EXPECT_EQ(arrays.row<float>(kernels::Matmul::C)[1], -6);
 }
 
 TEST(Spmv, MultipliesItsMatrix) {
-  const Spmv problem{spmv::from_matrix({3, 4, {0, 2, 2, 3}, {0, 3, 1}, {1.5, -2, 4}}), hopper};
-  const HostArrays arrays = solve_on_host(problem);
-  const float* x = arrays.row<float>(Spmv::X);
-  EXPECT_FLOAT_EQ(arrays.row<float>(Spmv::Y)[0], 1.5F * x[0] - 2 * x[3]);
-  EXPECT_EQ(arrays.row<float>(Spmv::Y)[1], 0);
-  EXPECT_FLOAT_EQ(arrays.row<float>(Spmv::Y)[2], 4 * x[1]);
-  EXPECT_THROW(spmv::from_matrix({1, 1, {0, 1}, {0}, {1e300}}), InputError);
+  const kernels::Spmv problem{
+      kernels::spmv::from_matrix({3, 4, {0, 2, 2, 3}, {0, 3, 1}, {1.5, -2, 4}}), hopper};
+  const plan::HostArrays arrays = plan::solve_on_host(problem);
+  const float* x = arrays.row<float>(kernels::Spmv::X);
+  EXPECT_FLOAT_EQ(arrays.row<float>(kernels::Spmv::Y)[0], 1.5F * x[0] - 2 * x[3]);
+  EXPECT_EQ(arrays.row<float>(kernels::Spmv::Y)[1], 0);
+  EXPECT_FLOAT_EQ(arrays.row<float>(kernels::Spmv::Y)[2], 4 * x[1]);
+  EXPECT_THROW(kernels::spmv::from_matrix({1, 1, {0, 1}, {0}, {1e300}}), InputError);
 }
 
 TEST(Spmv, GeneratedRowsAscendWithinTheMatrix) {
-  for (const auto generate : {spmv::scattered, spmv::power_law, spmv::banded}) {
-    const spmv::Source source = generate({3001, 997, 31});
+  for (const auto generate :
+       {kernels::spmv::scattered, kernels::spmv::power_law, kernels::spmv::banded}) {
+    const kernels::spmv::Source source = generate({3001, 997, 31});
     EXPECT_NEAR(source.offsets.back() / 3001.0, 31, 3);
     for (std::size_t row = 0; row < source.rows(); row += 10) {
       std::vector<int> indices(source.offsets[row + 1] - source.offsets[row]);
@@ -124,18 +130,19 @@ TEST(Spmv, GeneratedRowsAscendWithinTheMatrix) {
 }
 
 TEST(Spmv, ChunksAreBalancedByEntriesEvenOnAPowerLaw) {
-  const spmv::Source source = spmv::power_law({50'000, 50'000, 100});
-  for (const Piece& piece : Spmv{source, hopper}.split(8)) {
+  const kernels::spmv::Source source = kernels::spmv::power_law({50'000, 50'000, 100});
+  for (const Piece& piece : kernels::Spmv{source, hopper}.split(8)) {
     const double entries = source.offsets[piece.rows.end] - source.offsets[piece.rows.begin];
     EXPECT_NEAR(entries / source.offsets.back(), 1.0 / 8, 0.012);
   }
 }
 
 TEST(Spmv, EachTileAsksForPartOfALineOfEachMappedArray) {
-  const Spmv problem{spmv::banded({3001, 997, 31}), hopper};
+  const kernels::Spmv problem{kernels::spmv::banded({3001, 997, 31}), hopper};
   const Piece whole = problem.split(1)[0];
   EXPECT_EQ(problem.footprint({whole}).short_loads, 0U);
-  const BufferSet mapped = BufferSet{}.set(Spmv::Indices).set(Spmv::Values).set(Spmv::Y);
+  const BufferSet mapped =
+      BufferSet{}.set(kernels::Spmv::Indices).set(kernels::Spmv::Values).set(kernels::Spmv::Y);
   EXPECT_EQ(problem.footprint({whole, mapped}).short_loads, 2 * whole.columns.size());
 }
 
@@ -143,8 +150,8 @@ TEST(RandomWorkloads, SpanTheStatedRangeAndRepeatForASeed) {
   std::set<std::size_t> counts;
   std::vector<Bytes> sizes;
   for (std::size_t position = 0; position < 300; ++position) {
-    const Synthetic::Recipe recipe = draw_recipe(9, position);
-    const Synthetic problem{recipe, hopper};
+    const kernels::Synthetic::Recipe recipe = kernels::draw_recipe(9, position);
+    const kernels::Synthetic problem{recipe, hopper};
     counts.insert(recipe.arrays.size());
     Bytes& size = sizes.emplace_back();
     for (const Buffer& buffer : problem.buffers()) size += buffer.size();
@@ -152,13 +159,13 @@ TEST(RandomWorkloads, SpanTheStatedRangeAndRepeatForASeed) {
   EXPECT_THAT(counts, testing::ElementsAre(1, 2, 3, 4, 5, 6));
   EXPECT_THAT(std::ranges::min(sizes) / 1_MB, testing::AllOf(testing::Ge(1), testing::Le(1.2)));
   EXPECT_THAT(std::ranges::max(sizes) / 1_MB, testing::AllOf(testing::Ge(900), testing::Le(1001)));
-  EXPECT_EQ(draw_recipe(9, 4).describe(), draw_recipe(9, 4).describe());
-  EXPECT_NE(draw_recipe(9, 4).describe(), draw_recipe(10, 4).describe());
+  EXPECT_EQ(kernels::draw_recipe(9, 4).describe(), kernels::draw_recipe(9, 4).describe());
+  EXPECT_NE(kernels::draw_recipe(9, 4).describe(), kernels::draw_recipe(10, 4).describe());
 }
 
 TEST(Synthetic, DeclaresTheBatchesAndSharedLinesOfItsMappedLoads) {
   // Of a block's 8 warps, one loads the first array's tail, and three the shared array.
-  const Synthetic problem{
+  const kernels::Synthetic problem{
       {100, {{Direction::In, 1056}, {Direction::In, 96, 0, 10}, {Direction::Out, 32}}}, hopper};
   const Footprint mapped = problem.footprint({problem.split(1).front(), BufferSet{0b111}});
   EXPECT_EQ(mapped.load_batches, 3U);
@@ -168,7 +175,8 @@ TEST(Synthetic, DeclaresTheBatchesAndSharedLinesOfItsMappedLoads) {
 }
 
 TEST(Synthetic, QueuesForTwiceTheSharedLinesIfTheyAreMisaligned) {
-  const Synthetic problem{{100, {{Direction::In, 95, 0, 10}, {Direction::Out, 32}}}, hopper};
+  const kernels::Synthetic problem{{100, {{Direction::In, 95, 0, 10}, {Direction::Out, 32}}},
+                                   hopper};
   const Launch launch{problem.split(1).front(), BufferSet{0b11}};
   EXPECT_DOUBLE_EQ(problem.footprint(launch).queued_lines, 9 * 16);
 }

@@ -1,11 +1,11 @@
-#include "overlap/model/arrangement.hpp"
+#include "model/arrangement.hpp"
 
 #include <numeric>
 #include <random>
 
 #include <gmock/gmock.h>
 
-#include "overlap/model/ranking.hpp"
+#include "model/ranking.hpp"
 #include "support/ideal_bus.hpp"
 
 namespace overlap {
@@ -15,49 +15,53 @@ using namespace std::chrono_literals;
 using test::ideal_bus;
 using test::in_and_out;
 
-Composite jobs_of(const std::vector<Volume>& volumes) {
-  std::vector<Composite::Task> jobs;
+plan::Composite jobs_of(const std::vector<Volume>& volumes) {
+  std::vector<plan::Composite::Task> jobs;
   jobs.reserve(volumes.size());
   for (const auto [in, out] : volumes)
-    jobs.push_back({"job", std::make_shared<Sketch>(in_and_out(in, out))});
-  return Composite::of_jobs(std::move(jobs));
+    jobs.push_back({"job", std::make_shared<plan::Sketch>(in_and_out(in, out))});
+  return plan::Composite::of_jobs(std::move(jobs));
 }
 
-Prediction best(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
-                bool reorders = false) {
-  return rank(gpus, workload, times,
-              {.strategies = {Strategy::Streams}, .chunk_counts = {64}, .reorders = reorders})
+model::Prediction best(const model::Gpus& gpus, const Workload& workload,
+                       const model::TaskTimes& times, bool reorders = false) {
+  return model::rank(
+             gpus, workload, times,
+             {.strategies = {Strategy::Streams}, .chunk_counts = {64}, .reorders = reorders})
       .front();
 }
 
 TEST(Order, OneJobsTransfersHideUnderAnothersCompute) {
-  const Profile bus = ideal_bus(10_GBps, 10_GBps);
-  const Composite jobs = jobs_of({{1_MB, 1_GB}, {1_GB, 1_MB}, {1_MB, 1_MB}});
-  const TaskTimes times{{1ms, 1ms, 98ms}};
-  const Prediction merged = best(bus, jobs, times, true);
+  const model::Profile bus = ideal_bus(10_GBps, 10_GBps);
+  const plan::Composite jobs = jobs_of({{1_MB, 1_GB}, {1_GB, 1_MB}, {1_MB, 1_MB}});
+  const model::TaskTimes times{{1ms, 1ms, 98ms}};
+  const model::Prediction merged = best(bus, jobs, times, true);
   EXPECT_THAT(merged.options.order, testing::ElementsAre(0, 2, 1));
   EXPECT_NEAR(merged.time.count(), 0.1, 0.002);
-  EXPECT_NEAR(
-      TaskTimes{times_apart(bus, jobs, jobs.buffers(), times, {{}, {1, 64}})}.total().count(),
-      0.298, 0.002);
+  EXPECT_NEAR(model::TaskTimes{model::times_apart(bus, jobs, jobs.buffers(), times, {{}, {1, 64}})}
+                  .total()
+                  .count(),
+              0.298, 0.002);
 }
 
 TEST(Order, TheSearchAmongManyJobsComesCloseToTheBestOfAllOrders) {
-  const Profile bus = ideal_bus(10_GBps, 10_GBps);
+  const model::Profile bus = ideal_bus(10_GBps, 10_GBps);
   std::mt19937_64 random{3};
   for (int trial = 0; trial < 3; ++trial) {
     std::vector<Volume> volumes;
-    TaskTimes times;
+    model::TaskTimes times;
     while (volumes.size() < 5) {
       volumes.push_back({1_MB * (1 + random() % 500), 1_MB * (1 + random() % 500)});
       times.each.emplace_back(1ms * (1 + random() % 50));
     }
-    const Composite jobs = jobs_of(volumes);
-    const auto time_of = [&](const PlanOptions& options) {
-      const Plan plan = make_plan(Strategy::Streams, jobs, options);
-      return simulate(bus, outline(jobs, plan, share_out(jobs, plan, times))).total;
+    const plan::Composite jobs = jobs_of(volumes);
+    const auto time_of = [&](const strategies::PlanOptions& options) {
+      const plan::Plan plan = strategies::make_plan(Strategy::Streams, jobs, options);
+      return model::simulate(bus, model::outline(jobs, plan, model::share_out(jobs, plan, times)))
+          .total;
     };
-    PlanOptions options = arrange(bus, jobs, times, Strategy::Streams, {.chunks = 8}, true);
+    strategies::PlanOptions options =
+        model::arrange(bus, jobs, times, Strategy::Streams, {.chunks = 8}, true);
     const Seconds chosen = time_of(options);
     std::ranges::sort(options.order);
     do {
@@ -67,25 +71,25 @@ TEST(Order, TheSearchAmongManyJobsComesCloseToTheBestOfAllOrders) {
 }
 
 TEST(Shares, FollowEachGpusLinkOrKernel) {
-  const Sketch sketch = in_and_out(4_GB, 1_MB);
+  const plan::Sketch sketch = in_and_out(4_GB, 1_MB);
   const std::vector unequal{ideal_bus(30_GBps, 30_GBps), ideal_bus(10_GBps, 10_GBps)};
-  const Prediction by_link = best({unequal}, sketch, 1ms);
+  const model::Prediction by_link = best({unequal}, sketch, 1ms);
   EXPECT_NEAR(by_link.options.shares[0], 0.75, 0.02);
   EXPECT_NEAR(by_link.time.count(), 0.1, 0.005);
 
-  TaskTimes slow{10s};
+  model::TaskTimes slow{10s};
   slow.slowness = {3, 1};
   EXPECT_NEAR(best({unequal}, sketch, slow).options.shares[0], 0.25, 0.02);
 }
 
 TEST(Shares, ASharedLinkOrAGpuListedTwiceGainsNothing) {
-  const Sketch sketch = in_and_out(4_GB, 1_MB);
+  const plan::Sketch sketch = in_and_out(4_GB, 1_MB);
   std::vector pair(2, ideal_bus(10_GBps, 10_GBps));
   EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.2, 0.002);
   EXPECT_NEAR(best({pair, {0, 0}}, sketch, 1ms).time.count(), 0.4, 0.002);
-  for (Profile& profile : pair) profile.shared_link = {2, 0.5, 0.5};
+  for (model::Profile& profile : pair) profile.shared_link = {2, 0.5, 0.5};
   EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.4, 0.002);
-  for (Profile& profile : pair) profile.shared_link = {2, 0.8, 0.8};
+  for (model::Profile& profile : pair) profile.shared_link = {2, 0.8, 0.8};
   EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.25, 0.002);
 }
 

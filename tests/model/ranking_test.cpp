@@ -1,11 +1,11 @@
-#include "overlap/model/ranking.hpp"
+#include "model/ranking.hpp"
 
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "overlap/model/floor.hpp"
-#include "overlap/model/pacing.hpp"
+#include "model/floor.hpp"
+#include "model/pacing.hpp"
 #include "support/ideal_bus.hpp"
 
 namespace overlap {
@@ -14,16 +14,18 @@ namespace {
 using namespace std::chrono_literals;
 using test::in_and_out;
 
-Question everything() {
+model::Question everything() {
   return {{Strategy::Explicit, Strategy::Implicit, Strategy::Streams, Strategy::Hybrid},
           {1, 4, 16}};
 }
 
-Profile contended() { return assume_profile({40_GBps, 40_GBps, 30_GBps, 30_GBps, 9us}).profile; }
+model::Profile contended() {
+  return model::assume_profile({40_GBps, 40_GBps, 30_GBps, 30_GBps, 9us}).profile;
+}
 
 TEST(Floor, IsTheLongestOfTheKernelEachDirectionAndBothTogether) {
   const auto floor = [](Bytes in, Bytes out, Seconds kernel) {
-    return floor_time(contended(), {in, out}, kernel).count();
+    return model::floor_time(contended(), {in, out}, kernel).count();
   };
   EXPECT_NEAR(floor(40_GB, {}, {}), 1, 1e-9);
   EXPECT_NEAR(floor({}, 80_GB, {}), 2, 1e-9);
@@ -33,92 +35,98 @@ TEST(Floor, IsTheLongestOfTheKernelEachDirectionAndBothTogether) {
 }
 
 TEST(Floor, AllowsForTheHostsCacheWhenDataIsUpdatedInPlace) {
-  Profile profile = contended();
+  model::Profile profile = contended();
   profile.duplex_copies = {{72_MB, 30_GBps, 30_GBps}};
   profile.in_place_copies = {{72_MB, 36_GBps, 36_GBps}};
-  EXPECT_NEAR(floor_time(profile, {36_MB, 36_MB}, {}) / 1ms, 1.2, 1e-3);
-  EXPECT_NEAR(floor_time(profile, {36_MB, 36_MB}, {}, 36_MB) / 1ms, 1, 1e-3);
+  EXPECT_NEAR(model::floor_time(profile, {36_MB, 36_MB}, {}) / 1ms, 1.2, 1e-3);
+  EXPECT_NEAR(model::floor_time(profile, {36_MB, 36_MB}, {}, 36_MB) / 1ms, 1, 1e-3);
 }
 
 TEST(Ranking, NoPredictionBeatsTheFloor) {
   std::mt19937_64 random{4};
   for (int trial = 0; trial < 100; ++trial) {
-    const Sketch sketch = in_and_out(1_MB * (1 + random() % 999), 1_MB * (1 + random() % 999));
+    const plan::Sketch sketch =
+        in_and_out(1_MB * (1 + random() % 999), 1_MB * (1 + random() % 999));
     const Seconds kernel = 10us * (random() % 3000);
-    const std::vector<Prediction> ranked = rank(contended(), sketch, kernel, everything());
-    EXPECT_TRUE(std::ranges::is_sorted(ranked, {}, &Prediction::time));
-    EXPECT_GE(ranked.front().time, floor_time(contended(), Volume::of(sketch.buffers()), kernel));
-    EXPECT_EQ(best_of_each(ranked).size(), 4U);
+    const std::vector<model::Prediction> ranked =
+        model::rank(contended(), sketch, kernel, everything());
+    EXPECT_TRUE(std::ranges::is_sorted(ranked, {}, &model::Prediction::time));
+    EXPECT_GE(ranked.front().time,
+              model::floor_time(contended(), Volume::of(sketch.buffers()), kernel));
+    EXPECT_EQ(model::best_of_each(ranked).size(), 4U);
   }
 }
 
 TEST(Ranking, ANetworkIsAFurtherStageOfThePipeline) {
-  const Profile bus = test::ideal_bus(10_GBps, 10_GBps);
+  const model::Profile bus = test::ideal_bus(10_GBps, 10_GBps);
   const auto behind = [&](Strategy strategy, std::size_t chunks) {
-    return rank(bus, in_and_out(1_GB, 500_MB), 50ms,
-                {.strategies = {strategy}, .chunk_counts = {chunks}, .network = {{1_GBps, 10ms}}})
+    return model::rank(
+               bus, in_and_out(1_GB, 500_MB), 50ms,
+               {.strategies = {strategy}, .chunk_counts = {chunks}, .network = {{1_GBps, 10ms}}})
         .front();
   };
   EXPECT_NEAR(behind(Strategy::Explicit, 1).time.count(), 0.01 + 1 + 0.2 + 0.5 + 0.01, 1e-6);
   // The last chunk goes through the bus, the kernel and the link back after the input has arrived.
   EXPECT_NEAR(behind(Strategy::Streams, 100).time.count(), 0.01 + 1 + 0.007 + 0.01, 1e-4);
-  EXPECT_EQ(behind(Strategy::Streams, 100).limit, Limit::Network);
+  EXPECT_EQ(behind(Strategy::Streams, 100).limit, model::Limit::Network);
 }
 
 TEST(Ranking, NamesTheLimit) {
-  const auto limit = [](const Sketch& sketch, Seconds kernel, Strategy strategy,
+  const auto limit = [](const plan::Sketch& sketch, Seconds kernel, Strategy strategy,
                         std::size_t chunks) {
-    return rank(contended(), sketch, kernel, {{strategy}, {chunks}}).front().limit;
+    return model::rank(contended(), sketch, kernel, {{strategy}, {chunks}}).front().limit;
   };
-  EXPECT_EQ(limit(in_and_out(1_GB, 1_MB), 1ms, Strategy::Streams, 16), Limit::Inbound);
-  EXPECT_EQ(limit(in_and_out(1_MB, 1_GB), 1ms, Strategy::Streams, 16), Limit::Outbound);
-  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 1ms, Strategy::Streams, 16), Limit::BothWays);
-  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 1s, Strategy::Streams, 16), Limit::Kernel);
-  EXPECT_EQ(limit(in_and_out(1_MB, 1_MB), 1us, Strategy::Streams, 256), Limit::Host);
-  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 25ms, Strategy::Explicit, 1), Limit::Sequence);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_MB), 1ms, Strategy::Streams, 16), model::Limit::H2D);
+  EXPECT_EQ(limit(in_and_out(1_MB, 1_GB), 1ms, Strategy::Streams, 16), model::Limit::D2H);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 1ms, Strategy::Streams, 16), model::Limit::BothWays);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 1s, Strategy::Streams, 16), model::Limit::Kernel);
+  EXPECT_EQ(limit(in_and_out(1_MB, 1_MB), 1us, Strategy::Streams, 256), model::Limit::Host);
+  EXPECT_EQ(limit(in_and_out(1_GB, 1_GB), 25ms, Strategy::Explicit, 1), model::Limit::Sequence);
   EXPECT_EQ(limit(in_and_out(1_GB, 1_GB, Memory::Registered), 1ms, Strategy::Implicit, 1),
-            Limit::Registering);
+            model::Limit::Registering);
 }
 
 TEST(Ranking, RegisteringAddsItsCost) {
   const auto time = [](Memory memory) {
-    return rank(contended(), in_and_out(1_GB, 1_GB, memory), 1ms, everything())[0].time;
+    return model::rank(contended(), in_and_out(1_GB, 1_GB, memory), 1ms, everything())[0].time;
   };
   EXPECT_NEAR((time(Memory::Registered) - time(Memory::Pinned)) / (2_GB / contended().registering),
               1, 1e-9);
 }
 
 TEST(WhatIf, ALinkTwiceAsFastHalvesEveryBusBoundTime) {
-  const Profile faster = adjust_profile(contended(), {.in = 80_GBps, .out = 80_GBps}).profile;
-  const Sketch sketch = in_and_out(20_GB, 7_GB);
-  const std::vector<Prediction> before = rank(contended(), sketch, Seconds{}, everything());
-  const std::vector<Prediction> after = rank(faster, sketch, Seconds{}, everything());
+  const model::Profile faster =
+      model::adjust_profile(contended(), {.h2d = 80_GBps, .d2h = 80_GBps}).profile;
+  const plan::Sketch sketch = in_and_out(20_GB, 7_GB);
+  const std::vector<model::Prediction> before =
+      model::rank(contended(), sketch, Seconds{}, everything());
+  const std::vector<model::Prediction> after = model::rank(faster, sketch, Seconds{}, everything());
   for (std::size_t i = 0; i < before.size(); ++i)
     EXPECT_NEAR(after[i].time / before[i].time, 0.5, 1e-3);
 }
 
 TEST(Pacing, KeepsStepWithTheCopiesAndStopsShortOfTheKnee) {
-  const std::vector<PacedPoint> points{
+  const std::vector<model::PacedPoint> points{
       {20_GBps, {40_GBps, 20_GBps}}, {30_GBps, {38_GBps, 30_GBps}}, {40_GBps, {10_GBps, 40_GBps}}};
-  const Pacing light = choose_pacing(points, {38_GB, 10_GB});
+  const strategies::Pacing light = model::choose_pacing(points, {38_GB, 10_GB});
   EXPECT_NEAR(light.rate / 10_GBps, 1.1, 0.1);
   EXPECT_EQ(light.share, 1);
-  const Pacing heavy = choose_pacing(points, {38_GB, 90_GB});
+  const strategies::Pacing heavy = model::choose_pacing(points, {38_GB, 90_GB});
   EXPECT_NEAR(heavy.rate / 30_GBps, 0.95, 0.05);
   EXPECT_NEAR(heavy.share, 1.0 / 3, 0.05);
 }
 
 TEST(Pacing, IsSlowerForMisalignedStoresWhichReachTheKneeSooner) {
-  Profile profile = contended();
+  model::Profile profile = contended();
   profile.paced_stores = {{30_GBps, {38_GBps, 30_GBps}}};
-  profile.misaligned.out = 20_GBps;
+  profile.misaligned.d2h = 20_GBps;
   const auto pace = [&](bool aligned) {
-    const Sketch sketch{
+    const plan::Sketch sketch{
         {{.name = "in", .size = 1_GB},
          {.name = "out", .size = 3_GB, .direction = Direction::Out, .aligned = aligned}}};
-    return choose_pacing(profile, sketch).rate;
+    return model::choose_pacing(profile, sketch).rate;
   };
-  EXPECT_EQ(pace(true), choose_pacing(profile.paced_stores, {1_GB, 3_GB}).rate);
+  EXPECT_EQ(pace(true), model::choose_pacing(profile.paced_stores, {1_GB, 3_GB}).rate);
   EXPECT_NEAR(pace(false) / pace(true), 0.5, 1e-3);
   const Rate aligned = pace(true);
   profile.misaligned_pressure = {{3_MB, 1}, {3_GB, 1.25}};

@@ -1,16 +1,16 @@
-#include "overlap/plan/checker.hpp"
+#include "plan/checker.hpp"
 
 #include <functional>
 #include <limits>
 
 #include <gmock/gmock.h>
 
-#include "overlap/kernels/convolution/convolution.hpp"
-#include "overlap/kernels/suite.hpp"
-#include "overlap/kernels/synthetic/synthetic.hpp"
-#include "overlap/library/located.hpp"
-#include "overlap/plan/host_arrays.hpp"
-#include "overlap/strategies/strategy.hpp"
+#include "kernels/convolution/convolution.hpp"
+#include "kernels/suite.hpp"
+#include "kernels/synthetic/synthetic.hpp"
+#include "library/located.hpp"
+#include "plan/host_arrays.hpp"
+#include "strategies/strategy.hpp"
 
 namespace overlap {
 namespace {
@@ -19,10 +19,10 @@ using testing::HasSubstr;
 using testing::Optional;
 
 /// A convolution that declares its footprint wrongly.
-class Misdeclared final : public Located {
+class Misdeclared final : public library::Located {
  public:
   explicit Misdeclared(std::function<void(Footprint&)> mistake)
-      : Located(honest(), {honest().buffers().begin(), honest().buffers().end()}),
+      : library::Located(honest(), {honest().buffers().begin(), honest().buffers().end()}),
         mistake_(std::move(mistake)) {}
 
   [[nodiscard]] Footprint footprint(const Launch& launch) const override {
@@ -33,7 +33,7 @@ class Misdeclared final : public Located {
 
  private:
   static const Problem& honest() {
-    static const Convolution problem{{37, 41}, {3, 5}, {}};
+    static const kernels::Convolution problem{{37, 41}, {3, 5}, {}};
     return problem;
   }
 
@@ -41,13 +41,14 @@ class Misdeclared final : public Located {
 };
 
 /// Drops each wait of a plan in turn, and expects the proof to fail every time.
-void expect_every_wait_needed(const Workload& workload, const Plan& plan, std::size_t at_least) {
+void expect_every_wait_needed(const Workload& workload, const plan::Plan& plan,
+                              std::size_t at_least) {
   std::size_t caught = 0;
-  for (OperationId id = 0; id < plan.operations.size(); ++id) {
+  for (plan::OperationId id = 0; id < plan.operations.size(); ++id) {
     if (plan.operations[id].waits.empty()) continue;
-    Plan broken = plan;
+    plan::Plan broken = plan;
     broken.operations[id].waits.clear();
-    EXPECT_THAT(find_hazard(workload, broken), Optional(HasSubstr("without waiting"))) << id;
+    EXPECT_THAT(plan::find_hazard(workload, broken), Optional(HasSubstr("without waiting"))) << id;
     ++caught;
   }
   EXPECT_GE(caught, at_least);
@@ -56,24 +57,26 @@ void expect_every_wait_needed(const Workload& workload, const Plan& plan, std::s
 TEST(Checker, CatchesEveryDroppedDependency) {
   for (const char* name : {"state", "buoydiff", "convolution", "matmul", "spmv"}) {
     SCOPED_TRACE(name);
-    const auto problem = find_kernel(name).make({431, 301, 23}, {});
-    expect_every_wait_needed(*problem, make_plan(Strategy::Streams, *problem, {.chunks = 4}), 8);
+    const auto problem = kernels::find_kernel(name).make({431, 301, 23}, {});
+    expect_every_wait_needed(*problem,
+                             strategies::make_plan(Strategy::Streams, *problem, {.chunks = 4}), 8);
   }
 }
 
 TEST(Checker, CatchesASlotRefilledWhileItIsRead) {
-  const Synthetic problem{{40, {{Direction::In, 64}, {Direction::Out, 64}}}, {}};
+  const kernels::Synthetic problem{{40, {{Direction::In, 64}, {Direction::Out, 64}}}, {}};
   expect_every_wait_needed(
-      problem, make_plan(Strategy::Streams, problem, {.chunks = 10, .budget = 10_KiB}), 26);
+      problem, strategies::make_plan(Strategy::Streams, problem, {.chunks = 10, .budget = 10_KiB}),
+      26);
 }
 
 TEST(Checker, ReplayMeetsAnOrderThatExposesADroppedDependency) {
-  const auto problem = find_kernel("state").make({9, 9, 9}, {});
-  Plan plan = make_plan(Strategy::Streams, *problem, {.chunks = 3});
-  for (Operation& operation : plan.operations) {
+  const auto problem = kernels::find_kernel("state").make({9, 9, 9}, {});
+  plan::Plan plan = strategies::make_plan(Strategy::Streams, *problem, {.chunks = 3});
+  for (plan::Operation& operation : plan.operations) {
     if (std::holds_alternative<Launch>(operation.action)) operation.waits.clear();
   }
-  EXPECT_THAT(replay_on_host(*problem, plan, 1), Optional(HasSubstr("nan")));
+  EXPECT_THAT(plan::replay_on_host(*problem, plan, 1), Optional(HasSubstr("nan")));
 }
 
 TEST(Checker, CatchesAHaloThatIsOneRowShort) {
@@ -82,15 +85,17 @@ TEST(Checker, CatchesAHaloThatIsOneRowShort) {
     if (footprint.writes[0].region.rows.end < 41) --footprint.reads[0].region.rows.end;
   }};
   for (const Strategy strategy : {Strategy::Streams, Strategy::Hybrid}) {
-    const Plan plan = make_plan(strategy, problem, {.chunks = 3});
-    EXPECT_THAT(replay_on_host(problem, plan, 1), Optional(HasSubstr("output at row")));
+    const plan::Plan plan = strategies::make_plan(strategy, problem, {.chunks = 3});
+    EXPECT_THAT(plan::replay_on_host(problem, plan, 1), Optional(HasSubstr("output at row")));
   }
 }
 
 TEST(Checker, NamesTheBufferOfAWrongFootprint) {
   const auto hazard_of = [](const std::function<void(Region&)>& change) {
     const Misdeclared problem{[&](Footprint& footprint) { change(footprint.writes[0].region); }};
-    return find_hazard(problem, make_plan(Strategy::Streams, problem, {.chunks = 3})).value_or("");
+    return plan::find_hazard(problem,
+                             strategies::make_plan(Strategy::Streams, problem, {.chunks = 3}))
+        .value_or("");
   };
   EXPECT_THAT(hazard_of([](Region& region) { region.rows.begin = 0; }),
               HasSubstr("of output, which operation 1 also writes"));
@@ -102,17 +107,18 @@ TEST(Checker, NamesTheBufferOfAWrongFootprint) {
 }
 
 TEST(Verification, FailsOnNaNAndOnAnErrorJustPastTheTolerance) {
-  const Convolution problem{{20, 10}, {3, 3}, {}};
-  const HostArrays expected = solve_on_host(problem);
-  const HostArrays actual = solve_on_host(problem);
-  const auto tolerance = static_cast<float>(problem.tolerance(Convolution::Output, 0));
-  float& last = actual.row<float>(Convolution::Output, 9)[19];
+  const kernels::Convolution problem{{20, 10}, {3, 3}, {}};
+  const plan::HostArrays expected = plan::solve_on_host(problem);
+  const plan::HostArrays actual = plan::solve_on_host(problem);
+  const auto tolerance = static_cast<float>(problem.tolerance(kernels::Convolution::Output, 0));
+  float& last = actual.row<float>(kernels::Convolution::Output, 9)[19];
   last += tolerance / 2;
-  EXPECT_EQ(find_mismatch(problem, actual, expected), std::nullopt);
+  EXPECT_EQ(plan::find_mismatch(problem, actual, expected), std::nullopt);
   last += tolerance;
-  EXPECT_THAT(find_mismatch(problem, actual, expected), Optional(HasSubstr("row 9, column 19")));
+  EXPECT_THAT(plan::find_mismatch(problem, actual, expected),
+              Optional(HasSubstr("row 9, column 19")));
   last = std::numeric_limits<float>::quiet_NaN();
-  EXPECT_THAT(find_mismatch(problem, actual, expected), Optional(HasSubstr("is nan")));
+  EXPECT_THAT(plan::find_mismatch(problem, actual, expected), Optional(HasSubstr("is nan")));
 }
 
 }  // namespace

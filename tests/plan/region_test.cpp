@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "overlap/plan/region_map.hpp"
+#include "plan/region_map.hpp"
 
 namespace overlap {
 namespace {
@@ -47,7 +47,7 @@ TEST(RegionMap, AgreesWithAPaintedGrid) {
   };
   constexpr Region all{{0, side}, {0, side}};
   for (int trial = 0; trial < 200; ++trial) {
-    RegionMap<int> map;
+    plan::RegionMap<int> map;
     Grid expected{};
     for (int value = 1; value <= 6; ++value) {
       const Region region{draw_range(), draw_range()};
@@ -67,7 +67,7 @@ TEST(RegionMap, AgreesWithAPaintedGrid) {
 }
 
 TEST(RegionMap, MergesAGapThatSpansBands) {
-  RegionMap<int> map;
+  plan::RegionMap<int> map;
   map.assign({{0, 2}, {0, 4}}, 1);
   map.assign({{2, 5}, {0, 4}}, 2);
   EXPECT_EQ(map.gaps({{0, 5}, {0, 9}}), (std::vector<Region>{{{0, 5}, {4, 9}}}));

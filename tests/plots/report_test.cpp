@@ -1,10 +1,10 @@
-#include "overlap/plots/report.hpp"
+#include "plots/report.hpp"
 
 #include <cstdlib>
 
 #include <gmock/gmock.h>
 
-#include "overlap/cli/recordings.hpp"
+#include "formats/recordings.hpp"
 #include "support/command_test.hpp"
 
 namespace overlap {
@@ -15,7 +15,7 @@ using testing::Not;
 
 constexpr const char* awkward = "</script><img src=x onerror=document.write('ran')>{{data}}&";
 
-std::string read(const std::string& path) { return read_document(path, 100_MB).text; }
+std::string read(const std::string& path) { return formats::read_document(path, 100_MB).text; }
 
 /// From the first `open` up to the next `close`, so that a failure does not print a whole page.
 std::string between(const std::string& text, const std::string& open, const std::string& close) {
@@ -26,13 +26,13 @@ std::string between(const std::string& text, const std::string& open, const std:
 class Report : public CommandTest {
  protected:
   /// One problem, in which explicit takes 3 s and streams 2 s. The recording fills the rest.
-  static BenchRecord small_bench() {
-    BenchRecord record = cli::load_bench("h100");
+  static formats::BenchRecord small_bench() {
+    formats::BenchRecord record = formats::load_bench("h100");
     record.problems.resize(1);
-    ProblemRecord& problem = record.problems[0];
+    formats::ProblemRecord& problem = record.problems[0];
     problem.kernel = "some-kernel";
     problem.baselines.clear();
-    problem.cases.assign(2, CaseRecord{problem.cases[0]});
+    problem.cases.assign(2, formats::CaseRecord{problem.cases[0]});
     problem.cases[0].strategy = Strategy::Explicit;
     problem.cases[0].samples = {Seconds{3}};
     problem.cases[1].strategy = Strategy::Streams;
@@ -42,8 +42,9 @@ class Report : public CommandTest {
     return record;
   }
 
-  std::string page_of(const BenchRecord& bench, int expected_status = 0) {
-    const Reply reply = run({"report", "h100", write("bench.json", to_text(bench)), "-o", output});
+  std::string page_of(const formats::BenchRecord& bench, int expected_status = 0) {
+    const Reply reply =
+        run({"report", "h100", write("bench.json", formats::to_text(bench)), "-o", output});
     EXPECT_EQ(reply.status, expected_status) << reply.err;
     return read(output);
   }
@@ -58,7 +59,7 @@ TEST_F(Report, StartsWithTheWinnerAndItsGain) {
 }
 
 TEST_F(Report, WrongResultIsNamedAndCannotWin) {
-  BenchRecord bench = small_bench();
+  formats::BenchRecord bench = small_bench();
   bench.problems[0].cases[1].fault = "NaN at 7";
   bench.partial = true;
   const std::string page = page_of(bench, 1);
@@ -69,7 +70,7 @@ TEST_F(Report, WrongResultIsNamedAndCannotWin) {
 }
 
 TEST_F(Report, ClaimsNoGainWithoutAnExplicitCase) {
-  BenchRecord bench = small_bench();
+  formats::BenchRecord bench = small_bench();
   bench.problems[0].cases[0].strategy = Strategy::Hybrid;
   EXPECT_THAT(between(page_of(bench), "<th>some-kernel", "</tr>"), HasSubstr("no figure"));
 }
@@ -89,7 +90,7 @@ TEST_F(Report, EitherHoldsVegaOrSaysThatItLinksIt) {
 }
 
 TEST_F(Report, RefusalsLoseNothing) {
-  const std::string text = to_text(small_bench());
+  const std::string text = formats::to_text(small_bench());
   const std::string bench = write("bench.json", text);
   EXPECT_EQ(run({"report", "h100", bench, "-o", bench}).status, 2);
   EXPECT_EQ(read(bench), text);
@@ -116,7 +117,7 @@ class Browser : public Report {
   void SetUp() override {
     Report::SetUp();
     if (shell("command -v chromium >/dev/null") != 0) GTEST_SKIP() << "chromium is not on PATH";
-    if (!report_network_notice().empty()) GTEST_SKIP() << report_network_notice();
+    if (!plots::report_network_notice().empty()) GTEST_SKIP() << plots::report_network_notice();
   }
 
   /// The page as drawn, after `action` has run on it.
@@ -139,7 +140,7 @@ class Browser : public Report {
 };
 
 TEST_F(Browser, DrawsEveryChartOfARecordingOffline) {
-  const std::string page = render(page_of(cli::load_bench("h100")));
+  const std::string page = render(page_of(formats::load_bench("h100")));
   for (const std::string name : {"bandwidth", "times", "chunks", "accuracy", "timeline"}) {
     const std::string drawn = figure(page, name);
     EXPECT_NE(between(drawn, "role-mark", ">"), "") << name << ": " << drawn.substr(0, 500);
@@ -160,7 +161,7 @@ TEST_F(Browser, MenuChoosesTheTimeline) {
 }
 
 TEST_F(Browser, NamesStayTextInTablesChartsAndTooltips) {
-  BenchRecord bench = small_bench();
+  formats::BenchRecord bench = small_bench();
   bench.problems[0].kernel = bench.problems[0].preset = awkward;
   bench.origin.command = bench.origin.machine.gpu = awkward;
   const std::string page = render(page_of(bench),
@@ -176,7 +177,7 @@ TEST_F(Browser, NamesStayTextInTablesChartsAndTooltips) {
 }
 
 TEST_F(Browser, EmptyBenchStillShowsTheBus) {
-  BenchRecord bench = small_bench();
+  formats::BenchRecord bench = small_bench();
   bench.problems.clear();
   const std::string page = render(page_of(bench));
   EXPECT_NE(between(page, "There are no verified cases", "."), "");

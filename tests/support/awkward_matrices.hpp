@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "overlap/matrix/csr.hpp"
+#include "kernels/spmv/matrix/csr.hpp"
 
 namespace overlap::test {
 
-inline CsrMatrix with_row_lengths(const std::vector<int>& lengths, int columns) {
-  CsrMatrix matrix{lengths.size(), static_cast<std::size_t>(columns), {0}, {}, {}};
+inline kernels::CsrMatrix with_row_lengths(const std::vector<int>& lengths, int columns) {
+  kernels::CsrMatrix matrix{lengths.size(), static_cast<std::size_t>(columns), {0}, {}, {}};
   for (const int length : lengths) {
     for (std::int64_t i = 0; i < length; ++i) {
       matrix.indices.push_back(static_cast<std::int32_t>(i * columns / length));
@@ -21,7 +21,7 @@ inline CsrMatrix with_row_lengths(const std::vector<int>& lengths, int columns) 
 
 /// No entries at all; runs of empty rows around one huge row; rows that just fill or overflow a
 /// tile; and an x too wide for any GPU's shared memory.
-inline std::vector<CsrMatrix> awkward_matrices() {
+inline std::vector<kernels::CsrMatrix> awkward_matrices() {
   std::vector<int> one_huge_row(1500);
   one_huge_row[700] = 90'001;
   one_huge_row[1499] = 3;

@@ -9,8 +9,8 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "overlap/cli/program.hpp"
-#include "overlap/records/json.hpp"
+#include "cli/program.hpp"
+#include "formats/json.hpp"
 
 namespace overlap {
 
@@ -22,7 +22,7 @@ class CommandTest : public testing::Test {
     std::string out;
     std::string err;
 
-    [[nodiscard]] Json json() const { return Json::parse(out); }
+    [[nodiscard]] formats::Json json() const { return formats::Json::parse(out); }
   };
 
   void SetUp() override { std::filesystem::create_directories(folder); }

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "overlap/plan/composite.hpp"
 #include "overlap/plan/errors.hpp"
+#include "plan/composite.hpp"
 
 namespace overlap::test {
 
@@ -82,26 +82,28 @@ inline std::vector<Buffer> lettered(const std::vector<Direction>& directions) {
 }
 
 /// A kernel on whole buffers, of which the last is its output.
-inline Composite::Task blend(const std::vector<BufferId>& ids, std::size_t reach = 0) {
-  Composite::Task task{"blend", std::make_shared<Blend>(sequence_words, ids.size() - 1, reach)};
+inline plan::Composite::Task blend(const std::vector<BufferId>& ids, std::size_t reach = 0) {
+  plan::Composite::Task task{"blend",
+                             std::make_shared<Blend>(sequence_words, ids.size() - 1, reach)};
   for (const BufferId id : ids) task.bindings.push_back({id});
   return task;
 }
 
 /// Kernels and host tasks on random parts of six buffers, with any reach, and some in place.
-inline Composite random_sequence(std::mt19937_64& random) {
+inline plan::Composite random_sequence(std::mt19937_64& random) {
   using enum Direction;
-  std::vector<Composite::Task> tasks{blend({0, 2, 4}), blend({1, 3, 5}, 3)};
+  std::vector<plan::Composite::Task> tasks{blend({0, 2, 4}), blend({1, 3, 5}, 3)};
   for (std::size_t count = random() % 9; count > 0; --count) {
     std::vector<BufferId> ids{0, 1, 2, 3, 4, 5};
     std::ranges::shuffle(ids, random);
     ids.resize(1 + random() % 3);
     const std::size_t size = random() % 2 == 0 ? sequence_words : 1 + random() % sequence_words;
     const std::size_t reach = std::vector<std::size_t>{0, 0, 9, size}[random() % 4];
-    Composite::Task task{"blend",
-                         std::make_shared<Blend>(size, ids.size() - 1, reach, random() % 3 == 0),
-                         {},
-                         random() % 5 == 0};
+    plan::Composite::Task task{
+        "blend",
+        std::make_shared<Blend>(size, ids.size() - 1, reach, random() % 3 == 0),
+        {},
+        random() % 5 == 0};
     for (const BufferId id : ids) {
       task.bindings.push_back({id, random() % (sequence_words - size + 1) * sizeof(Blend::Word)});
     }

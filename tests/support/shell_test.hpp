@@ -7,8 +7,8 @@
 
 #include <sys/wait.h>
 
-#include "overlap/cli/console.hpp"
-#include "overlap/records/profile_file.hpp"
+#include "cli/console.hpp"
+#include "formats/profile_file.hpp"
 #include "support/command_test.hpp"
 
 namespace overlap {
@@ -43,13 +43,13 @@ class ShellTest : public CommandTest {
     std::ranges::sort(names);
     return names;
   }
-  [[nodiscard]] ProfileRecord profile(const std::string& name) const {
-    return parse_profile(read_document(folder / name, 16_MB));
+  [[nodiscard]] formats::ProfileRecord profile(const std::string& name) const {
+    return formats::parse_profile(formats::read_document(folder / name, 16_MB));
   }
 
  private:
   [[nodiscard]] std::string take(const std::string& name) const {
-    std::string text = read_document(folder / name, 16_MB).text;
+    std::string text = formats::read_document(folder / name, 16_MB).text;
     std::filesystem::remove(folder / name);
     return text;
   }

@@ -4,13 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "overlap/kernels/suite.hpp"
+#include "kernels/suite.hpp"
 
 namespace overlap::test {
 
 /// A small size, with nothing round about it, that fits the kernel's form.
-inline Dimensions draw_size(const SuiteKernel& kernel, std::mt19937_64& random,
-                            std::size_t scale = 1) {
+inline kernels::Dimensions draw_size(const kernels::SuiteKernel& kernel, std::mt19937_64& random,
+                                     std::size_t scale = 1) {
   const auto between = [&](std::size_t low, std::size_t high) {
     return low + random() % (high - low + 1);
   };
@@ -34,7 +34,7 @@ inline std::string test_name(std::string_view name) {
 
 inline std::vector<std::string_view> kernel_names() {
   std::vector<std::string_view> names;
-  for (const SuiteKernel& kernel : suite()) names.push_back(kernel.name);
+  for (const kernels::SuiteKernel& kernel : kernels::suite()) names.push_back(kernel.name);
   return names;
 }
 

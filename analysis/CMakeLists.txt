@@ -1,0 +1,7 @@
+overlap_component(analysis
+  SOURCES changes.cpp comparison.cpp diagnosis.cpp fleet.cpp flips.cpp history.cpp merging.cpp
+          placement.cpp prediction.cpp select.cpp task.cpp
+  USES formats machine model plan strategies)
+
+# What knows the suite's kernels by name.
+overlap_component(suite_analysis PROGRAM SOURCES left_out.cpp suite_task.cpp USES analysis kernels)

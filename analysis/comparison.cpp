@@ -1,0 +1,226 @@
+#include "analysis/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <span>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "formats/quantity.hpp"
+#include "model/classic.hpp"
+#include "model/floor.hpp"
+#include "model/timeline.hpp"
+
+namespace overlap::analysis {
+namespace {
+
+/// Times closer than this are a tie: a rerun differs by as much.
+constexpr double tie = 1.02;
+/// A case this far under its floor is beyond noise.
+constexpr double suspect = 0.95;
+/// The rate of calls moves this far only if quiet cores came or went.
+constexpr double restless = 0.2;
+
+std::optional<double> median_if_any(const std::vector<double>& values) {
+  return values.empty() ? std::nullopt : std::optional{plan::quantile(values, 0.5)};
+}
+
+std::optional<double> call_drift(const model::Profile& profile, const formats::BenchRecord& bench) {
+  if (profile.plain_call <= Seconds{}) return std::nullopt;
+  std::vector<double> changes;
+  for (const formats::ProblemRecord& problem : bench.problems) {
+    if (problem.call_check > Seconds{})
+      changes.push_back(profile.plain_call / *problem.call_check - 1);
+  }
+  return median_if_any(changes);
+}
+
+std::optional<double> two_way_drift(const model::Profile& profile,
+                                    const formats::BenchRecord& bench) {
+  const Rate calibrated = profile.paths[model::Path::H2D].beside[model::Path::D2H] +
+                          profile.paths[model::Path::D2H].beside[model::Path::H2D];
+  std::vector<double> changes;
+  for (const formats::ProblemRecord& problem : bench.problems) {
+    if (const auto& rates = problem.two_way_check) {
+      changes.push_back((rates->h2d + rates->d2h) / calibrated - 1);
+    }
+  }
+  return median_if_any(changes);
+}
+
+Drift drift_of(const model::Profile& profile, const formats::BenchRecord& bench) {
+  if (bench.problems.empty()) return {};
+  Drift drift{.two_way = two_way_drift(profile, bench), .calls = call_drift(profile, bench)};
+  const auto median_change = [&](model::Path path, Rate model::Duplex::* direction) {
+    const Rate calibrated = model::bus_check_size /
+                            (profile.paths[path].fit.latency +
+                             model::bus_check_size / profile.alone(path, model::bus_check_size));
+    std::vector<double> changes;
+    for (const formats::ProblemRecord& problem : bench.problems) {
+      const double change = changes.emplace_back(problem.bus_check.*direction / calibrated - 1);
+      if (std::abs(change) > std::abs(drift.largest)) drift.largest = change;
+    }
+    return plan::quantile(changes, 0.5);
+  };
+  drift.h2d = median_change(model::Path::H2D, &model::Duplex::h2d);
+  drift.d2h = median_change(model::Path::D2H, &model::Duplex::d2h);
+  return drift;
+}
+
+template <class Key>
+std::vector<ComparedCase> best_per_strategy(std::span<const ComparedCase> cases, Key time) {
+  std::vector<ComparedCase> sorted{cases.begin(), cases.end()};
+  std::ranges::stable_sort(sorted, {}, time);
+  std::vector<ComparedCase> best;
+  for (const ComparedCase& each : sorted) {
+    const auto same = [&](const ComparedCase& kept) {
+      return kept.record->strategy == each.record->strategy;
+    };
+    if (std::ranges::none_of(best, same)) best.push_back(each);
+  }
+  return best;
+}
+
+Verdict judge(std::span<const ComparedCase> cases, model::Model model) {
+  const auto measured =
+      best_per_strategy(cases, [](const ComparedCase& each) { return each.measured.median; });
+  const auto predicted =
+      best_per_strategy(cases, [&](const ComparedCase& each) { return each.predicted(model); });
+  const plan::Spread fastest = measured.front().measured;
+  const ComparedCase& pick = predicted.front();
+
+  Verdict verdict{pick.problem, measured, {}, {}, pick, pick.measured.median / fastest.median - 1};
+  for (const ComparedCase& each : measured) {
+    if (each.measured.median <= tie * fastest.median || each.measured.lower <= fastest.upper) {
+      verdict.measured_winners.push_back(each.record->strategy);
+    }
+  }
+  for (const ComparedCase& each : predicted) {
+    if (each.predicted(model) <= tie * pick.predicted(model)) {
+      verdict.predicted_winners.push_back(each.record->strategy);
+    }
+  }
+  return verdict;
+}
+
+/// One summary for each name that `name_of` gives, in the order that they first appear.
+template <class NameOf>
+std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, model::Model model,
+                                    NameOf name_of) {
+  std::vector<ErrorSummary> summaries;
+  std::vector<std::vector<double>> errors;
+  for (const ComparedCase& each : cases) {
+    const std::string name{name_of(each)};
+    const auto index = static_cast<std::size_t>(
+        std::ranges::find(summaries, name, &ErrorSummary::name) - summaries.begin());
+    if (index == summaries.size()) summaries.push_back({name});
+    errors.resize(summaries.size());
+    errors[index].push_back(std::abs(each.error(model)));
+  }
+  for (std::size_t i = 0; i < summaries.size(); ++i) {
+    summaries[i] = {summaries[i].name, errors[i].size(), plan::quantile(errors[i], 0.5),
+                    plan::quantile(errors[i], 0.9), plan::quantile(errors[i], 1)};
+  }
+  return summaries;
+}
+
+}  // namespace
+
+Comparison::Comparison(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
+                       std::span<const model::Profile> others)
+    : margins_(profile.profile.margins), drift_(drift_of(profile.profile, bench)) {
+  std::vector<model::Profile> profiles{profile.profile};
+  profiles.insert(profiles.end(), others.begin(), others.end());
+  std::size_t most_gpus = 1;
+  for (const formats::ProblemRecord& problem : bench.problems) {
+    std::set<std::size_t> used;
+    Bytes in_place;
+    for (const formats::CaseRecord& record : problem.cases) {
+      in_place = record.outline.in_place;
+      for (const model::Step& step : record.outline.steps) used.insert(step.gpu);
+    }
+    std::vector<model::Profile> gpus;
+    gpus.reserve(used.size());
+    for (const std::size_t gpu : used) gpus.push_back(profiles[std::min(gpu, profiles.size() - 1)]);
+    const Seconds floor = model::floor_time(gpus, problem.volume, problem.kernel_time, in_place);
+    for (const formats::CaseRecord& record : problem.cases) {
+      most_gpus = std::max(most_gpus, record.outline.gpus());
+      const model::Timeline timeline = model::simulate(profiles, record.outline);
+      cases_.push_back({&problem, &record, record.spread(), timeline.total,
+                        model::classic_time(profile.profile, record.outline, problem.kernel_time),
+                        floor, record.outline.finishes(timeline.steps)});
+      if (record.verified()) verified_.push_back(cases_.back());
+    }
+  }
+
+  if (const auto found = machine::differences(profile.origin.machine, bench.origin.machine);
+      !found.empty()) {
+    warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",
+                                    fmt::join(found, "; ")));
+  }
+  if (std::abs(drift_.calls.value_or(0)) > restless) {
+    warnings_.push_back(
+        fmt::format("the host made its calls {:.0f}% {} than in calibration, so runs in many small "
+                    "chunks are predicted too {}",
+                    100 * std::abs(*drift_.calls), *drift_.calls > 0 ? "faster" : "slower",
+                    *drift_.calls > 0 ? "long" : "short"));
+  }
+  if (most_gpus > profiles.size()) {
+    warnings_.push_back(fmt::format(
+        "the work was split over {} GPUs, and the last profile stands for those without one",
+        most_gpus));
+  }
+  if (bench.partial) warnings_.emplace_back("the bench was stopped early, and is partial");
+  for (const formats::SkippedProblem& problem : bench.skipped) {
+    warnings_.push_back(fmt::format("{} did not run; it needs {}: {}", problem.name(),
+                                    formats::format_bytes(problem.needed), problem.reason));
+  }
+  const auto under_floor = std::ranges::count_if(verified_, [](const ComparedCase& each) {
+    return each.measured.median < suspect * each.floor;
+  });
+  if (under_floor > 0) {
+    warnings_.push_back(fmt::format(
+        "{} of {} cases beat their floor by more than noise, so the profile understates this bus",
+        under_floor, verified_.size()));
+  }
+}
+
+std::vector<Verdict> Comparison::verdicts(model::Model model) const {
+  std::vector<Verdict> all;
+  for (auto first = verified_.begin(); first != verified_.end();) {
+    const auto last = std::find_if(first, verified_.end(), [&](const ComparedCase& each) {
+      return each.problem != first->problem;
+    });
+    all.push_back(judge({first, last}, model));
+    first = last;
+  }
+  return all;
+}
+
+Accuracy Comparison::accuracy(model::Model model) const {
+  if (verified_.empty()) return {};
+  Accuracy accuracy{
+      summarize(verified_, model, [](const ComparedCase&) { return "all"; }).front(),
+      summarize(verified_, model,
+                [](const ComparedCase& each) { return strategy_names[each.record->strategy]; }),
+      summarize(verified_, model, [](const ComparedCase& each) { return each.problem->kernel; })};
+  const std::vector<Verdict> all = verdicts(model);
+  for (const Verdict& verdict : all) {
+    accuracy.mean_time_lost += verdict.time_lost / static_cast<double>(all.size());
+    accuracy.worst_time_lost = std::max(accuracy.worst_time_lost, verdict.time_lost);
+  }
+  return accuracy;
+}
+
+double Comparison::interval_coverage() const {
+  const auto inside = std::ranges::count_if(verified_, [&](const ComparedCase& each) {
+    const double ratio = each.measured.median / each.timeline;
+    return ratio >= margins_.low && ratio <= margins_.high;
+  });
+  return verified_.empty() ? 0
+                           : static_cast<double>(inside) / static_cast<double>(verified_.size());
+}
+
+}  // namespace overlap::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bench/sample_order.hpp"
+#include "formats/host_context.hpp"
+#include "runtime/executor.hpp"
+
+namespace overlap::harness {
+
+/// A vendor library's way to do a problem's work, on the problem's own buffers.
+struct Baseline {
+  enum class Result : std::uint8_t { None, OnDevice, OnHost };
+
+  std::string name;
+  Result result;
+  std::function<runtime::RunTime()> run;
+};
+
+/// What the suite's bench has and the library's lacks. The defaults are the library's.
+struct Backend {
+  SampleCases* sample_cases = sample_shuffled;
+  std::string host_context = formats::describe_host();
+  /// May be null. It adds a line to `missing` for a library that cannot be loaded.
+  std::vector<Baseline> (*make_baselines)(const Problem&, runtime::Context,
+                                          std::vector<std::string>& missing) = nullptr;
+};
+
+}  // namespace overlap::harness

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "bench/backend.hpp"
+#include "kernels/matmul/matmul.hpp"
+
+namespace overlap::harness {
+
+/// A library or its header is missing. The bench goes on without it.
+class LibraryMissing : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A device-to-device copy with the problem's traffic, and the library calls that match it.
+/// The inputs must be on the device. Adds a line to `missing` for a library that cannot be loaded.
+std::vector<Baseline> make_baselines(const Problem& problem, runtime::Context context,
+                                     std::vector<std::string>& missing);
+
+/// These throw `LibraryMissing`.
+std::vector<Baseline> cublas_baselines(const kernels::Matmul& problem, runtime::Context context);
+Baseline cusparse_baseline(runtime::Context context);
+
+/// Times what `enqueue` puts on a stream.
+template <class Enqueue>
+std::function<runtime::RunTime()> timed_on(cudaStream_t stream, const Enqueue& enqueue) {
+  return [=] {
+    return runtime::time_on_host(enqueue, [&] { OVERLAP_CUDA(cudaStreamSynchronize(stream)); });
+  };
+}
+
+}  // namespace overlap::harness

@@ -1,0 +1,155 @@
+#include "calibrate/patterns.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "calibrate/probe_kernels.hpp"
+#include "runtime/delay.hpp"
+
+namespace overlap::calibrate {
+
+Patterns::Patterns(const ProbeStreams& streams, const model::Profile& rough)
+    : Experiments(streams) {
+  add_mixes();
+  add_read_backs();
+  add_gathers();
+  add_pitched_copies();
+  add_inline_copies();
+  add_embedded_copies();
+  add_registering();
+  add_copy_beside_kernel(rough.alone(model::Path::H2D));
+}
+
+void Patterns::add_mixes() {
+  for (const std::size_t twelfths : {2, 3, 4, 5, 6, 7, 8, 9, 10}) {
+    const Bytes part = streams().first.capacity() / 16;
+    const WordTraffic traffic{streams().first.pinned(),
+                              part * twelfths,
+                              streams().second.pinned(),
+                              part * (12 - twelfths),
+                              {}};
+    add({model::Path::MappedRead,
+         [=, this] { move_words(traffic, streams().first.blocks(), streams().first.stream()); },
+         [=](model::Profile& profile, Seconds time) {
+           profile.mapped_mixes.push_back({traffic.loads / time, traffic.stores / time});
+         }});
+  }
+}
+
+void Patterns::add_read_backs() {
+  const ProbeStream& probe_stream = streams().second;
+  for (const Bytes size : {2_MiB, 6_MiB, 12_MiB, 32_MiB}) {
+    add({.path = model::Path::D2H,
+         .enqueue = [=, &probe_stream] { probe_stream.enqueue(model::Path::H2D, size); },
+         .record =
+             [=](model::Profile& profile, Seconds time) {
+               const double gain = size / time / profile.alone(model::Path::H2D, size);
+               profile.read_back.push_back({size, std::max(1.0, gain)});
+             },
+         .prepare =
+             [=, &probe_stream] {
+               probe_stream.enqueue(model::Path::D2H, size);
+               OVERLAP_CUDA(cudaStreamSynchronize(probe_stream.stream()));
+             }});
+  }
+}
+
+void Patterns::add_gathers() {
+  const Bytes size = streams().first.capacity() / 4;
+  constexpr std::size_t gathers = 500'000;
+  add({model::Path::MappedRead,
+       [=, &probe_stream = streams().first] {
+         gather_words(probe_stream.pinned(), size, gathers, probe_stream.blocks(),
+                      probe_stream.stream());
+       },
+       [](model::Profile& profile, Seconds time) {
+         profile.gathers_per_second = gathers / time.count();
+       }});
+}
+
+void Patterns::add_pitched_copies() {
+  static constexpr std::size_t pitch = 16384;
+  for (const Bytes row : {64_B, 256_B, 512_B, 1_KiB, 2_KiB, 4_KiB, 15_KiB}) {
+    const std::size_t rows =
+        std::min(streams().first.capacity().count() / pitch, (16_MiB).count() / row.count());
+    const auto copy = [=](std::byte* to, const std::byte* from, const ProbeStream& probe_stream) {
+      return [=, &probe_stream] {
+        OVERLAP_CUDA(cudaMemcpy2DAsync(to, pitch, from, pitch, row.count(), rows, cudaMemcpyDefault,
+                                       probe_stream.stream()));
+      };
+    };
+    add({model::Path::H2D,
+         copy(streams().first.device(), streams().first.pinned(), streams().first),
+         [=](model::Profile& profile, Seconds time) {
+           profile.pitched_copies.push_back({row, row * rows / time, {}});
+         }});
+    add({model::Path::D2H,
+         copy(streams().second.pinned(), streams().second.device(), streams().second),
+         [=](model::Profile& profile, Seconds time) {
+           profile.pitched_copies.back().d2h = row * rows / time;
+         }});
+  }
+}
+
+/// Finds the largest size that takes `height` times as long as some larger one.
+void Patterns::add_cliff(std::initializer_list<Bytes> falling_sizes, double height,
+                         Bytes model::Profile::* limit, const std::function<void(Bytes)>& enqueue) {
+  const auto larger = std::make_shared<Seconds>(Seconds::max());
+  for (const Bytes size : falling_sizes) {
+    add({model::Path::H2D, [=] { enqueue(size); },
+         [=](model::Profile& profile, Seconds time) {
+           if (time / height > *larger) profile.*limit = std::max(profile.*limit, size);
+           *larger = std::min(*larger, time);
+         }});
+  }
+}
+
+/// A small copy between large ones is slow if it changes engines.
+void Patterns::add_inline_copies() {
+  add_cliff({64_KiB, 32_KiB, 16_KiB, 8_KiB, 4_KiB, 2_KiB, 1_KiB, 512_B, 128_B}, 1.3,
+            &model::Profile::inline_copy_limit, [&probe_stream = streams().first](Bytes size) {
+              for (int pair = 0; pair < 16; ++pair) {
+                probe_stream.enqueue(model::Path::H2D, size);
+                probe_stream.enqueue(model::Path::H2D, 128_KiB, 128_KiB);
+              }
+            });
+}
+
+/// A copy on an idle stream is slow if the host writes its bytes into the command.
+void Patterns::add_embedded_copies() {
+  add_cliff({80_KiB, 64_KiB, 48_KiB, 32_KiB, 24_KiB, 16_KiB}, 1.1,
+            &model::Profile::embedded_copy_limit, [&probe_stream = streams().first](Bytes size) {
+              for (int copy = 0; copy < 16; ++copy) {
+                probe_stream.enqueue(model::Path::H2D, size);
+                OVERLAP_CUDA(cudaStreamSynchronize(probe_stream.stream()));
+              }
+            });
+}
+
+void Patterns::add_registering() {
+  const Bytes size = streams().first.capacity() / 16;
+  add({model::Path::H2D,
+       [=, &probe_stream = streams().first] {
+         OVERLAP_CUDA(
+             cudaHostRegister(probe_stream.pageable(), size.count(), cudaHostRegisterMapped));
+         OVERLAP_CUDA(cudaHostUnregister(probe_stream.pageable()));
+       },
+       [=](model::Profile& profile, Seconds time) { profile.registering = size / time; }});
+}
+
+void Patterns::add_copy_beside_kernel(Rate copy_rate) {
+  const Bytes size = streams().first.capacity() / 4;
+  const Seconds each = size / copy_rate;
+  add({model::Path::D2H,
+       [=, this] {
+         runtime::launch_delay(streams().second.stream(), each);
+         streams().first.enqueue(model::Path::H2D, size);
+         OVERLAP_CUDA(cudaEventRecord(copied_.get(), streams().first.stream()));
+         OVERLAP_CUDA(cudaStreamWaitEvent(streams().second.stream(), copied_.get()));
+       },
+       [=](model::Profile& profile, Seconds time) {
+         profile.copy_hidden_by_kernel = std::clamp(2 - time / each, 0.0, 1.0);
+       }});
+}
+
+}  // namespace overlap::calibrate

@@ -1,0 +1,28 @@
+set(gpu no_gpu.cpp)
+if(OVERLAP_HAS_CUDA)
+  set(gpu gpu.cpp)
+endif()
+
+overlap_component(cli PROGRAM
+  SOURCES bench.cpp calibrate.cpp compare.cpp diff.cpp doctor.cpp inspect.cpp predict.cpp report.cpp
+          run.cpp select.cpp trace.cpp validate.cpp
+          command.cpp compound_selection.cpp console.cpp destination.cpp devices.cpp output.cpp
+          program.cpp selection.cpp sources.cpp targets.cpp task_options.cpp workload_options.cpp
+          views/answer_view.cpp views/bench_view.cpp views/comparison_view.cpp
+          views/health_views.cpp views/left_out_view.cpp views/merging_view.cpp views/node_view.cpp
+          views/placement_view.cpp views/profile_view.cpp ${gpu}
+  USES analysis formats gpu_copier kernels machine model numa plan plots sharing strategies suite
+       suite_analysis suite_items
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(NOT OVERLAP_PROGRAM)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+# An object of its own, so that tests can link pretend GPUs in its place.
+set_source_files_properties(${gpu} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(overlap_program main.cpp)
+target_link_libraries(overlap_program PRIVATE overlap_cli)
+set_target_properties(overlap_program PROPERTIES
+  OUTPUT_NAME overlap RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+overlap_set_options(overlap_program)

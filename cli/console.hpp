@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "plan/progress.hpp"
+
+namespace overlap::cli {
+
+/// Results go to `out()`. Progress, notes and warnings go to standard error.
+class Console {
+ public:
+  Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std::string command);
+
+  std::ostream& out();
+  void note(std::string_view text);
+  void warn(std::string_view text);
+  /// As it was typed, for a file's origin.
+  [[nodiscard]] const std::string& command() const { return command_; }
+
+  /// On a terminal, one line that is rewritten; in a log, a line for each new subject.
+  /// From now on, Ctrl-C or SIGTERM stops the work at its next report.
+  plan::Progress progress();
+
+ private:
+  void show(const std::string& activity);
+  void clear_line();
+
+  std::ostream& out_;
+  std::ostream& err_;
+  bool terminal_;
+  std::string command_;
+  std::string shown_;
+};
+
+/// As a POSIX shell would need it.
+std::string shell_quoted(const std::string& word);
+
+}  // namespace overlap::cli

@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/changes.hpp"
+#include "cli/views/views.hpp"
+#include "formats/quantity.hpp"
+#include "formats/recordings.hpp"
+
+namespace overlap::cli {
+namespace {
+
+struct Difference {
+  formats::Origin before;
+  formats::Origin after;
+  std::vector<analysis::Change> changes;
+  std::vector<std::string> faults;  // the second file's wrong results
+};
+
+/// The sign is required, since 0.05 could mean either of two things.
+double parse_percentage(const std::string& text) {
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || std::string_view{stop, end} != "%" || !std::isfinite(value) ||
+      value < 0) {
+    throw InputError(fmt::format("'{}' is not a percentage such as 5%", text));
+  }
+  return value / 100;
+}
+
+bool is_profile(const formats::Document& document) {
+  return formats::JsonFile{document, "context"}.format() == formats::profile_format;
+}
+
+/// A recording's name stands for its profile beside a profile, and otherwise for its bench.
+Difference compare_files(const std::string& first, const std::string& second, Console& console) {
+  const formats::Document a = formats::bench_document(first);
+  const formats::Document b = formats::bench_document(second);
+  if (is_profile(a) || is_profile(b)) {
+    const formats::ProfileRecord before =
+        is_profile(a) ? formats::parse_profile(a) : formats::load_profile(first);
+    const formats::ProfileRecord after =
+        is_profile(b) ? formats::parse_profile(b) : formats::load_profile(second);
+    return {before.origin, after.origin, analysis::changes(before.profile, after.profile)};
+  }
+  const formats::BenchRecord before = formats::parse_bench(a);
+  const formats::BenchRecord after = formats::parse_bench(b);
+  if (before.partial) console.warn(a.name + " is partial");
+  if (after.partial) console.warn(b.name + " is partial");
+  return {before.origin, after.origin, analysis::changes(before, after), after.faults()};
+}
+
+std::string median_text(const std::optional<plan::Spread>& time) {
+  return time ? formats::format_time(time->median) : "";
+}
+
+Json median_json(const std::optional<plan::Spread>& time) {
+  return time ? Json(formats::to_json_value(time->median)) : Json{};
+}
+
+View difference_view(const Difference& difference) {
+  Table table{{"measurement", ">A", ">B", ">change", ""}};
+  Json rows = Json::array();
+  for (const analysis::Change& each : difference.changes) {
+    const std::optional<double> growth = each.growth();
+    const std::string trend{analysis::trend_names[each.trend()]};
+    if (each.trend() != analysis::Trend::Same) {
+      table.add({each.name, median_text(each.before), median_text(each.after),
+                 growth ? signed_percent(*growth) : "", trend});
+    }
+    rows.push_back({{"name", each.name},
+                    {"before_s", median_json(each.before)},
+                    {"after_s", median_json(each.after)},
+                    {"change", growth ? Json(formats::rounded(*growth)) : Json{}},
+                    {"trend", trend}});
+  }
+  std::vector<std::string> tally;
+  for (const analysis::Trend trend : analysis::trend_names.values()) {
+    const auto count = std::ranges::count(difference.changes, trend, &analysis::Change::trend);
+    if (count > 0) tally.push_back(fmt::format("{} {}", count, analysis::trend_names[trend]));
+  }
+  const auto machines = machine::differences(difference.before.machine, difference.after.machine);
+  return {
+      fmt::format("A: {}\nB: {}\n{}\n{}{}. Times are the same while their quartiles meet.\n",
+                  difference.before.describe(), difference.after.describe(),
+                  machines.empty() ? "" : fmt::format("Unlike: {}.\n", fmt::join(machines, "; ")),
+                  table.empty() ? "" : table.text() + "\n", fmt::join(tally, ", ")),
+      {{"machine_differences", machines}, {"changes", rows}},
+      "changes"};
+}
+
+class Diff final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positional("A", "A profile or a bench file, or a recording: h100, h200", first_);
+    options.positional("B", "A later one of the same kind", second_);
+    options.value("--fail-above", "PERCENT", "Exit with 1 if B is slower by more, such as 5%",
+                  [this](const std::string& text) { limit_ = parse_percentage(text); });
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    const Difference difference = compare_files(first_, second_, console);
+    const auto in_both = [](const analysis::Change& each) { return each.growth().has_value(); };
+    if (std::ranges::none_of(difference.changes, in_both)) {
+      throw InputError(fmt::format("{} and {} have no measurement in common", first_, second_));
+    }
+    print(console.out(), difference_view(difference), format_);
+
+    for (const std::string& fault : difference.faults) console.note("wrong result in " + fault);
+    const auto too_slow =
+        std::ranges::count_if(difference.changes, [&](const analysis::Change& each) {
+          return limit_ && each.trend() == analysis::Trend::Slower && each.growth() > limit_;
+        });
+    if (too_slow > 0) {
+      console.note(fmt::format("slower by more than {}: {} of {} measurements", percent(*limit_),
+                               too_slow, difference.changes.size()));
+    }
+    return too_slow == 0 && difference.faults.empty() ? 0 : 1;
+  }
+
+ private:
+  std::string first_;
+  std::string second_;
+  std::optional<double> limit_;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> diff_command() { return std::make_unique<Diff>(); }
+
+}  // namespace overlap::cli

@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "cli/devices.hpp"
+#include "cli/gpu.hpp"
+#include "cli/views/health_views.hpp"
+#include "cli/views/views.hpp"
+#include "formats/recordings.hpp"
+#include "machine/system.hpp"
+#include "plan/parallel.hpp"
+
+namespace overlap::cli {
+namespace {
+
+View examine(const formats::ProfileRecord& record) {
+  return diagnosis_view(record.origin.describe(),
+                        analysis::diagnose(record.origin.machine, &record.profile));
+}
+
+View examine_this_machine(const DeviceChoice& device, Console& console) {
+  machine::Machine machine{.platform = machine::inspect_platform({})};
+  const auto unmeasured = [&](const std::exception& cause) {
+    machine.link.reset();  // it was read at rest
+    return diagnosis_view(fmt::format("Nothing was measured: {}.", cause.what()),
+                          analysis::diagnose(machine, nullptr));
+  };
+  try {
+    machine = device.open(console);
+    return examine(calibrate_gpu(machine, console));
+  } catch (const NoDevice& cause) {
+    return unmeasured(cause);
+  } catch (const OutOfMemory& cause) {
+    return unmeasured(cause);
+  }
+}
+
+class Doctor final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positionals("PROFILE", "None calibrates this machine; several are compared as a fleet",
+                        sources_);
+    device_.declare(options);
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    if (sources_.size() > 1) return examine_fleet(console);
+    const View view = sources_.empty() ? examine_this_machine(device_, console)
+                                       : examine(formats::load_profile(sources_.front()));
+    print(console.out(), view, format_);
+    return 0;
+  }
+
+ private:
+  int examine_fleet(Console& console) const {
+    std::vector<analysis::Node> nodes(sources_.size());
+    std::vector<std::string> complaints(sources_.size());
+    plan::parallel_for(sources_.size(), [&](std::size_t i) {
+      try {
+        nodes[i] = analysis::Node::of(sources_[i], formats::load_profile(sources_[i]));
+      } catch (const InputError& error) {
+        complaints[i] = error.what();
+      }
+    });
+    std::erase_if(nodes, [](const analysis::Node& node) { return node.source.empty(); });
+    std::erase(complaints, "");
+
+    if (!nodes.empty()) print(console.out(), fleet_view(nodes, complaints), format_);
+    for (const std::string& complaint : complaints) console.note("left out: " + complaint);
+    return complaints.empty() ? 0 : 2;
+  }
+
+  std::vector<std::string> sources_;
+  DeviceChoice device_;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> doctor_command() { return std::make_unique<Doctor>(); }
+
+}  // namespace overlap::cli

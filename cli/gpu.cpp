@@ -1,0 +1,61 @@
+#include "cli/gpu.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "bench/harness.hpp"
+#include "bench/suite/baselines.hpp"
+#include "bench/suite/google_benchmark.hpp"
+#include "calibrate/calibrate.hpp"
+#include "calibrate/gpu_copier.hpp"
+#include "runtime/device.hpp"
+#include "runtime/numa.hpp"
+
+namespace overlap::cli {
+
+std::size_t count_gpus() { return static_cast<std::size_t>(runtime::count_devices()); }
+
+machine::Machine open_gpu(int index, Console& console) {
+  machine::Machine machine = runtime::open_device(index);
+  console.note(fmt::format("device {}, {}; NUMA: {}", index, machine.gpu, machine.numa_binding));
+  return machine;
+}
+
+formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console) {
+  model::Profile profile = calibrate::calibrate(machine, console.progress()).profile;
+  return {formats::Origin::now(std::move(machine), console.command()), std::move(profile)};
+}
+
+std::unique_ptr<calibrate::Copier> open_copier(int index) {
+  return calibrate::make_gpu_copier(index);
+}
+
+harness::BenchOutcome bench_gpu(const machine::Machine& machine,
+                                std::span<const harness::BenchItem> items,
+                                const harness::BenchOptions& options, Console& console) {
+  const harness::Backend backend{harness::sample_with_google_benchmark,
+                                 harness::google_benchmark_context(), harness::make_baselines};
+  return harness::run_bench(formats::Origin::now(machine, console.command()), items, options,
+                            console.progress(), backend);
+}
+
+CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,
+                                        std::span<const harness::BenchItem> items,
+                                        const harness::BenchOptions& options, Console& console) {
+  console.progress()("calibrating: setting up");
+  formats::Origin origin = formats::Origin::now(machine, console.command());
+  calibrate::Calibrator calibrator{origin.machine};
+  harness::BenchOptions in_turns = options;
+  in_turns.between_turns = [&](double share) { calibrator.sample_until(share); };
+  harness::BenchOutcome bench = bench_gpu(machine, items, in_turns, console);
+  try {
+    calibrator.top_up();
+  } catch (const CudaError& fault) {
+    bench.warnings.push_back(
+        fmt::format("the profile rests on too few samples, so calibrate again: {}", fault.what()));
+  }
+  return {{std::move(origin), calibrator.fit().profile}, std::move(bench)};
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+
+#include "bench/options.hpp"
+#include "bench/outcome.hpp"
+#include "calibrate/sharing.hpp"
+#include "cli/console.hpp"
+#include "formats/profile_file.hpp"
+#include "plan/progress.hpp"
+
+// All that the commands need of a GPU. A build without CUDA has only the refusals.
+
+namespace overlap::cli {
+
+/// Throws `NoDevice`.
+std::size_t count_gpus();
+/// Says which GPU it opened and how it was bound. Throws `NoDevice`.
+machine::Machine open_gpu(int index, Console& console);
+formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console);
+std::unique_ptr<calibrate::Copier> open_copier(int index);
+harness::BenchOutcome bench_gpu(const machine::Machine& machine,
+                                std::span<const harness::BenchItem> items,
+                                const harness::BenchOptions& options, Console& console);
+
+struct CalibratedBench {
+  formats::ProfileRecord profile;
+  harness::BenchOutcome bench;
+};
+
+/// Spreads a calibration's rounds over a bench, so that both meet the same moods of the bus.
+CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,
+                                        std::span<const harness::BenchItem> items,
+                                        const harness::BenchOptions& options, Console& console);
+
+}  // namespace overlap::cli

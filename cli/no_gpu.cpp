@@ -1,0 +1,34 @@
+#include "cli/gpu.hpp"
+#include "overlap/plan/errors.hpp"
+
+namespace overlap::cli {
+
+std::size_t count_gpus() { throw NoDevice::built_without_cuda(); }
+
+machine::Machine open_gpu(int /*index*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps the machine
+formats::ProfileRecord calibrate_gpu(machine::Machine /*machine*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+harness::BenchOutcome bench_gpu(const machine::Machine& /*machine*/,
+                                std::span<const harness::BenchItem> /*items*/,
+                                const harness::BenchOptions& /*options*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+CalibratedBench calibrate_and_bench_gpu(const machine::Machine& /*machine*/,
+                                        std::span<const harness::BenchItem> /*items*/,
+                                        const harness::BenchOptions& /*options*/,
+                                        Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/placement.hpp"
+#include "cli/command.hpp"
+
+namespace overlap::cli {
+
+struct DescribedTask {
+  analysis::Task task;
+  std::vector<std::string> assumptions;
+};
+
+/// The ways to tell `select` of the work: a suite kernel, a kernel in the targets' histories, a
+/// workload file, or bytes in and out.
+class TaskOptions {
+ public:
+  void declare(Options& options);
+  [[nodiscard]] bool any_given() const;
+  [[nodiscard]] DescribedTask load(std::span<const analysis::GpuTarget> gpus) const;
+
+ private:
+  [[nodiscard]] DescribedTask from_volume(Volume volume) const;
+  [[nodiscard]] DescribedTask from_file() const;
+  [[nodiscard]] DescribedTask from_name(std::span<const analysis::GpuTarget> gpus) const;
+
+  std::vector<std::string> files_;
+  std::optional<std::string> kernel_;
+  std::optional<std::string> size_;
+  std::optional<Bytes> in_;
+  std::optional<Bytes> out_;
+  std::optional<Memory> memory_;
+  std::optional<Seconds> kernel_time_;
+};
+
+}  // namespace overlap::cli

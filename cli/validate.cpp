@@ -1,0 +1,71 @@
+#include <limits>
+#include <optional>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "cli/destination.hpp"
+#include "cli/devices.hpp"
+#include "cli/gpu.hpp"
+#include "cli/selection.hpp"
+#include "cli/views/views.hpp"
+#include "formats/recordings.hpp"
+
+namespace overlap::cli {
+namespace {
+
+class Validate final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("--seed", "N", "Which workloads to draw (default: new ones each time)",
+                  [this](const std::string& text) {
+                    seed_ = parse_count(text, 0, std::numeric_limits<std::size_t>::max());
+                  });
+    options.value("--count", "N", "How many workloads (default 24)",
+                  [this](const std::string& text) { count_ = parse_count(text, 1, 1000); });
+    options.value("--profile", "FILE", "This machine's profile (default: calibrate first)",
+                  [this](const std::string& source) { profile_ = source; });
+    declare_cases(options, bench_);
+    device_.declare(options);
+    output_.declare(options, "FILE", "Also save the measurements, as a bench file");
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    std::optional<formats::ProfileRecord> profile;
+    if (profile_) profile = formats::load_profile(*profile_);
+    if (output_.given()) output_.check_file();
+    const machine::Machine machine = device_.open(console);
+    const std::string file = output_.given() ? output_.file(machine, console) : "";
+    if (!profile) profile = calibrate_gpu(machine, console);
+
+    console.note(fmt::format("drawing {} workloads from seed {}", count_, seed_));
+    const std::vector<harness::BenchItem> items = harness::random_items(seed_, count_);
+    const harness::BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
+    if (output_.given() && !outcome.record.problems.empty()) {
+      formats::write_atomically(file, formats::to_text(outcome.record));
+    }
+
+    const analysis::Comparison comparison{*profile, outcome.record};
+    View view = comparison_view(comparison, outcome.record, model::Model::Timeline);
+    view.data["seed"] = seed_;
+    print(console.out(), view, format_);
+    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    return conclude(outcome, console);
+  }
+
+ private:
+  std::uint64_t seed_ = std::random_device{}() % 1'000'000;
+  std::size_t count_ = 24;
+  std::optional<std::string> profile_;
+  Destination output_;
+  harness::BenchOptions bench_{.tracing = harness::Tracing::None};
+  DeviceChoice device_;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> validate_command() { return std::make_unique<Validate>(); }
+
+}  // namespace overlap::cli

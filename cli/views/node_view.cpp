@@ -1,0 +1,80 @@
+#include "cli/views/node_view.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "analysis/diagnosis.hpp"
+#include "cli/views/views.hpp"
+#include "formats/quantity.hpp"
+
+namespace overlap::cli {
+namespace {
+
+bool is_slowed(const CalibratedGpu& gpu) {
+  return analysis::shows_sharing(gpu.record.profile.shared_link);
+}
+
+std::string verdict(std::span<const CalibratedGpu> gpus,
+                    std::span<const calibrate::Sharing> listings) {
+  model::Duplex total;
+  for (const calibrate::Sharing& each : listings) {
+    total = {total.h2d + each.h2d.together, total.d2h + each.d2h.together};
+  }
+  std::string text = fmt::format("Together they carry {} in, or {} out.\n",
+                                 formats::format_rate(total.h2d), formats::format_rate(total.d2h));
+  std::vector<int> slowed;
+  for (const CalibratedGpu& gpu : gpus) {
+    if (is_slowed(gpu)) slowed.push_back(gpu.device);
+  }
+  if (slowed.empty())
+    return text + "No shared link: each GPU keeps its rate while the rest copy.\n";
+  return text + fmt::format("A link is SHARED: copying at once slows device{} {}. {}\n",
+                            slowed.size() == 1 ? "" : "s", fmt::join(slowed, ", "),
+                            listings.size() > gpus.size()
+                                ? "A GPU that is listed twice shares its own link."
+                                : "The limit is a PCIe switch, a root port or the host's memory.");
+}
+
+}  // namespace
+
+View node_view(std::span<const CalibratedGpu> gpus, std::span<const calibrate::Sharing> listings) {
+  std::string text;
+  Json paths = Json::array();
+  for (const CalibratedGpu& gpu : gpus) {
+    View alone = profile_view(gpu.record);
+    text += fmt::format("Device {}: {}\n", gpu.device, alone.text);
+    for (Json& path : alone.data["paths"]) {
+      path["device"] = gpu.device;
+      paths.push_back(path);
+    }
+  }
+  if (listings.empty()) return {text, {{"paths", paths}}, "paths"};
+
+  Table table{
+      {"device", "address", ">in alone", ">together", ">kept", ">out alone", ">together", ">kept"}};
+  Json rows = Json::array();
+  for (const auto& [device, in, out] : listings) {
+    const CalibratedGpu& gpu = *std::ranges::find(gpus, device, &CalibratedGpu::device);
+    const std::string& address = gpu.record.origin.machine.pci_address;
+    table.add({std::to_string(device), address, formats::format_rate(in.alone),
+               formats::format_rate(in.together), percent(in.kept), formats::format_rate(out.alone),
+               formats::format_rate(out.together), percent(out.kept)});
+    rows.push_back({{"device", device},
+                    {"pci_address", address},
+                    {"file", gpu.file},
+                    {"in_alone_bytes_per_s", formats::to_json_value(in.alone)},
+                    {"in_together_bytes_per_s", formats::to_json_value(in.together)},
+                    {"kept_in", formats::rounded(in.kept)},
+                    {"out_alone_bytes_per_s", formats::to_json_value(out.alone)},
+                    {"out_together_bytes_per_s", formats::to_json_value(out.together)},
+                    {"kept_out", formats::rounded(out.kept)},
+                    {"shared", is_slowed(gpu)}});
+  }
+  return {fmt::format("{}{}\n{}", text, table.text(), verdict(gpus, listings)),
+          {{"paths", paths}, {"gpus", rows}, {"shared", std::ranges::any_of(gpus, is_slowed)}},
+          "gpus"};
+}
+
+}  // namespace overlap::cli

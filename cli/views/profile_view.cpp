@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include "cli/views/views.hpp"
+#include "formats/quantity.hpp"
+
+namespace overlap::cli {
+namespace {
+
+std::string gigabytes(Rate rate) { return fmt::format("{:.1f}", rate / 1_GBps); }
+
+std::string contention_table(const model::Profile& profile) {
+  std::vector<std::string> headings{"GB/s of, beside"};
+  for (const model::Path path : model::path_names.values())
+    headings.push_back(">" + std::string{model::path_names[path]});
+  Table table{headings};
+  for (const model::Path path : model::path_names.values()) {
+    std::vector row{std::string{model::path_names[path]}};
+    for (const model::Path other : model::path_names.values()) {
+      const std::string rate = gigabytes(profile.paths[path].beside[other]);
+      row.push_back(other == path ? "alone " + rate : rate);
+    }
+    table.add(row);
+  }
+  return table.text();
+}
+
+std::string findings(const formats::ProfileRecord& record) {
+  const model::Profile& profile = record.profile;
+  const model::Overheads& costs = profile.streams;
+  const double two_way =
+      profile.paths[model::Path::H2D].beside[model::Path::D2H] / profile.alone(model::Path::H2D) +
+      profile.paths[model::Path::D2H].beside[model::Path::H2D] / profile.alone(model::Path::D2H);
+  return fmt::format(
+      "Host costs: a copy's enqueue {}, a launch's {}, an event {}, a sync {}.\n"
+      "Device costs: a launch {}, a hand-off between streams {}, completion {}.\n"
+      "Copy engines: {}. Copies in and out {} ({:.2f} x the rate of taking turns).\n"
+      "A kernel {} a copy ({:.0f}% of it hidden).\n"
+      "Pinning runs at {}, and registering at {}. NUMA: {}.\n",
+      formats::format_time(costs.enqueue_h2d), formats::format_time(costs.enqueue_launch),
+      formats::format_time(costs.enqueue_event), formats::format_time(costs.sync),
+      formats::format_time(costs.setup_launch), formats::format_time(costs.handoff),
+      formats::format_time(costs.completion), record.origin.machine.copy_engines,
+      two_way > 1.1 ? "overlap" : "gain nothing from running together", two_way,
+      profile.copy_hidden_by_kernel > 0.5 ? "overlaps" : "does NOT overlap",
+      100 * profile.copy_hidden_by_kernel, formats::format_rate(profile.pinning),
+      formats::format_rate(profile.registering), record.origin.machine.numa_binding);
+}
+
+}  // namespace
+
+View profile_view(const formats::ProfileRecord& record) {
+  Table table{{"path", ">L+o", ">G", ">1/G", ">g", ">fit error", "range"}};
+  Json paths = Json::array();
+  for (const model::Path path : model::path_names.values()) {
+    const auto& [latency, rate, gap, error] = record.profile.paths[path].fit;
+    const auto [smallest, largest] = record.profile.paths[path].range();
+    table.add({std::string{model::path_names[path]}, formats::format_time(latency),
+               fmt::format("{:.1f} ps/B", 1e12 / rate.bytes_per_second), formats::format_rate(rate),
+               formats::format_time(gap), percent(error),
+               formats::format_bytes(smallest) + " to " + formats::format_bytes(largest)});
+    paths.push_back({{"path", model::path_names[path]},
+                     {"latency_s", formats::to_json_value(latency)},
+                     {"bytes_per_s", formats::to_json_value(rate)},
+                     {"gap_s", formats::to_json_value(gap)},
+                     {"fit_error", formats::rounded(error)},
+                     {"smallest_bytes", smallest.count()},
+                     {"largest_bytes", largest.count()}});
+  }
+  return {fmt::format("{}\n\n{}\n{}\n{}", record.origin.describe(), table.text(),
+                      contention_table(record.profile), findings(record)),
+          {{"paths", paths}},
+          "paths"};
+}
+
+}  // namespace overlap::cli

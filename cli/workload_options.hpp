@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/prediction.hpp"
+#include "cli/command.hpp"
+#include "formats/workload_file.hpp"
+#include "kernels/suite.hpp"
+
+namespace overlap::cli {
+
+/// The three ways to describe it: bytes and a time, a workload file, or one of the suite's kernels.
+class WorkloadOptions {
+ public:
+  void declare(Options& options);
+  /// A suite kernel is scaled from `default_bench` unless the options name another.
+  [[nodiscard]] analysis::WorkloadInput load(const std::optional<std::string>& default_bench) const;
+
+ private:
+  [[nodiscard]] analysis::WorkloadInput from_sizes() const;
+  [[nodiscard]] analysis::WorkloadInput from_file() const;
+  [[nodiscard]] analysis::WorkloadInput from_suite(const std::string& bench_source) const;
+
+  std::optional<Bytes> in_;
+  std::optional<Bytes> out_;
+  std::optional<Seconds> kernel_time_;
+  std::optional<Memory> memory_;
+  std::vector<std::string> files_;
+  std::optional<std::string> named_file_;
+  const kernels::SuiteKernel* kernel_ = nullptr;
+  std::optional<kernels::Dimensions> size_;
+  std::optional<std::string> bench_;
+};
+
+}  // namespace overlap::cli

@@ -1,0 +1,98 @@
+#include "formats/files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "formats/quantity.hpp"
+#include "overlap/plan/errors.hpp"
+
+namespace overlap::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+using GzFile = std::unique_ptr<gzFile_s, decltype([](gzFile file) { gzclose(file); })>;
+
+std::string cannot(std::string_view verb, const fs::path& path) {
+  return fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(errno));
+}
+
+/// Where output goes until it is whole. A device or a pipe cannot be replaced, and takes it direct.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const fs::path& path) : target_(path) {
+    std::error_code ignored;
+    const fs::file_status status = fs::status(path, ignored);
+    if (fs::is_directory(status) || !path.has_filename()) {
+      throw InputError(fmt::format("cannot write '{}': name a file, not a folder", path.string()));
+    }
+    if (fs::exists(status) && access(path.c_str(), W_OK) != 0)
+      throw InputError(cannot("write", path));
+    if (fs::is_other(status)) return;
+    if (fs::exists(status)) target_ = fs::canonical(path);  // so that a link stays a link
+    temporary_ = target_.parent_path() / fmt::format(".overlap-{:x}", std::random_device{}());
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) throw InputError(cannot("write", path));
+    if (fs::exists(status)) fs::permissions(temporary_, status.permissions(), ignored);
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
+    if (descriptor_ >= 0) close(descriptor_);
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+  }
+
+  void publish(std::string_view text, bool compress) {
+    const char* mode = compress ? "wb" : "wbT";
+    GzFile file{temporary_.empty() ? gzopen(target_.c_str(), mode)
+                                   : gzdopen(dup(descriptor_), mode)};
+    const bool whole = file && gzfwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
+                       gzclose(file.release()) == Z_OK;
+    if (!whole || (!temporary_.empty() &&
+                   (fsync(descriptor_) != 0 || rename(temporary_.c_str(), target_.c_str()) != 0))) {
+      throw std::runtime_error(cannot("write", target_));
+    }
+  }
+
+ private:
+  fs::path target_;
+  fs::path temporary_;
+  int descriptor_ = -1;
+};
+
+}  // namespace
+
+Document read_document(const fs::path& path, Bytes limit) {
+  const GzFile file{gzopen(path.c_str(), "rb")};
+  if (!file) throw InputError(cannot("read", path));
+  Document document{path.string(), {}};
+  std::array<char, 1U << 16U> block{};
+  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
+    document.text.append(block.data(), count);
+    if (Bytes{document.text.size()} > limit) {
+      throw InputError(fmt::format("{} is larger than the limit of {} for this kind of file",
+                                   path.string(), format_bytes(limit)));
+    }
+  }
+  int status = Z_OK;
+  const char* problem = gzerror(file.get(), &status);
+  if (status != Z_OK) throw InputError(fmt::format("cannot read {}", problem));
+  return document;
+}
+
+void require_writable(const fs::path& path) { const TemporaryFile trial{path}; }
+
+void write_atomically(const fs::path& path, std::string_view text) {
+  TemporaryFile{path}.publish(text, path.extension() == ".gz");
+}
+
+}  // namespace overlap::formats

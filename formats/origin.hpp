@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "machine/machine.hpp"
+
+namespace overlap::formats {
+
+/// Where a file came from.
+struct Origin {
+  machine::Machine machine;
+  std::string version;
+  std::string commit;
+  std::string date;
+  std::string command;
+
+  static Origin now(machine::Machine machine, std::string command);
+
+  /// One line: the GPU, its link, and when it was measured.
+  [[nodiscard]] std::string describe() const;
+};
+
+std::string_view program_version();
+std::string_view program_commit();
+
+}  // namespace overlap::formats

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "overlap/plan/buffer.hpp"
+
+struct CUstream_st;
+
+namespace overlap {
+
+/// A `cudaStream_t`, for code that builds without CUDA.
+using StreamHandle = CUstream_st*;
+
+/// A rectangle of the work, in the workload's own units.
+struct Piece {
+  Range rows;
+  Range columns;
+};
+
+/// One call of a kernel. The kernel may pick another shape when some of its buffers are mapped.
+struct Launch {
+  Piece piece;
+  BufferSet mapped;
+  /// If not zero, the rate that its stores should keep to, so as to leave the bus room for copies.
+  Rate pace;
+  /// For each buffer, or empty: how far below its own offset a byte lies on the device. It is not
+  /// zero where pieces take turns in slots. A launcher's pointers already allow for it.
+  std::vector<std::ptrdiff_t> shifts;
+
+  [[nodiscard]] std::ptrdiff_t shift(BufferId id) const { return shifts.empty() ? 0 : shifts[id]; }
+  [[nodiscard]] bool paced() const { return pace > Rate{}; }
+};
+
+/// What a kernel sends over the bus when a buffer is mapped. Re-reads count each time.
+struct Traffic {
+  Bytes aligned;            // in whole cache lines
+  Bytes misaligned;         // in runs that straddle lines
+  std::size_t gathers = 0;  // lone values, a request each
+
+  [[nodiscard]] Bytes bytes() const { return aligned + misaligned + Bytes{32} * gathers; }
+  explicit operator bool() const { return static_cast<bool>(bytes()); }
+  Traffic& operator+=(const Traffic& other) {
+    aligned += other.aligned;
+    misaligned += other.misaligned;
+    gathers += other.gathers;
+    return *this;
+  }
+  friend bool operator==(const Traffic&, const Traffic&) = default;
+};
+
+struct Access {
+  BufferId buffer = 0;
+  Region region;
+  Traffic traffic{.aligned = region.size()};
+};
+
+struct Footprint {
+  struct Grid {
+    std::size_t blocks = 0;  // zero if they are not known
+    std::size_t multiprocessors = 0;
+
+    /// Whether each block could have a multiprocessor to itself.
+    [[nodiscard]] bool thin() const { return blocks > 0 && blocks <= multiprocessors; }
+  };
+
+  std::vector<Access> reads;
+  std::vector<Access> writes;
+  /// How often the resident blocks go through load, compute and store. The loads of the first round
+  /// and the stores of the last have nothing to hide behind. Zero means an even flow.
+  double rounds = 0;
+  /// Whether enough blocks share a multiprocessor to fall out of step, which takes over three.
+  bool crowded = false;
+  /// How many loads a block makes, each needing the one before, until its main ones are under way.
+  std::size_t round_trips = 1;
+  /// How many blocks the launch has for each multiprocessor. Zero means one in each round, or four
+  /// if they are crowded.
+  double layers = 0;
+  /// Blocks that load the same mapped lines at once queue for them. This is a block's count of such
+  /// lines, times the other blocks of its round that want them.
+  double queued_lines = 0;
+  /// Mapped loads of part of a line, as where two blocks' runs meet. Each is a request of its own.
+  std::size_t short_loads = 0;
+  /// In how many batches a thread makes its main loads, if it waits for each before the next.
+  std::size_t load_batches = 1;
+  /// The share of a block's warps that has nothing to load in a batch, summed over the batches.
+  double narrow_batches = 0;
+  /// With it, the model follows where the blocks of thin launches land. All must fit at once.
+  Grid grid;
+};
+
+/// Says what a computation touches and how it splits. It knows no strategy.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  [[nodiscard]] std::span<const Buffer> buffers() const { return buffers_; }
+
+  /// Cuts the work into `chunks` pieces, or fewer if it is too small, in the order to run them.
+  [[nodiscard]] virtual std::vector<Piece> split(std::size_t chunks) const = 0;
+  [[nodiscard]] virtual Footprint footprint(const Launch& launch) const = 0;
+  /// Whether the kernel keeps to `Launch::pace`.
+  [[nodiscard]] virtual bool can_pace() const { return false; }
+  /// Whether it does so with a `Throttle`, which concurrent launches share. Otherwise paced
+  /// launches run one at a time.
+  [[nodiscard]] virtual bool shares_pace() const { return false; }
+
+  /// A workload of several kernels has a task for each. The pieces of one task are independent, a
+  /// task sees what those before it wrote, and `split` cuts each in turn.
+  [[nodiscard]] virtual std::size_t tasks() const { return 1; }
+  [[nodiscard]] virtual std::size_t task_of(const Piece& /*piece*/) const { return 0; }
+  [[nodiscard]] virtual bool runs_on_host(std::size_t /*task*/) const { return false; }
+
+ protected:
+  explicit Workload(std::vector<Buffer> buffers) : buffers_(std::move(buffers)) {}
+
+  BufferId add(Buffer buffer) {
+    buffers_.push_back(std::move(buffer));
+    return buffers_.size() - 1;
+  }
+
+ private:
+  std::vector<Buffer> buffers_;
+};
+
+/// Enqueues a launch. It owns what the kernel keeps on the device, such as a table of weights.
+using Launcher = std::function<void(const Launch&, const Arrays&, StreamHandle)>;
+
+/// A workload that can be run and checked.
+class Problem : public Workload {
+ public:
+  /// Writes the inputs, the same on every call.
+  virtual void fill(const Arrays& arrays) const = 0;
+  /// Computes a piece on the CPU. Calls for different pieces may run at the same time.
+  virtual void reference(const Piece& piece, const Arrays& arrays) const = 0;
+  /// How far a result in the given column of an output may lie from the reference.
+  [[nodiscard]] virtual double tolerance(BufferId buffer, std::size_t column) const = 0;
+  /// Needs a GPU. The launcher must not outlive the problem.
+  [[nodiscard]] virtual Launcher launcher() const = 0;
+
+ protected:
+  using Workload::Workload;
+};
+
+/// What kernels need to know of a GPU to pick their shapes. The defaults are a small sm_75 part.
+struct DeviceShape {
+  std::size_t multiprocessors = 40;
+  std::size_t threads_per_multiprocessor = 1024;
+  Bytes shared_memory_per_block = 64_KiB;
+  std::size_t blocks_per_cluster = 1;
+};
+
+}  // namespace overlap

@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "bench/harness.hpp"
+#include "formats/quantity.hpp"
+#include "library/chooser.hpp"
+#include "library/located.hpp"
+#include "library/profile_cache.hpp"
+#include "model/timeline.hpp"
+#include "plan/composite.hpp"
+#include "runtime/device.hpp"
+
+namespace overlap {
+namespace {
+
+/// The harness works on copies of the data, in the kinds of memory that `buffers` gives.
+harness::BenchItem item_for(const Problem& problem, std::vector<Buffer> buffers,
+                            const std::string& name) {
+  const Volume volume = Volume::of(buffers);
+  return {{name, "own", formats::format_bytes(volume.in + volume.out)},
+          [&problem, buffers = std::move(buffers)](const DeviceShape&) {
+            return std::make_unique<library::Located>(problem, buffers);
+          }};
+}
+
+/// Runs the items, and returns the cases of the last.
+std::vector<SweptCase> sweep(const std::vector<harness::BenchItem>& items,
+                             const std::filesystem::path& file, const RunOptions& given) {
+  library::require_valid(given);
+  if (!file.empty()) formats::require_writable(file);
+  harness::BenchOptions options{.budget = given.budget.value_or(Bytes{}),
+                                .gpus = library::devices_of(given),
+                                .shares = given.shares};
+  if (given.strategy) options.strategies = {*given.strategy};
+  if (given.chunks) options.chunk_counts = {*given.chunks};
+  runtime::DeviceGuard current;
+  for (const int gpu : options.gpus) {
+    current.to(gpu);
+    options.profiles.push_back(library::machine_profile().profile);
+  }
+  current.to(options.gpus.front());
+
+  const harness::BenchOutcome outcome = harness::run_bench(
+      formats::Origin::now(runtime::current_device(), "overlap::bench"), items, options);
+  if (outcome.cause) std::rethrow_exception(outcome.cause);
+  if (!outcome.record.skipped.empty()) throw OutOfMemory(outcome.record.skipped[0].reason);
+  if (!file.empty()) formats::write_atomically(file, formats::to_text(outcome.record));
+
+  std::vector<SweptCase> cases;
+  for (const formats::CaseRecord& each : outcome.record.problems.back().cases) {
+    cases.push_back({each.strategy, each.chunks, each.spread().median,
+                     model::simulate(options.profiles, each.outline).total, each.fault,
+                     each.order});
+  }
+  std::ranges::stable_sort(cases, {}, &SweptCase::measured);
+  return cases;
+}
+
+std::vector<Buffer> located(const Arrays& host) {
+  static_cast<void>(runtime::current_device());  // says why, if there is none
+  return library::locate(host);
+}
+
+}  // namespace
+
+std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
+                             const std::filesystem::path& file) {
+  return bench(problem, name, file, {});
+}
+
+std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options) {
+  const auto* job = dynamic_cast<const Job*>(&problem);
+  std::vector<Buffer> buffers{problem.buffers().begin(), problem.buffers().end()};
+  return sweep({item_for(problem, job != nullptr ? located(job->arrays()) : buffers, name)}, file,
+               options);
+}
+
+std::vector<SweptCase> bench(const Sequence& sequence, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options) {
+  const detail::Linked linked = sequence.link();
+  return sweep({item_for(*linked.problem, located(linked.host), name)}, file, options);
+}
+
+std::vector<SweptCase> bench(const Batch& batch, const std::string& name,
+                             const std::filesystem::path& file, const RunOptions& options) {
+  const detail::Linked linked = batch.link();
+  const auto& jobs = dynamic_cast<const plan::Composite&>(*linked.problem);
+  harness::BenchItem together = item_for(jobs, located(linked.host), name);
+  together.reorders = true;
+
+  std::vector<harness::BenchItem> items;
+  for (std::size_t index = 0; index < jobs.tasks() && !file.empty(); ++index) {
+    const auto& job = dynamic_cast<const Job&>(*jobs.task(index).work);
+    items.push_back(
+        item_for(job, library::locate(job.arrays()), fmt::format("{} {}", name, index)));
+    together.parts.push_back({items.back().label.kernel, items.back().label.size});
+  }
+  items.push_back(std::move(together));
+  return sweep(items, file, options);
+}
+
+}  // namespace overlap

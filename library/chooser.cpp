@@ -1,0 +1,212 @@
+#include "library/chooser.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "formats/quantity.hpp"
+#include "library/profile_cache.hpp"
+#include "model/floor.hpp"
+#include "model/pacing.hpp"
+#include "model/ranking.hpp"
+#include "plan/checker.hpp"
+#include "runtime/device.hpp"
+#include "runtime/kernel_timer.hpp"
+
+namespace overlap::library {
+namespace {
+
+/// How many of the plans that look best on paper have their own launches timed.
+constexpr std::size_t finalists = 6;
+
+/// Most of what is free on the fullest of the GPUs, for each time that it is listed.
+Bytes free_device_memory(const std::vector<int>& gpus) {
+  std::size_t least = std::numeric_limits<std::size_t>::max();
+  for (const int gpu : gpus) {
+    const runtime::DeviceGuard current{gpu};
+    std::size_t free = 0;
+    std::size_t total = 0;
+    OVERLAP_CUDA(cudaMemGetInfo(&free, &total));
+    least = std::min(least, free / 10 * 9 / std::ranges::count(gpus, gpu));
+  }
+  return Bytes{least};
+}
+
+class Chooser {
+ public:
+  Chooser(const Request& request, runtime::StreamPools& streams)
+      : request_(request),
+        problem_(request.located),
+        gpus_(request.options.devices),
+        streams_(streams) {
+    const RunOptions& options = request.options;
+    if (options.strategy) question_.strategies = {*options.strategy};
+    question_.budget = options.budget ? *options.budget : free_device_memory(gpus_);
+    question_.chunk_counts = options.chunks
+                                 ? std::vector{*options.chunks}
+                                 : strategies::chunk_counts_for(problem_, question_.budget);
+    question_.reorders = request.reorders;
+    question_.shares = options.shares;
+  }
+
+  Chosen choose() {
+    std::vector<strategies::Candidate> candidates = feasible();
+    const bool open = candidates.size() > 1 || gpus_.size() > 1 || request_.reorders;
+    if (const std::optional<model::Prediction> best = open ? predict() : std::nullopt) {
+      Chosen chosen =
+          describe({best->strategy, strategies::make_plan(best->strategy, problem_, best->options),
+                    best->options});
+      add_predictions(chosen.choice, *best);
+      return chosen;
+    }
+    return describe(std::move(candidates.front()));
+  }
+
+ private:
+  /// With even shares by default, and jobs in the order given. Throws if there is none.
+  [[nodiscard]] std::vector<strategies::Candidate> feasible() const {
+    const std::optional<Strategy> strategy = request_.options.strategy;
+    strategies::PlanOptions options{.budget = question_.budget};
+    options.shares = model::checked_shares(
+        question_.shares.empty() ? std::vector(gpus_.size(), 1.0) : question_.shares, gpus_.size());
+    if ((!strategy || strategies::may_pace(*strategy)) && problem_.can_pace()) {
+      const runtime::DeviceGuard current{gpus_.front()};
+      options.pacing = model::choose_pacing(machine_profile().profile, problem_);
+    }
+    std::vector<strategies::Candidate> candidates =
+        strategies::make_plans(problem_, question_.strategies, question_.chunk_counts, options);
+    if (!candidates.empty()) return candidates;
+    if (strategy &&
+        strategies::make_plans(problem_, question_.strategies, std::vector<std::size_t>{1}, {})
+            .empty()) {
+      throw InputError(fmt::format("{} maps host memory, and no buffer is pinned or registered",
+                                   strategy_names[*strategy]));
+    }
+    throw OutOfMemory(fmt::format(
+        "no plan with these options fits in {} of device memory; whole, the buffers need {}",
+        formats::format_bytes(question_.budget),
+        formats::format_bytes(
+            strategies::make_plan(Strategy::Explicit, problem_).device_memory())));
+  }
+
+  /// A plan with one launch a task, for the kernel timer. If a lone kernel's data does not fit on
+  /// the device, that launch is the first chunk of a plan that does.
+  struct SerialPlan {
+    plan::Plan plan;
+    double share = 1;  // of the work
+  };
+
+  [[nodiscard]] std::optional<SerialPlan> serial_plan() const {
+    const Bytes budget = question_.budget;
+    const Strategy strategy = problem_.tasks() == 1 ? Strategy::Streams : Strategy::Explicit;
+    std::vector<strategies::Candidate> fitting =
+        strategies::make_plans(problem_, {&strategy, 1},
+                               strategies::chunk_counts_for(problem_, budget), {.budget = budget});
+    if (fitting.empty()) return std::nullopt;  // it can run only on mapped memory
+    SerialPlan serial{std::move(fitting.front().plan)};
+    plan::require_safe(problem_, serial.plan);
+    if (serial.plan.chunks == 1) return serial;
+
+    serial.share = model::share_out(problem_, serial.plan, Seconds{1})[0].each[0].count();
+    auto& operations = serial.plan.operations;
+    const auto launch = std::ranges::find_if(
+        operations, [](const auto& each) { return std::holds_alternative<Launch>(each.action); });
+    operations.erase(launch + 1, operations.end());
+    return serial;
+  }
+
+  std::optional<model::Prediction> predict() {
+    const std::optional<SerialPlan> serial = serial_plan();
+    if (!serial) return std::nullopt;
+    std::optional<runtime::Contexts> memory;
+    std::optional<runtime::KernelTimer> timer;
+    for (const int gpu : gpus_) {
+      const runtime::DeviceGuard current{gpu};
+      timer.reset();
+      memory.reset();
+      profiles_.push_back(machine_profile().profile);
+      memory.emplace(problem_, request_.host, serial->plan, std::span{&gpu, 1}, streams_);
+      timer.emplace(problem_, memory->contexts().front(), serial->plan);
+      std::vector<Seconds> times = timer->time_tasks();
+      for (Seconds& time : times) time /= serial->share;
+      times_.add_device(times);
+    }
+
+    std::vector<model::Prediction> ranked =
+        model::rank({profiles_, gpus_}, problem_, times_, question_);
+    if (problem_.tasks() == 1 && serial->plan.chunks == 1 && gpus_.size() == 1) {
+      ranked.resize(std::min(ranked.size(), finalists));
+      for (model::Prediction& each : ranked) {
+        const plan::Plan plan = strategies::make_plan(each.strategy, problem_, each.options);
+        plan::require_safe(problem_, plan);
+        const model::Outline steps = model::outline(problem_, plan, timer->time_launches(plan));
+        each.time = model::simulate(profiles_, steps).total;
+        each.finishes = {each.time};
+      }
+    }
+    if (ranked.empty()) return std::nullopt;
+    return std::ranges::min(ranked, {}, &model::Prediction::time);
+  }
+
+  [[nodiscard]] Chosen describe(strategies::Candidate chosen) const {
+    plan::require_safe(problem_, chosen.plan);
+    Choice choice{chosen.strategy, chosen.plan.chunks, chosen.plan.device_memory()};
+    choice.order = chosen.options.order;
+    choice.shares = chosen.options.shares;
+    if (problem_.tasks() > 1) {
+      const model::TaskTimes any{std::vector(problem_.tasks(), Seconds{1})};
+      choice.saved = plan::bytes_saved(
+          plan::bytes_apart(problem_),
+          model::outline(problem_, chosen.plan, model::share_out(problem_, chosen.plan, any))
+              .traffic());
+    }
+    return {std::move(chosen.plan), std::move(choice)};
+  }
+
+  void add_predictions(Choice& choice, const model::Prediction& best) const {
+    choice.predicted = best.time;
+    choice.floor =
+        model::floor_time(model::Gpus{profiles_, gpus_}.distinct(), Volume::of(problem_.buffers()),
+                          times_.total(), bytes_in_place(problem_.buffers()));
+    choice.finishes = best.finishes;
+    if (const auto* composite = dynamic_cast<const plan::Composite*>(&request_.declared)) {
+      choice.apart = model::TaskTimes{model::times_apart({profiles_, gpus_}, *composite,
+                                                         problem_.buffers(), times_, question_)}
+                         .total();
+    }
+  }
+
+  const Request& request_;
+  const Problem& problem_;
+  const std::vector<int>& gpus_;
+  runtime::StreamPools& streams_;
+  model::Question question_;
+  std::vector<model::Profile> profiles_;
+  model::TaskTimes times_;
+};
+
+}  // namespace
+
+void require_valid(const RunOptions& options) {
+  strategies::require_valid(options.chunks, options.budget);
+  model::checked_shares(options.shares, std::max<std::size_t>(1, options.devices.size()));
+}
+
+std::vector<int> devices_of(const RunOptions& options) {
+  static_cast<void>(runtime::current_device());  // says why, if there is none
+  int count = 0;
+  OVERLAP_CUDA(cudaGetDeviceCount(&count));
+  for (const int gpu : options.devices) {
+    if (gpu < 0 || gpu >= count) {
+      throw InputError(fmt::format("there is no device {}; CUDA sees {}, from 0", gpu, count));
+    }
+  }
+  return options.devices.empty() ? std::vector{runtime::current_gpu()} : options.devices;
+}
+
+Chosen choose(const Request& request, runtime::StreamPools& streams) {
+  return Chooser{request, streams}.choose();
+}
+
+}  // namespace overlap::library

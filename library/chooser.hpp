@@ -1,0 +1,31 @@
+#pragma once
+
+#include "overlap/library/runner.hpp"
+#include "runtime/context.hpp"
+#include "strategies/strategy.hpp"
+
+namespace overlap::library {
+
+/// What a runner has been asked to run.
+struct Request {
+  const Problem& declared;
+  const Problem& located;  // with its buffers in the kinds of memory that they lie in
+  const Arrays& host;
+  RunOptions options;  // with its devices named
+  bool reorders;
+};
+
+struct Chosen {
+  plan::Plan plan;
+  Choice choice;
+};
+
+/// Throws `InputError` for an option that is out of range.
+void require_valid(const RunOptions& options);
+/// The options' devices, or the current one. Throws `NoDevice`, or `InputError` for a bad number.
+std::vector<int> devices_of(const RunOptions& options);
+
+/// Probes the kernels and asks the model, unless the options leave only one plan.
+Chosen choose(const Request& request, runtime::StreamPools& streams);
+
+}  // namespace overlap::library

@@ -1,0 +1,1 @@
+overlap_component(machine SOURCES machine.cpp rank.cpp system.cpp USES plan)

@@ -1,0 +1,118 @@
+#include "model/assumed.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "model/rescale.hpp"
+#include "overlap/plan/errors.hpp"
+
+namespace overlap::model {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Nothing is known of how well a guessed profile predicts, so its interval is wide.
+constexpr Margins unmeasured_margins{0.85, 1.25};
+
+/// Splits the time of a tiny copy evenly between the call, the engine and the way back.
+Overheads overheads_for(Seconds latency) {
+  const Seconds third = latency / 3;
+  return {.enqueue_h2d = third,
+          .enqueue_d2h = third,
+          .enqueue_launch = third,
+          .setup_h2d = third,
+          .setup_d2h = third,
+          .engine_switch = third,
+          .handoff = third,
+          .completion = third};
+}
+
+Rate checked_duplex(Rate duplex, Rate alone, const std::string& flag) {
+  if (duplex > alone * 1.001) {
+    throw InputError(flag + "-duplex is faster than " + flag +
+                     "; give the rate of that one direction while the other is busy");
+  }
+  return duplex;
+}
+
+}  // namespace
+
+AssumedProfile assume_profile(const BusFigures& figures) {
+  if (!figures.h2d || !figures.d2h) {
+    throw InputError("describe the bus with --profile, or with both --h2d and --d2h");
+  }
+  const Duplex alone{*figures.h2d, *figures.d2h};
+  const Duplex together{checked_duplex(figures.h2d_duplex.value_or(alone.h2d), alone.h2d, "--h2d"),
+                        checked_duplex(figures.d2h_duplex.value_or(alone.d2h), alone.d2h, "--d2h")};
+  const Seconds latency = figures.latency.value_or(10us);
+
+  AssumedProfile assumed;
+  Profile& profile = assumed.profile;
+  for (const Path path : path_names.values()) {
+    const bool h2d = direction_of(path) == plan::BusDirection::H2D;
+    const double staging = crosses_cpu(path) ? 0.5 : 1;
+    const Rate rate = (h2d ? alone.h2d : alone.d2h) * staging;
+    profile.paths[path].fit = {latency, rate, latency / 3};
+    for (const Path other : path_names.values()) {
+      profile.paths[path].beside[other] = other == path ? rate
+                                          : direction_of(other) == direction_of(path)
+                                              ? rate * 0.5
+                                              : (h2d ? together.h2d : together.d2h) * staging;
+    }
+  }
+  profile.mapped_mixes = {together};
+  profile.paced_stores = {{together.d2h, together}};
+  profile.misaligned = {alone.h2d * 0.5, alone.d2h * 0.5};
+  profile.gathers_per_second = alone.h2d.bytes_per_second / row_alignment;
+  profile.device_class = figures.device_class.value_or(DeviceClass::TwoEngines);
+  profile.pinning = profile.registering = alone.h2d * 0.25;
+  profile.streams = profile.graph = overheads_for(latency);
+  profile.margins = unmeasured_margins;
+
+  auto& notes = assumed.assumptions;
+  if (!figures.h2d_duplex)
+    notes.emplace_back("outbound traffic does not slow inbound (--h2d-duplex)");
+  if (!figures.d2h_duplex) {
+    notes.emplace_back("inbound traffic does not slow outbound (--d2h-duplex)");
+  }
+  if (!figures.latency) notes.emplace_back("a tiny copy takes 10 us (--latency)");
+  if (!figures.device_class) notes.emplace_back("the GPU has two copy engines (--device-class)");
+  notes.emplace_back("an enqueue, a copy's set-up and a hand-off each take a third of the latency");
+  notes.emplace_back("mapped memory runs and shares the bus as copies do");
+  notes.emplace_back(
+      "unpinned and misaligned transfers run at half the rate, and pinning at a quarter");
+  notes.emplace_back("the interval is a guess, -15% to +25%, since this bus was not measured");
+  return assumed;
+}
+
+AssumedProfile adjust_profile(Profile profile, const BusFigures& figures) {
+  std::vector<std::string> notes;
+  if (figures.h2d) {
+    scale_rates(profile, plan::BusDirection::H2D, *figures.h2d / profile.alone(Path::H2D));
+    notes.emplace_back("every pinned inbound rate of the profile scales with --h2d");
+  }
+  if (figures.d2h) {
+    scale_rates(profile, plan::BusDirection::D2H, *figures.d2h / profile.alone(Path::D2H));
+    notes.emplace_back("every pinned outbound rate of the profile scales with --d2h");
+  }
+  if (figures.h2d_duplex) {
+    profile.paths[Path::H2D].beside[Path::D2H] =
+        checked_duplex(*figures.h2d_duplex, profile.alone(Path::H2D), "--h2d");
+  }
+  if (figures.d2h_duplex) {
+    profile.paths[Path::D2H].beside[Path::H2D] =
+        checked_duplex(*figures.d2h_duplex, profile.alone(Path::D2H), "--d2h");
+  }
+  if (figures.h2d_duplex || figures.d2h_duplex) {
+    profile.duplex_copies.clear();
+    notes.emplace_back("the duplex rates apply to copies; mapped memory shares as in the profile");
+  }
+  if (figures.latency) {
+    scale_latency(profile, *figures.latency / profile.paths[Path::H2D].fit.latency);
+    notes.emplace_back("every fixed cost of the profile scales with --latency");
+  }
+  profile.device_class = figures.device_class.value_or(profile.device_class);
+  return {std::move(profile), std::move(notes)};
+}
+
+}  // namespace overlap::model

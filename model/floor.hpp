@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "model/profile.hpp"
+
+namespace overlap::model {
+
+/// The least time that any strategy could take: the longest of the kernel alone, the input at the
+/// best inbound rate, the output at the best outbound rate, and both at the best that calibration
+/// saw for that mix.
+Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes in_place = {});
+
+/// The same for work that is split over several GPUs, if they did not disturb each other.
+Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel,
+                   Bytes in_place = {});
+
+}  // namespace overlap::model

@@ -1,0 +1,70 @@
+#include "model/host_thread.hpp"
+
+#include <algorithm>
+
+namespace overlap::model {
+
+HostThread::HostThread(const Profile& profile, const Outline& outline,
+                       const plan::Dependencies& dependencies)
+    : steps_(outline.steps),
+      dependencies_(dependencies),
+      costs_(profile.overheads(outline.submission)),
+      submission_(outline.submission),
+      embedded_limit_(profile.embedded_copy_limit),
+      enqueued_at_(steps_.size(), never),
+      embedded_(steps_.size()),
+      last_on_stream_(dependencies.streams) {
+  spend(costs_.enqueue_run);
+}
+
+Seconds HostThread::enqueue(Seconds now, std::span<const plan::Interval> ran) {
+  if (held_) {
+    if (ran[next_ - 1].end == never) return never;
+    clock_ = std::max(clock_, ran[next_ - 1].end);
+    held_ = false;
+  }
+  for (; next_ < steps_.size() && !held_; ++next_) {
+    const Step& step = steps_[next_];
+    std::optional<plan::OperationId>& last = last_on_stream_[step.stream];
+    if (can_embed(step)) {
+      const Seconds idle_from = last ? ran[*last].end : Seconds{};
+      if (idle_from == never && now < clock_) return clock_;
+      embedded_[next_] = idle_from <= clock_;
+      if (embedded_[next_]) spend(costs_.enqueue_embedded * (step.bytes / embedded_limit_));
+    }
+    spend(costs_.enqueue_event * step.waits.size() + call_time(step));
+    enqueued_at_[next_] = clock_;
+    if (dependencies_.signals[next_]) spend(costs_.enqueue_event);
+    last = next_;
+    held_ = step.memory == Memory::Pageable;
+  }
+  return never;
+}
+
+Seconds HostThread::synchronize(std::span<const plan::Interval> ran) const {
+  Seconds time = clock_;
+  for (const plan::OperationId sink : dependencies_.sinks) {
+    time = std::max(time + costs_.sync, ran[sink].end + costs_.completion);
+  }
+  return time;
+}
+
+Seconds HostThread::call_time(const Step& step) const {
+  if (step.kind == StepKind::H2D) return costs_.enqueue_h2d;
+  if (step.kind == StepKind::D2H) return costs_.enqueue_d2h;
+  if (submission_ == plan::Submission::Graph) return costs_.enqueue_launch;
+  return std::max(Seconds{}, costs_.enqueue_launch + step.extra_enqueue);
+}
+
+/// The driver writes a small copy's bytes into its command, if it finds the stream idle.
+bool HostThread::can_embed(const Step& step) const {
+  return step.kind == StepKind::H2D && step.rows == 1 && embedded_limit_ &&
+         step.bytes <= embedded_limit_;
+}
+
+void HostThread::spend(Seconds time) {
+  clock_ += time;
+  in_calls_ += time;
+}
+
+}  // namespace overlap::model

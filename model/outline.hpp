@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "plan/plan.hpp"
+
+namespace overlap::model {
+
+enum class StepKind : std::uint8_t { H2D, D2H, Launch };
+
+constexpr Seconds never{std::numeric_limits<double>::infinity()};
+
+/// The share of the GPU that stands for none of it.
+constexpr double least_share = 1e-3;
+
+/// An operation, reduced to what decides its time.
+struct Step : plan::Ordering {
+  StepKind kind = StepKind::Launch;
+
+  // A copy.
+  Bytes bytes;
+  std::size_t rows = 1;  // more than one if it is pitched
+  Memory memory = Memory::Pinned;
+
+  // A launch.
+  Seconds alone{};   // on data that is on the device
+  double share = 1;  // of the GPU that it fills
+  Seconds extra_enqueue{};
+  double waves = 0;
+  bool high_occupancy = false;
+  std::size_t round_trips = 1;
+  Traffic loads;  // from mapped memory
+  Traffic stores;
+
+  std::size_t task = 0;
+  std::size_t gpu = 0;   // of those that the plan uses; one that is listed twice has one number
+  Seconds not_before{};  // when its data reaches the host
+
+  // More of a launch's `Footprint`.
+  double blocks_per_sm = 0;
+  double queued_lines = 0;
+
+  double idle = 0;  // the share of `alone` that a paced launch spends waiting for its turns
+  std::size_t load_batches = 1;
+  double narrow_batches = 0;
+
+  // A thin launch among others.
+  Footprint::Grid grid;
+  Seconds block_time{};  // for which a block keeps its multiprocessor busy
+};
+
+/// A plan as the models see it. It needs no workload, so a bench file can store it.
+struct Outline {
+  plan::Submission submission = plan::Submission::Streams;
+  std::vector<Step> steps;
+  Bytes in_place;  // host memory that the plan both reads and writes
+
+  /// The bytes that cross each way, with re-reads.
+  [[nodiscard]] Volume traffic() const;
+  [[nodiscard]] std::size_t gpus() const;
+  /// When each task's last step ended, given when each step ran.
+  [[nodiscard]] std::vector<Seconds> finishes(std::span<const plan::Interval> ran) const;
+};
+
+/// `gpus` gives the GPU of each of the plan's devices. By default each has its own.
+Outline outline(const Workload& workload, const plan::Plan& plan, const plan::PlanTimes& times,
+                plan::Submission submission = plan::Submission::Streams,
+                std::span<const int> gpus = {});
+
+/// The time of each whole task alone.
+struct TaskTimes {
+  std::vector<Seconds> each;
+  std::vector<double> slowness;  // for each device, a factor on them all; by default 1
+
+  TaskTimes() = default;
+  TaskTimes(std::vector<Seconds> times) : each(std::move(times)) {}  // NOLINT(*-explicit-*)
+  template <class Rep, class Period>
+  TaskTimes(std::chrono::duration<Rep, Period> only) : each{only} {}  // NOLINT(*-explicit-*)
+
+  [[nodiscard]] Seconds total() const { return std::reduce(each.begin(), each.end()); }
+
+  /// The first device's times become `each`.
+  void add_device(const std::vector<Seconds>& times) {
+    if (each.empty()) each = times;
+    slowness.push_back(std::reduce(times.begin(), times.end()) / total());
+  }
+};
+
+/// Times for launches that have not been measured: each takes its share of its task's.
+plan::PlanTimes share_out(const Workload& workload, const plan::Plan& plan, const TaskTimes& tasks);
+
+}  // namespace overlap::model

@@ -1,0 +1,37 @@
+#include "model/pacing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace overlap::model {
+
+strategies::Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume,
+                                 double weight) {
+  if (paced_stores.empty() || !volume.in || !volume.out) return {};
+  const Duplex knee = std::ranges::max(paced_stores, {}, [](const PacedPoint& point) {
+                        return point.achieved.h2d + point.achieved.d2h;
+                      }).achieved;
+  // Ahead of the copies, because stores pause between launches. Short of the knee, because a real
+  // kernel's stores are less even than the probe's.
+  constexpr double lead = 1.15;
+  constexpr double margin = 0.98;
+  const Seconds copies = volume.in / knee.h2d;
+  const Rate rate = std::min(volume.out / copies * lead, knee.d2h * (margin / weight));
+  return {rate, std::min(1.0, copies / (volume.out / rate))};
+}
+
+strategies::Pacing choose_pacing(const Profile& profile, const Workload& workload) {
+  Traffic stores;
+  for (const Piece& piece : workload.split(1)) {
+    for (const Access& write : workload.footprint({piece}).writes) stores += write.traffic;
+  }
+  const Volume volume = Volume::of(workload.buffers());
+  const double at_worst = std::max(
+      1.0, profile.alone(Path::MappedWrite, volume.out) / profile.misaligned_at(volume).d2h);
+  const double slowdown =
+      stores.misaligned ? std::lerp(1.0, at_worst, profile.misaligned_share(stores)) : 1;
+  return choose_pacing(profile.paced_stores, volume,
+                       slowdown * profile.pressure_of(stores, volume));
+}
+
+}  // namespace overlap::model

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/profile.hpp"
+
+namespace overlap::model {
+
+/// Makes every pinned path in one direction `factor` times as fast. Pageable copies are bound by
+/// the host's memcpy, and keep their rates.
+void scale_rates(Profile& profile, plan::BusDirection direction, double factor);
+
+/// Makes every fixed cost `factor` times as long.
+void scale_latency(Profile& profile, double factor);
+
+}  // namespace overlap::model

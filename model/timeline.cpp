@@ -1,0 +1,324 @@
+#include "model/timeline.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "model/concurrency.hpp"
+#include "model/host_thread.hpp"
+#include "model/multiprocessors.hpp"
+#include "model/phases.hpp"
+
+namespace overlap::model {
+namespace {
+
+/// One stream, and the step at its head.
+struct Stream {
+  std::vector<plan::OperationId> queue;
+  std::size_t head = 0;
+  Seconds free_at{};  // when it can take its next step
+
+  bool running = false;
+  Phases phases;
+  std::size_t phase = 0;
+  double left = 1;       // of the phase
+  double speed = 0;      // in phases a second
+  Seconds blocks_end{};  // the soonest, by where they landed
+  double pressure = 1;   // of its stores on a copy in
+
+  [[nodiscard]] bool done() const { return head == queue.size(); }
+  [[nodiscard]] plan::OperationId id() const { return queue[head]; }
+  [[nodiscard]] const Phase& now() const { return phases[phase]; }
+
+  /// The last phase of a launch also waits for any blocks that are still queued.
+  void next_phase(Seconds time) {
+    do {
+      if (++phase + 1 == phases.size())
+        phases[phase].delay += std::max(Seconds{}, blocks_end - time);
+    } while (phase < phases.size() && phases[phase].empty());
+  }
+};
+
+/// A GPU and its link.
+struct Gpu {
+  const Profile& profile;
+  Bus bus;
+  std::size_t launches_left = 0;
+  Multiprocessors multiprocessors;
+  // At this moment.
+  Demand demand;
+  Capacity sms;
+  Capacity throttle;  // to store in, which paced launches share
+
+  /// Gives a launch what is left of its share, and returns its speed.
+  double admit(const Step& launch) {
+    const double working = launch.share * (1 - launch.idle);
+    const double waiting = launch.idle > 0 ? launch.share : 0;
+    const double speed = std::min(sms.covers(working), throttle.covers(waiting));
+    sms.take(speed * working);
+    throttle.take(speed * waiting);
+    return speed;
+  }
+
+  [[nodiscard]] double h2d_busy() const { return demand.h2d ? 1 : std::min(1.0, demand.loads); }
+  [[nodiscard]] double d2h_busy() const { return demand.d2h ? 1 : std::min(1.0, demand.stores); }
+};
+
+class Simulation {
+ public:
+  Simulation(std::span<const Profile> profiles, const Outline& outline)
+      : steps_(outline.steps),
+        traffic_(outline.traffic()),
+        costs_(profiles.front().overheads(outline.submission)),
+        dependencies_(plan::Dependencies::of(steps_)),
+        host_(profiles.front(), outline, dependencies_),
+        streams_(dependencies_.streams) {
+    timeline_.steps.assign(steps_.size(), {never, never});
+    for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
+      const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
+      gpus_.push_back({profile, {profile, traffic_, outline.in_place}});
+    }
+    for (plan::OperationId id = 0; id < steps_.size(); ++id) {
+      streams_[steps_[id].stream].queue.push_back(id);
+      if (steps_[id].kind == StepKind::Launch) ++gpus_[steps_[id].gpu].launches_left;
+    }
+  }
+
+  Timeline run() && {
+    Seconds next_call = host_.enqueue(now_, timeline_.steps);
+    while (finished_ < steps_.size()) {
+      const Seconds next_start = start_ready_steps();
+      set_speeds();
+      advance(std::min(next_start, next_call));
+      next_call = host_.enqueue(now_, timeline_.steps);
+    }
+    timeline_.total = host_.synchronize(timeline_.steps);
+    timeline_.usage.host = host_.time_in_calls();
+    return std::move(timeline_);
+  }
+
+ private:
+  /// A tiny or embedded copy in goes to the compute engine, and nothing after it need wait for that
+  /// to drain.
+  [[nodiscard]] bool switches_engine(plan::OperationId from, plan::OperationId to) const {
+    const auto is_tiny = [&](const Step& step) {
+      return step.kind == StepKind::H2D && step.bytes <= gpus_[step.gpu].profile.inline_copy_limit;
+    };
+    if (is_tiny(steps_[from]) || host_.embedded(from)) return false;
+    return steps_[from].kind != (is_tiny(steps_[to]) ? StepKind::Launch : steps_[to].kind);
+  }
+
+  [[nodiscard]] Seconds ready_at(const Stream& stream) const {
+    const Step& step = steps_[stream.id()];
+    Seconds ready = std::max({stream.free_at, host_.enqueued_at(stream.id()), step.not_before});
+    const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
+    for (const plan::OperationId awaited : step.waits) {
+      ready = std::max(ready + wait, timeline_.steps[awaited].end + costs_.handoff);
+    }
+    return ready;
+  }
+
+  [[nodiscard]] bool has_engine(const Step& step) const {
+    if (step.kind == StepKind::Launch) return true;
+    const DeviceClass device_class = gpus_[step.gpu].profile.device_class;
+    // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
+    // pageable one the host has enqueued no more.
+    if (device_class == DeviceClass::ImplicitSync && step.kind == StepKind::D2H &&
+        gpus_[step.gpu].launches_left > 0 && !host_.is_held()) {
+      return false;
+    }
+    return std::ranges::none_of(running_, [&](const Stream* other) {
+      const Step& busy = steps_[other->id()];
+      return busy.gpu == step.gpu && busy.kind != StepKind::Launch &&
+             (busy.kind == step.kind || device_class != DeviceClass::TwoEngines);
+    });
+  }
+
+  [[nodiscard]] bool runs_a_launch(std::size_t gpu) const {
+    return std::ranges::any_of(running_, [&](const Stream* stream) {
+      const Step& busy = steps_[stream->id()];
+      return busy.gpu == gpu && busy.kind == StepKind::Launch;
+    });
+  }
+
+  /// Starts what can start now, and returns when the next step will be ready.
+  Seconds start_ready_steps() {
+    Seconds next = never;
+    ready_.clear();
+    for (Stream& stream : streams_) {
+      if (stream.done() || stream.running) continue;
+      const Seconds ready = ready_at(stream);
+      if (ready <= now_) {
+        ready_.push_back(&stream);
+      } else {
+        next = std::min(next, ready);
+      }
+    }
+    // A lone engine takes inbound copies first, as code written for such a device enqueues them.
+    std::ranges::sort(ready_, {}, [&](const Stream* stream) {
+      return std::pair{steps_[stream->id()].kind, stream->id()};
+    });
+    for (Stream* stream : ready_) {
+      const Step& step = steps_[stream->id()];
+      if (!has_engine(step)) continue;
+      stream->running = true;
+      Gpu& gpu = gpus_[step.gpu];
+      stream->phases = phases_of(step, gpu.profile, costs_, gpu.bus, runs_a_launch(step.gpu));
+      stream->blocks_end = gpu.multiprocessors.place(step, now_ + costs_.setup_launch);
+      stream->pressure = gpu.profile.pressure_of(step.stores, traffic_);
+      stream->phase = 0;
+      stream->left = 1;
+      timeline_.steps[stream->id()].start = now_;
+      running_.push_back(stream);
+    }
+    return next;
+  }
+
+  /// Launches fill a GPU in the order that they started. Then all that moves data shares its bus.
+  void set_speeds() {
+    for (Gpu& gpu : gpus_) {
+      gpu.demand = {.backlog = Seconds{}};
+      gpu.sms = gpu.throttle = Capacity{};
+    }
+    for (Stream* stream : running_) add_demand(*stream);
+
+    h2d_busy_ = 0;
+    d2h_busy_ = 0;
+    for (const Gpu& gpu : gpus_) {
+      h2d_busy_ += gpu.h2d_busy();
+      d2h_busy_ += gpu.d2h_busy();
+    }
+    for (std::size_t index = 0; index < gpus_.size(); ++index) {
+      const Gpu& gpu = gpus_[index];
+      const Neighbours others{h2d_busy_ - gpu.h2d_busy(), d2h_busy_ - gpu.d2h_busy()};
+      apply_grant(index, gpu.bus.grant(gpu.demand, others));
+    }
+    h2d_busy_ = std::min(1.0, h2d_busy_);
+    d2h_busy_ = std::min(1.0, d2h_busy_);
+  }
+
+  /// Sets the speed that a lane would have with the bus to itself, and adds that to the demand.
+  void add_demand(Stream& stream) {
+    const Step& step = steps_[stream.id()];
+    const Phase& phase = stream.now();
+    Gpu& gpu = gpus_[step.gpu];
+    if (phase.copy > Seconds{}) {
+      (step.kind == StepKind::H2D ? gpu.demand.h2d : gpu.demand.d2h) = Bus::path_of(step);
+    }
+    Seconds time = std::max({phase.delay, phase.copy, phase.loads / Bus::most_pressure,
+                             phase.stores / Bus::most_pressure});
+    if (phase.compute > Seconds{}) {
+      const double got = gpu.admit(step);
+      time = got > 0 ? std::max(time, phase.compute / got) : never;
+    }
+    stream.speed = 1 / time.count();
+    if (!phase.uses_bus()) return;
+    // Once the launches before it press on a path as hard as any can, it has to wait for them.
+    const double loads = phase.loads / time;
+    const double stores = phase.stores / time;
+    const double got = std::min(Capacity{Bus::most_pressure - gpu.demand.loads}.covers(loads),
+                                Capacity{Bus::most_pressure - gpu.demand.stores}.covers(stores));
+    stream.speed *= got;
+    gpu.demand.loads += got * loads;
+    gpu.demand.stores += got * stores;
+    gpu.demand.misalignment += got * stores * (stream.pressure - 1);
+    if (stores > 0) gpu.demand.backlog += phase.backlog;
+  }
+
+  /// Slows a GPU's lanes to what its bus grants. The launches' part goes to the oldest first.
+  void apply_grant(std::size_t gpu, const Grant& grant) {
+    const Demand& demand = gpus_[gpu].demand;
+    Capacity mapped{grant.kernels * (demand.loads + demand.stores)};
+    Capacity h2d;
+    Capacity d2h;
+    // Loads go the other way, so older launches' stores slow them but cannot stop them.
+    Capacity trickle{gpus_[gpu].profile.kept(Path::MappedRead, Path::MappedWrite)};
+    for (Stream* stream : running_) {
+      const Step& step = steps_[stream->id()];
+      const Phase& phase = stream->now();
+      if (step.gpu != gpu) continue;
+      if (phase.queues) {
+        stream->speed = 1 / (phase.delay + grant.queueing).count();
+      } else if (phase.copy > Seconds{}) {
+        stream->speed *= step.kind == StepKind::H2D ? grant.h2d : grant.d2h;
+      } else if (phase.uses_bus()) {
+        const double loads = phase.loads.count() * stream->speed;
+        const double stores = phase.stores.count() * stream->speed;
+        const double room =
+            std::max(mapped.covers(loads + stores), stores > 0 ? 0 : trickle.covers(loads));
+        const double got = std::min({room, h2d.covers(loads), d2h.covers(stores)});
+        trickle.take(got * loads);
+        mapped.take(got * (loads + stores));
+        h2d.take(got * loads);
+        d2h.take(got * stores);
+        stream->speed *= got;
+      }
+    }
+  }
+
+  /// Moves to the next start or the next end of a phase, whichever is first.
+  void advance(Seconds next_start) {
+    const auto time_left = [](const Stream* stream) {
+      return Seconds{stream->left / stream->speed};
+    };
+    Seconds span = next_start - now_;
+    for (const Stream* stream : running_) span = std::min(span, time_left(stream));
+    now_ = span == next_start - now_ ? next_start : now_ + span;
+
+    Usage& usage = timeline_.usage;
+    usage.h2d += span * h2d_busy_;
+    usage.d2h += span * d2h_busy_;
+    usage.both_ways += span * std::min(h2d_busy_, d2h_busy_);
+
+    for (Stream* stream : running_) {
+      if (time_left(stream) > span) {
+        stream->left = std::max(0.0, stream->left - span.count() * stream->speed);
+        if (stream->left > 0) continue;
+      }
+      stream->left = 1;
+      stream->next_phase(now_);
+      if (stream->phase == stream->phases.size()) finish(*stream);
+    }
+    std::erase_if(running_, [](const Stream* stream) { return !stream->running; });
+  }
+
+  void finish(Stream& stream) {
+    const plan::OperationId id = stream.id();
+    const Step& step = steps_[id];
+    timeline_.steps[id].end = now_;
+
+    ++finished_;
+    if (step.kind == StepKind::Launch) --gpus_[step.gpu].launches_left;
+
+    stream.running = false;
+    ++stream.head;
+    stream.free_at = now_ + (dependencies_.signals[id] ? costs_.signal : Seconds{});
+    if (!stream.done() && switches_engine(id, stream.id())) {
+      stream.free_at += costs_.engine_switch;
+    }
+  }
+
+  const std::vector<Step>& steps_;
+  Volume traffic_;
+  const Overheads& costs_;
+  std::vector<Gpu> gpus_;
+  plan::Dependencies dependencies_;
+  HostThread host_;
+
+  std::vector<Stream> streams_;
+  std::vector<Stream*> running_;  // in the order that they started
+  std::vector<Stream*> ready_;
+  std::size_t finished_ = 0;
+
+  Seconds now_{};
+  double h2d_busy_ = 0;
+  double d2h_busy_ = 0;
+  Timeline timeline_;
+};
+
+}  // namespace
+
+Timeline simulate(std::span<const Profile> profiles, const Outline& outline) {
+  return Simulation{profiles, outline}.run();
+}
+
+}  // namespace overlap::model

@@ -1,0 +1,29 @@
+overlap_component(plots PROGRAM
+  SOURCES chart_data.cpp html.cpp report.cpp sections.cpp
+  USES analysis formats machine model plan strategies
+  PRIVATE nlohmann_json::nlohmann_json)
+if(NOT OVERLAP_PROGRAM)
+  return()
+endif()
+
+# The page is put together here, once. The program only fills in one run's text and data.
+include(${PROJECT_SOURCE_DIR}/cmake/Vega.cmake)
+overlap_vega_scripts()
+
+file(GLOB charts CONFIGURE_DEPENDS charts/*.json)
+set(SPECS "")
+foreach(chart ${charts})
+  cmake_path(GET chart STEM name)
+  file(READ ${chart} spec)
+  string(APPEND SPECS "<script type=\"application/json\" id=\"${name}-spec\">${spec}</script>\n")
+endforeach()
+file(READ page/page.css STYLE)
+file(READ page/page.js SCRIPT)
+configure_file(page/page.html page.html @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  ${charts} page/page.css page/page.js package.json package-lock.json)
+
+set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
+set_source_files_properties(report.cpp PROPERTIES
+  COMPILE_DEFINITIONS "OVERLAP_PAGE=\"${page}\";OVERLAP_VEGA_EMBEDDED=$<BOOL:${VEGA_EMBEDDED}>"
+  OBJECT_DEPENDS ${page})

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace overlap::plots {
+
+/// Markup. A string becomes it only by being escaped, so a name from a file stays text.
+class Html {
+ public:
+  Html() = default;
+  static Html text(std::string_view text);
+  /// JSON, for the inside of a script element.
+  static Html script_data(std::string_view json);
+  /// `opening` is the tag's name and any attributes. It is trusted, so it must be the program's
+  /// own.
+  static Html element(std::string_view opening, const Html& content);
+
+  Html& operator+=(const Html& more) {
+    markup_ += more.markup_;
+    return *this;
+  }
+  friend Html operator+(Html a, const Html& b) { return a += b; }
+  [[nodiscard]] const std::string& markup() const { return markup_; }
+
+ private:
+  explicit Html(std::string markup) : markup_(std::move(markup)) {}
+
+  std::string markup_;
+};
+
+/// Replaces each `{{name}}` of these names. What is put in is not searched again.
+std::string fill(std::string_view page,
+                 std::initializer_list<std::pair<std::string_view, Html>> slots);
+
+}  // namespace overlap::plots

@@ -1,0 +1,33 @@
+#include "plots/report.hpp"
+
+#include "plots/chart_data.hpp"
+#include "plots/sections.hpp"
+
+// With Vega it is near a megabyte, which the assembler takes in far sooner than a compiler would.
+asm(".pushsection .rodata\noverlap_page: .incbin \"" OVERLAP_PAGE "\"\n.byte 0\n.popsection");
+extern "C" const char overlap_page[];
+
+namespace overlap::plots {
+
+std::string_view report_network_notice() {
+  if constexpr (OVERLAP_VEGA_EMBEDDED) return {};
+  return "This build of overlap could not fetch Vega with npm, so the report links it, and its "
+         "charts need a network.";
+}
+
+std::string report_page(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
+                        std::string_view label) {
+  const analysis::Comparison comparison{profile, bench};
+  return fill(overlap_page, {{"gpu", Html::text(bench.origin.machine.gpu)},
+                             {"label", Html::text(label)},
+                             {"answer", answer_section(comparison)},
+                             {"cautions", cautions_section(comparison, bench)},
+                             {"trust", trust_section(comparison)},
+                             {"contention", contention_section(profile.profile)},
+                             {"origin", origin_section(profile.origin, bench.origin)},
+                             {"network", Html::text(report_network_notice())},
+                             {"data", Html::script_data(formats::dump(
+                                          chart_data(profile, bench, comparison, label), 0))}});
+}
+
+}  // namespace overlap::plots

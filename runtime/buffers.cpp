@@ -1,0 +1,121 @@
+#include "runtime/buffers.hpp"
+
+#include <cstdint>
+
+#include "plan/host_arrays.hpp"
+
+namespace overlap::runtime {
+namespace {
+
+plan::Plan whole_buffers(std::span<const Buffer> buffers) {
+  plan::Plan plan;
+  for (const Buffer& buffer : buffers) plan.device_sizes.push_back(buffer.allocation());
+  return plan;
+}
+
+}  // namespace
+
+void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const {
+  const Buffer& buffer = host.buffers[copy.buffer];
+  const bool h2d = copy.direction == plan::BusDirection::H2D;
+  const std::size_t offset = buffer.offset_of(copy.region);
+  std::byte* const on_host = host.addresses[copy.buffer] + offset;
+  std::byte* const on_device = device.addresses[copy.buffer] + offset - copy.shift;
+  if (buffer.memory == Memory::Staged) {
+    if (copy.rewritten) stager->read_after(stream);
+    for (std::size_t row = 0; row < copy.region.rows.size(); ++row) {
+      stager->enqueue(copy.direction, on_host + row * buffer.pitch(),
+                      on_device + row * buffer.pitch(), Bytes{copy.region.bytes.size()}, stream);
+    }
+    return;
+  }
+  // The driver may read pageable memory at the call, ahead of the stream.
+  if (copy.rewritten && buffer.memory == Memory::Pageable)
+    OVERLAP_CUDA(cudaStreamSynchronize(stream));
+  std::byte* const to = h2d ? on_device : on_host;
+  const std::byte* const from = h2d ? on_host : on_device;
+  const cudaMemcpyKind kind = h2d ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+  if (buffer.is_one_run(copy.region)) {
+    OVERLAP_CUDA(cudaMemcpyAsync(to, from, buffer.run_length(copy.region).count(), kind, stream));
+  } else {
+    OVERLAP_CUDA(cudaMemcpy2DAsync(to, buffer.pitch(), from, buffer.pitch(),
+                                   copy.region.bytes.size(), copy.region.rows.size(), kind,
+                                   stream));
+  }
+}
+
+void BufferAddresses::copy_whole(plan::BusDirection direction) const {
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    const Buffer& buffer = host.buffers[id];
+    if (direction == plan::BusDirection::H2D ? buffer.is_input() : buffer.is_output())
+      enqueue({direction, id, buffer.whole()}, nullptr);
+  }
+  OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
+}
+
+void BufferAddresses::rewrite_inputs() const {
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    const Buffer& buffer = host.buffers[id];
+    if (buffer.direction != Direction::In || !buffer.is_pinned()) continue;
+    for (const plan::BusDirection direction : {plan::BusDirection::H2D, plan::BusDirection::D2H})
+      enqueue({direction, id, buffer.whole()}, nullptr);
+  }
+  OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
+}
+
+Arrays BufferAddresses::seen_by(const Launch& launch) const {
+  Arrays arrays = device;
+  for (BufferId id = 0; id < arrays.addresses.size(); ++id) {
+    arrays.addresses[id] =
+        launch.mapped[id] ? host.addresses[id] : device.addresses[id] - launch.shift(id);
+  }
+  return arrays;
+}
+
+DeviceBuffers::DeviceBuffers(const Arrays& on_host)
+    : DeviceBuffers(on_host, whole_buffers(on_host.buffers)) {}
+
+DeviceBuffers::DeviceBuffers(const Arrays& on_host, const plan::Plan& plan)
+    : BufferAddresses{on_host, {on_host.buffers, {}}} {
+  std::byte* const arena = plan.arena ? allocate(plan.arena) : nullptr;
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    const Buffer& buffer = host.buffers[id];
+    // A copy is fastest when both its ends lie alike within their cache lines.
+    const std::size_t skew =
+        buffer.is_pinned() ? reinterpret_cast<std::uintptr_t>(host.addresses[id]) % row_alignment
+                           : 0;
+    device.addresses.push_back(plan.arena ? arena
+                                          : allocate(plan.device_sizes[id] + Bytes{skew}) + skew);
+    if (buffer.memory == Memory::Staged && !stager) stager = std::make_shared<Stager>();
+  }
+}
+
+std::byte* DeviceBuffers::allocate(Bytes size) {
+  return blocks_.emplace_back(allocate_device(size), size).first.get();
+}
+
+void DeviceBuffers::poison() const {
+  for (const auto& [memory, size] : blocks_) {
+    OVERLAP_CUDA(cudaMemsetAsync(memory.get(), plan::poison_byte, size.count()));
+  }
+  OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
+}
+
+// The device first: it refuses at once what is too large, where pinning would take minutes.
+Workspace::Workspace(std::span<const Buffer> buffers)
+    : DeviceBuffers({buffers, std::vector<std::byte*>(buffers.size())}) {
+  for (BufferId id = 0; id < buffers.size(); ++id) {
+    const Bytes size = buffers[id].allocation();
+    host.addresses[id] = buffers[id].is_pinned()
+                             ? pinned_memory_.emplace_back(allocate_pinned(size)).get()
+                             : pageable_memory_.emplace_back(size.count()).data();
+  }
+}
+
+void Workspace::poison_outputs() const {
+  for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    if (!host.buffers[id].is_input()) plan::poison(host, id);
+  }
+}
+
+}  // namespace overlap::runtime

@@ -1,0 +1,117 @@
+#include "runtime/device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <string>
+
+#include <fmt/format.h>
+
+#include "machine/system.hpp"
+#include "overlap/plan/errors.hpp"
+#include "overlap/runtime/check.hpp"
+
+namespace overlap::runtime {
+namespace {
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+std::string pci_address(int index) {
+  std::array<char, 32> text{};
+  OVERLAP_CUDA(cudaDeviceGetPCIBusId(text.data(), text.size(), index));
+  std::string address = text.data();
+  std::ranges::transform(address, address.begin(), [](unsigned char c) { return std::tolower(c); });
+  return address;
+}
+
+std::optional<bool> shared_through_mps([[maybe_unused]] int index) {
+#if CUDART_VERSION >= 12030
+  int enabled = 0;
+  const cudaError_t status = cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, index);
+  if (status == cudaSuccess) return enabled != 0;
+  ignore_cuda(status);  // the driver is older than the question
+#endif
+  return std::nullopt;
+}
+
+void add_cuda_facts(int index, machine::Machine& machine) {
+  machine.platform = machine::inspect_platform(machine.pci_address);
+  machine.platform.mps = shared_through_mps(index);
+
+  cudaDeviceProp properties{};
+  OVERLAP_CUDA(cudaGetDeviceProperties(&properties, index));
+  int driver = 0;
+  OVERLAP_CUDA(cudaDriverGetVersion(&driver));
+
+  machine.gpu = properties.name;
+  for (const char byte : properties.uuid.bytes) {
+    machine.gpu_uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
+  machine.driver +=
+      fmt::format("{}CUDA {}", machine.driver.empty() ? "" : ", ", version_text(driver));
+  machine.toolkit = version_text(CUDART_VERSION);
+  machine.copy_engines = static_cast<std::size_t>(properties.asyncEngineCount);
+  constexpr std::size_t portable_cluster = 8;
+  machine.shape = {static_cast<std::size_t>(properties.multiProcessorCount),
+                   static_cast<std::size_t>(properties.maxThreadsPerMultiProcessor),
+                   Bytes{properties.sharedMemPerBlockOptin},
+                   properties.clusterLaunch != 0 ? portable_cluster : 1};
+}
+
+}  // namespace
+
+int count_devices() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count;
+  ignore_cuda(status);
+
+  int driver = 0;
+  ignore_cuda(cudaDriverGetVersion(&driver));
+  if (driver == 0) {
+    throw NoDevice(
+        "no NVIDIA driver is loaded. Run on a machine with a GPU and its driver, so that "
+        "nvidia-smi works; start a container with --gpus all");
+  }
+  if (status == cudaErrorInsufficientDriver) {
+    throw NoDevice(fmt::format(
+        "the driver supports CUDA {}, and this program was built with {}. Update the driver, or "
+        "build with an older toolkit",
+        version_text(driver), version_text(CUDART_VERSION)));
+  }
+  throw NoDevice(fmt::format(
+      "CUDA finds no usable GPU ({}). Check nvidia-smi and CUDA_VISIBLE_DEVICES; under a batch "
+      "system, ask for a GPU",
+      cudaGetErrorString(status)));
+}
+
+void require_device(int index) {
+  const int count = count_devices();
+  if (index < 0 || index >= count) {
+    throw InputError(fmt::format("there is no device {}; CUDA sees {}, from 0", index, count));
+  }
+}
+
+machine::Machine describe_device(int index) {
+  require_device(index);
+  machine::Machine machine = machine::inspect_system(pci_address(index));
+  machine.numa_binding = "as the calling program left it";
+  add_cuda_facts(index, machine);
+  return machine;
+}
+
+machine::Machine current_device() {
+  count_devices();
+  return describe_device(current_gpu());
+}
+
+int current_gpu() {
+  int gpu = 0;
+  OVERLAP_CUDA(cudaGetDevice(&gpu));
+  return gpu;
+}
+
+}  // namespace overlap::runtime

@@ -1,0 +1,248 @@
+#include "runtime/executor.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace overlap::runtime {
+
+class Executor::Queue {
+ public:
+  explicit Queue(Executor& owner) : owner_(owner) {}
+  virtual ~Queue() = default;
+
+  virtual void wait(std::size_t stream, plan::OperationId awaited) {
+    wait(stream, owner_.events_[awaited]);
+  }
+  void wait(std::size_t stream, const Event& event) {
+    OVERLAP_CUDA(cudaStreamWaitEvent(enter(stream), event.get()));
+  }
+  virtual void submit(const plan::Operation& operation) {
+    cudaStream_t stream = enter(operation.stream);
+    const Context& context = owner_.contexts_[operation.device];
+    if (operation.on_host) {
+      OVERLAP_CUDA(cudaLaunchHostFunc(stream, call_on_host, &owner_.host_calls_.at(&operation)));
+    } else if (const auto* launch = std::get_if<Launch>(&operation.action)) {
+      context.launcher(*launch, context.memory.seen_by(*launch), stream);
+      OVERLAP_CUDA(cudaGetLastError());
+    } else {
+      context.memory.enqueue(std::get<plan::Copy>(operation.action), stream);
+    }
+  }
+  virtual void record(plan::OperationId id, std::size_t stream) {
+    record(owner_.events_[id], stream);
+  }
+  void record(const Event& event, std::size_t stream) {
+    OVERLAP_CUDA(cudaEventRecord(event.get(), enter(stream)));
+  }
+  void synchronize(std::size_t stream) { OVERLAP_CUDA(cudaStreamSynchronize(enter(stream))); }
+  void drain() {
+    for (const Context& context : owner_.contexts_) context.drain();
+  }
+
+  /// Launches and events must be made with their stream's GPU current.
+  cudaStream_t enter(std::size_t stream) {
+    current_.to(owner_.streams_[stream].gpu);
+    return owner_.streams_[stream].stream;
+  }
+
+ private:
+  static void call_on_host(void* data) {
+    HostCall& call = *static_cast<HostCall*>(data);
+    try {
+      call.work();
+    } catch (...) {
+      call.failure = std::current_exception();
+    }
+  }
+
+  Executor& owner_;
+  DeviceGuard current_;
+};
+
+/// Puts timing events before and after the operations that are asked for.
+class Executor::TracingQueue : public Queue {
+ public:
+  explicit TracingQueue(Executor& owner)
+      : Queue(owner), origins_(owner.plan_.devices), marks_(owner.plan_.operations.size()) {}
+
+  void mark(const plan::Operation& operation, plan::OperationId id, bool start_too) {
+    enter(operation.stream);
+    marks_[id] = {start_too ? make_timing_event() : nullptr, make_timing_event(), operation.device};
+    if (!origins_[operation.device].event) origins_[operation.device].event = make_timing_event();
+  }
+
+  void submit(const plan::Operation& operation) override {
+    const Marks& marks = marks_[next_++];
+    // CUDA compares only events of one GPU, so each counts from its own first operation.
+    Origin& origin = origins_[operation.device];
+    if (origin.event && !std::exchange(origin.recorded, true))
+      record(origin.event, operation.stream);
+    if (marks.start) record(marks.start, operation.stream);
+    Queue::submit(operation);
+    if (marks.end) record(marks.end, operation.stream);
+  }
+
+  /// What was not marked is zero.
+  [[nodiscard]] plan::Interval interval(plan::OperationId id) const {
+    const auto& [start, end, device] = marks_[id];
+    if (!end) return {};
+    OVERLAP_CUDA(cudaEventSynchronize(end.get()));
+    const Event& origin = origins_[device].event;
+    return {start ? elapsed(origin, start) : Seconds{}, elapsed(origin, end)};
+  }
+
+ private:
+  struct Origin {
+    Event event;
+    bool recorded = false;
+  };
+  struct Marks {
+    Event start;
+    Event end;
+    std::size_t device = 0;
+  };
+
+  std::vector<Origin> origins_;
+  std::vector<Marks> marks_;
+  plan::OperationId next_ = 0;
+};
+
+class Executor::ClockedQueue : public Queue {
+ public:
+  ClockedQueue(Executor& owner, CallTimes& times) : Queue(owner), times_(times) {}
+
+  void wait(std::size_t stream, plan::OperationId awaited) override {
+    Queue::wait(stream, awaited);
+    times_.events.push_back(lap());
+  }
+  void submit(const plan::Operation& operation) override {
+    Queue::submit(operation);
+    times_.operations.push_back(lap());
+  }
+  void record(plan::OperationId id, std::size_t stream) override {
+    Queue::record(id, stream);
+    times_.events.push_back(lap());
+  }
+
+ private:
+  Seconds lap() {
+    const auto now = std::chrono::steady_clock::now();
+    return now - std::exchange(last_, now);
+  }
+
+  CallTimes& times_;
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+};
+
+Executor::Executor(std::vector<Context> contexts, plan::Plan plan, plan::Submission submission)
+    : contexts_(std::move(contexts)),
+      plan_(std::move(plan)),
+      dependencies_(plan::Dependencies::of(plan_.operations)),
+      streams_(dependencies_.streams) {
+  DeviceGuard current;
+  for (const plan::Operation& operation : plan_.operations) {
+    const Context& context = contexts_.at(operation.device);
+    current.to(context.gpu);
+    streams_[operation.stream] = {context.streams[operation.stream], context.gpu};
+    events_.push_back(dependencies_.signals[events_.size()] ? make_event() : nullptr);
+    if (!operation.on_host) continue;
+    host_calls_[&operation].work = [context, &launch = std::get<Launch>(operation.action)] {
+      context.launcher(launch, context.memory.host, nullptr);
+    };
+  }
+  if (submission == plan::Submission::Graph) graph_ = capture();
+}
+
+RunTime Executor::run() {
+  Queue queue{*this};
+  const std::size_t origin = plan_.operations.front().stream;
+  const RunTime time =
+      graph_
+          ? time_on_host([&] { OVERLAP_CUDA(cudaGraphLaunch(graph_.get(), queue.enter(origin))); },
+                         [&] { queue.synchronize(origin); })
+          : run_plan(queue, plan_, dependencies_);
+  rethrow_host_failure();
+  return time;
+}
+
+std::vector<plan::Interval> Executor::trace() {
+  const std::vector<plan::Operation>& operations = plan_.operations;
+  TracingQueue queue{*this};
+  for (plan::OperationId id = 0; id < operations.size(); ++id) queue.mark(operations[id], id, true);
+  run_plan(queue, plan_, dependencies_);
+  rethrow_host_failure();
+  std::vector<plan::Interval> intervals(operations.size());
+  for (plan::OperationId id = 0; id < operations.size(); ++id) intervals[id] = queue.interval(id);
+  return intervals;
+}
+
+std::vector<Seconds> Executor::time_tasks() {
+  const std::vector<plan::Operation>& operations = plan_.operations;
+  std::map<std::pair<std::size_t, std::size_t>, plan::OperationId> last;  // by task and stream
+  for (plan::OperationId id = 0; id < operations.size(); ++id) {
+    last[{operations[id].task, operations[id].stream}] = id;
+  }
+  TracingQueue queue{*this};
+  for (const auto& [key, id] : last) queue.mark(operations[id], id, false);
+  run_plan(queue, plan_, dependencies_);
+  rethrow_host_failure();
+  std::vector<Seconds> ends(last.rbegin()->first.first + 1);
+  for (const auto& [key, id] : last)
+    ends[key.first] = std::max(ends[key.first], queue.interval(id).end);
+  return ends;
+}
+
+CallTimes Executor::time_calls() {
+  CallTimes times;
+  times.operations.reserve(plan_.operations.size());
+  times.events.reserve(2 * plan_.operations.size());
+  ClockedQueue queue{*this, times};
+  run_plan(queue, plan_, dependencies_);
+  rethrow_host_failure();
+  return times;
+}
+
+void Executor::rethrow_host_failure() {
+  std::exception_ptr first;
+  for (auto& [operation, call] : host_calls_) {
+    const std::exception_ptr failure = std::exchange(call.failure, nullptr);
+    if (!first) first = failure;
+  }
+  if (first) std::rethrow_exception(first);
+}
+
+GraphExec Executor::capture() {
+  Queue queue{*this};
+  const std::size_t origin = plan_.operations.front().stream;
+  std::map<std::size_t, Event> joints;
+  for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+    if (queue.enter(stream) != nullptr) joints[stream] = make_event();
+  }
+  const auto join = [&](std::size_t from, std::size_t to) {
+    if (from == to) return;
+    queue.record(joints[from], from);
+    queue.wait(to, joints[from]);
+  };
+
+  cudaGraph_t captured = nullptr;
+  cudaStream_t capturing = queue.enter(origin);
+  OVERLAP_CUDA(cudaStreamBeginCapture(capturing, cudaStreamCaptureModeThreadLocal));
+  try {
+    for (const auto& [stream, joint] : joints) join(origin, stream);
+    enqueue_plan(queue, plan_, dependencies_);
+    for (const auto& [stream, joint] : joints) join(stream, origin);
+  } catch (...) {
+    ignore_cuda(cudaStreamEndCapture(capturing, &captured));  // or the streams stay unusable
+    const CapturedGraph discarded{captured};
+    throw;
+  }
+  OVERLAP_CUDA(cudaStreamEndCapture(queue.enter(origin), &captured));
+  const CapturedGraph graph{captured};
+
+  cudaGraphExec_t instance = nullptr;
+  OVERLAP_CUDA(cudaGraphInstantiate(&instance, graph.get()));
+  return GraphExec{instance};
+}
+
+}  // namespace overlap::runtime

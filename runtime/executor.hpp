@@ -1,0 +1,85 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "runtime/buffers.hpp"
+#include "runtime/resources.hpp"
+#include "runtime/run_plan.hpp"
+
+namespace overlap::runtime {
+
+/// What it takes to run any plan of one workload on one device. It owns nothing.
+struct Context {
+  const Launcher& launcher;
+  const BufferAddresses& memory;
+  StreamPool& streams;
+  std::optional<int> gpu;  // by default, the current one
+
+  /// Waits for all that is in flight, and ignores errors.
+  void drain() const noexcept {
+    streams.drain();
+    if (memory.stager) memory.stager->drain();
+  }
+};
+
+/// The host's time in each call of a run.
+struct CallTimes {
+  std::vector<Seconds> operations;  // in plan order
+  std::vector<Seconds> events;      // records and waits
+};
+
+/// Runs one plan on the GPU, as often as asked. Events and the graph are made once, here.
+class Executor {
+ public:
+  Executor(Context context, plan::Plan plan,
+           plan::Submission submission = plan::Submission::Streams)
+      : Executor(std::vector{context}, std::move(plan), submission) {}
+  /// With a stage for each of the plan's devices.
+  Executor(std::vector<Context> contexts, plan::Plan plan,
+           plan::Submission submission = plan::Submission::Streams);
+  Executor(Executor&&) = default;
+
+  RunTime run();
+  /// Runs call by call, with a timing event on each side of every operation. Those cost the host
+  /// and the device a few microseconds each, so a trace is never one of the timed samples.
+  std::vector<plan::Interval> trace();
+  /// Runs with a timing event only where a task last uses a stream. Returns when each task ended.
+  std::vector<Seconds> time_tasks();
+  /// Runs call by call, and reads the clock after each.
+  CallTimes time_calls();
+
+  [[nodiscard]] const plan::Plan& plan() const { return plan_; }
+
+ private:
+  class Queue;
+  class TracingQueue;
+  class ClockedQueue;
+
+  struct DeviceStream {
+    cudaStream_t stream = nullptr;  // null if the plan skips its number
+    std::optional<int> gpu;
+  };
+  /// A task for the CPU, which the driver's thread runs when its stream gets there.
+  struct HostCall {
+    std::function<void()> work;
+    std::exception_ptr failure;
+  };
+
+  [[nodiscard]] GraphExec capture();
+  void rethrow_host_failure();
+
+  std::vector<Context> contexts_;
+  plan::Plan plan_;
+  plan::Dependencies dependencies_;
+  std::vector<DeviceStream> streams_;
+  std::vector<Event> events_;  // by operation; null where none waits
+  std::map<const plan::Operation*, HostCall> host_calls_;
+  GraphExec graph_;
+};
+
+}  // namespace overlap::runtime

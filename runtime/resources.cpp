@@ -1,0 +1,70 @@
+#include "runtime/resources.hpp"
+
+#include <algorithm>
+
+namespace overlap::runtime {
+namespace {
+
+Event make_event_with(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  OVERLAP_CUDA(cudaEventCreateWithFlags(&event, flags));
+  return Event{event};
+}
+
+}  // namespace
+
+DeviceGuard::~DeviceGuard() {
+  if (before_ && before_ != current_) ignore_cuda(cudaSetDevice(*before_));
+}
+
+void DeviceGuard::to(std::optional<int> gpu) {
+  if (!gpu) return;
+  if (!before_) {
+    OVERLAP_CUDA(cudaGetDevice(&current_));
+    before_ = current_;
+  }
+  if (*gpu != current_) OVERLAP_CUDA(cudaSetDevice(*gpu));
+  current_ = *gpu;
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  OVERLAP_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return Stream{stream};
+}
+
+Event make_event() { return make_event_with(cudaEventDisableTiming); }
+Event make_timing_event() { return make_event_with(cudaEventDefault); }
+
+Seconds elapsed(const Event& from, const Event& to) {
+  float milliseconds = 0;
+  OVERLAP_CUDA(cudaEventElapsedTime(&milliseconds, from.get(), to.get()));
+  return std::chrono::duration<double, std::milli>{milliseconds};
+}
+
+DeviceMemory allocate_device(Bytes size) {
+  void* memory = nullptr;
+  OVERLAP_CUDA(cudaMalloc(&memory, std::max(size, 1_B).count()));
+  return DeviceMemory{static_cast<std::byte*>(memory)};
+}
+
+PinnedMemory allocate_pinned(Bytes size) {
+  void* memory = nullptr;
+  OVERLAP_CUDA(cudaHostAlloc(&memory, std::max(size, 1_B).count(),
+                             cudaHostAllocMapped | cudaHostAllocPortable));
+  return PinnedMemory{static_cast<std::byte*>(memory)};
+}
+
+cudaStream_t StreamPool::operator[](std::size_t index) {
+  streams_.resize(std::max(streams_.size(), index + 1));
+  if (!streams_[index]) streams_[index] = make_stream();
+  return streams_[index].get();
+}
+
+void StreamPool::drain() noexcept {
+  for (const Stream& stream : streams_) {
+    if (stream) ignore_cuda(cudaStreamSynchronize(stream.get()));
+  }
+}
+
+}  // namespace overlap::runtime

@@ -1,7 +1,0 @@
-set(sources claim.cpp name_pattern.cpp rank.cpp sharing.cpp worker.cpp)
-set(uses model records)
-if(OVERLAP_HAS_CUDA)
-  list(APPEND sources gpu_copier.cpp)
-  list(APPEND uses calibrate runtime)
-endif()
-overlap_component(cluster SOURCES ${sources} USES ${uses} PRIVATE fmt::fmt Threads::Threads)

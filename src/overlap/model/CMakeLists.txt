@@ -1,5 +1,0 @@
-overlap_component(model
-  SOURCES arrangement.cpp assumed.cpp bus.cpp classic.cpp crowding.cpp floor.cpp host_thread.cpp
-          multiprocessors.cpp network.cpp outline.cpp pacing.cpp phases.cpp profile.cpp ranking.cpp
-          statistics.cpp timeline.cpp
-  USES plan strategies)

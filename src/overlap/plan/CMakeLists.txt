@@ -1,4 +1,0 @@
-overlap_component(plan
-  SOURCES checker.cpp composite.cpp host_arrays.cpp plan.cpp region.cpp replay.cpp sketch.cpp
-          versions.cpp
-  PRIVATE fmt::fmt Threads::Threads)

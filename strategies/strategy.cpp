@@ -1,0 +1,188 @@
+#include "strategies/strategy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "strategies/layout.hpp"
+#include "strategies/ordering.hpp"
+#include "strategies/planner.hpp"
+
+namespace overlap::strategies {
+namespace {
+
+template <class Predicate>
+BufferSet pinned_where(const Workload& workload, Predicate predicate) {
+  BufferSet set;
+  for (BufferId id = 0; id < workload.buffers().size(); ++id) {
+    set[id] = workload.buffers()[id].is_pinned() && predicate(workload.buffers()[id]);
+  }
+  return set;
+}
+
+BufferSet mappable(const Workload& workload) {
+  return pinned_where(
+      workload, [](const Buffer& buffer) { return buffer.direction != Direction::Intermediate; });
+}
+
+/// Those of `set` that only one task's kernel touches. The others are worth having on the device.
+BufferSet unshared(const Workload& workload, BufferSet set) {
+  BufferSet seen;
+  for (const Piece& whole : workload.split(1)) {
+    if (workload.runs_on_host(workload.task_of(whole))) continue;
+    const Footprint footprint = workload.footprint({whole});
+    BufferSet touched;
+    for (const Access& read : footprint.reads) touched.set(read.buffer);
+    for (const Access& write : footprint.writes) touched.set(write.buffer);
+    set &= ~(seen & touched);
+    seen |= touched;
+  }
+  return set;
+}
+
+/// An in-out buffer has one address in the kernel, so it cannot be copied in and mapped out.
+BufferSet pure_outputs(const Workload& workload) {
+  return unshared(workload, pinned_where(workload, [](const Buffer& buffer) {
+                    return buffer.direction == Direction::Out;
+                  }));
+}
+
+BufferSet touched_once(const Workload& workload) {
+  const BufferSet candidates = unshared(workload, mappable(workload));
+  BufferSet set = candidates;
+  for (const Piece& whole : workload.split(1)) {
+    for (const Access& read : workload.footprint({whole, candidates}).reads) {
+      if (read.traffic.gathers > 0 || read.traffic.bytes() > read.region.size()) {
+        set.reset(read.buffer);
+      }
+    }
+  }
+  return set;
+}
+
+/// Whether a second chunk would find a copy to overlap with the first.
+bool has_copy_to_split(const Workload& workload, BufferSet mapped) {
+  const auto splits = [&](const Access& access) {
+    return !mapped[access.buffer] && access.region != workload.buffers()[access.buffer].whole();
+  };
+  return std::ranges::any_of(workload.split(2), [&](const Piece& piece) {
+    const Footprint half = workload.footprint({piece, mapped});
+    return std::ranges::any_of(half.reads, splits) || std::ranges::any_of(half.writes, splits);
+  });
+}
+
+/// Paces the launches that have copies beside them. The last ones have no copy left to spare.
+void pace(std::vector<PendingLaunch>& launches, std::size_t device, Pacing pacing) {
+  std::vector<Launch*> paced;
+  for (PendingLaunch& pending : launches) {
+    if (pending.device == device && !pending.on_host) paced.push_back(&pending.launch);
+  }
+  if (paced.empty()) return;
+  paced.resize(
+      static_cast<std::size_t>(std::round(pacing.share * static_cast<double>(paced.size() - 1))));
+  for (Launch* launch : paced) launch->pace = pacing.rate;
+}
+
+plan::Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOptions& options) {
+  std::vector<PendingLaunch> launches = order_launches(workload, mapped, options);
+  const std::size_t devices = options.shares.size();
+  std::size_t streams = std::min(options.streams, devices == 1 ? max_streams : 4);
+
+  // A launch that loads over the bus is held back by its loads, and needs no pace.
+  const bool only_stores_cross = mapped.any() && mapped == pure_outputs(workload);
+  if (only_stores_cross && workload.can_pace() && options.pacing.rate > Rate{}) {
+    Pacing pacing = options.pacing;
+    // With no room to run ahead, the copies go on to the end.
+    if (exceeds(workload.buffers(), mapped, options.budget)) pacing.share = 1;
+    for (std::size_t device = 0; device < devices; ++device) pace(launches, device, pacing);
+    // Launches that each keep a pace take one stream, or their rates would add. Others take two, so
+    // that those with no pace do not start long before their time.
+    if (!workload.shares_pace()) streams = std::min<std::size_t>(streams, 3);
+    if (pacing.share < 1) streams = std::min<std::size_t>(streams, 4);
+  }
+  return schedule(workload, std::move(launches), devices, streams, options.budget);
+}
+
+enum class Chunking : std::uint8_t { Never, Always, IfACopySplits };
+
+struct Definition {
+  BufferSet (*mapped)(const Workload&);  // null if it maps nothing
+  Chunking chunking;
+};
+
+Definition definition_of(Strategy strategy) {
+  switch (strategy) {
+    case Strategy::Explicit: return {nullptr, Chunking::Never};
+    case Strategy::Implicit: return {mappable, Chunking::Never};
+    case Strategy::Streams: return {nullptr, Chunking::Always};
+    case Strategy::Hybrid: return {pure_outputs, Chunking::Always};
+    case Strategy::Mixed: return {touched_once, Chunking::IfACopySplits};
+  }
+  throw InputError("there is no such strategy; the choices are " + strategy_names.listed());
+}
+
+}  // namespace
+
+void require_valid(std::optional<std::size_t> chunks, std::optional<Bytes> budget) {
+  if (chunks && (*chunks == 0 || *chunks > max_chunks)) {
+    throw InputError(fmt::format("the count of chunks must be from 1 to {}", max_chunks));
+  }
+  if (budget && !*budget) throw InputError("the budget of device memory is zero");
+}
+
+std::vector<Strategy> all_strategies() {
+  const auto all = strategy_names.values();
+  return {all.begin(), all.end()};
+}
+
+bool may_pace(Strategy strategy) {
+  const auto [mapped, chunking] = definition_of(strategy);
+  return mapped != nullptr && chunking != Chunking::Never;
+}
+
+plan::Plan make_plan(Strategy strategy, const Workload& workload, PlanOptions options) {
+  const auto [choose_mapped, chunking] = definition_of(strategy);
+  const BufferSet mapped = choose_mapped != nullptr ? choose_mapped(workload) : BufferSet{};
+  if (chunking == Chunking::Never) options.streams = 1;
+  if (chunking == Chunking::Never ||
+      (chunking == Chunking::IfACopySplits && !has_copy_to_split(workload, mapped))) {
+    options.chunks = 1;
+    options.pacing = {};
+  }
+  return pipeline(workload, mapped, options);
+}
+
+std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
+                                          std::size_t how_many) {
+  Bytes needed;
+  for (const Buffer& buffer : workload.buffers()) needed += buffer.allocation();
+  const bool has_slots = budget && workload.tasks() == 1;
+  std::size_t chunks = 1;
+  while (has_slots && needed / chunks > budget && chunks << how_many <= max_chunks) chunks *= 2;
+  std::vector<std::size_t> counts;
+  for (; counts.size() < how_many; chunks *= 2) counts.push_back(chunks);
+  return counts;
+}
+
+std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
+                                  std::span<const std::size_t> chunk_counts, PlanOptions options) {
+  std::vector<Candidate> candidates;
+  std::set<std::pair<Strategy, std::size_t>> seen;
+  for (const Strategy strategy : strategies) {
+    if (definition_of(strategy).mapped != nullptr && mappable(workload).none()) continue;
+    for (const std::size_t chunks : chunk_counts) {
+      options.chunks = chunks;
+      plan::Plan plan = make_plan(strategy, workload, options);
+      if (options.budget && plan.device_memory() > options.budget) continue;
+      if (seen.emplace(strategy, plan.chunks).second) {
+        candidates.push_back({strategy, std::move(plan), options});
+      }
+    }
+  }
+  return candidates;
+}
+
+}  // namespace overlap::strategies

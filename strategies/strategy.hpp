@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "overlap/strategies/kinds.hpp"
+#include "plan/plan.hpp"
+
+namespace overlap::strategies {
+
+inline constexpr Names<Memory, 4> memory_names{"memory",
+                                               {"pinned", "registered", "staged", "pageable"}};
+
+constexpr std::size_t max_chunks = 65536;
+constexpr std::size_t max_streams = 128;
+constexpr std::size_t max_devices = 32;
+
+/// How to hold back mapped stores that run beside inbound copies. With no rate they take the bus.
+struct Pacing {
+  Rate rate;
+  double share = 1;  // of the stores: those that come before the copies have finished
+};
+
+struct PlanOptions {
+  std::size_t chunks = 1;
+  /// CUDA has eight hardware queues by default. Further streams share them and block each other.
+  std::size_t streams = 8;
+  Pacing pacing;
+  /// If not zero, the memory that the plan should keep to on each device.
+  Bytes budget;
+  /// The order to run the tasks in, for those that are independent. By default they advance
+  /// together.
+  std::vector<std::size_t> order;
+  /// The part of the work for each device. `chunks` is then their average for one device.
+  std::vector<double> shares{1.0};
+};
+
+/// Throws `InputError` if a user's option is out of range.
+void require_valid(std::optional<std::size_t> chunks, std::optional<Bytes> budget);
+
+/// Every strategy, in the order that tables show them.
+std::vector<Strategy> all_strategies();
+
+/// Whether it can have mapped stores beside H2D copies, and so needs a `Pacing`.
+bool may_pace(Strategy strategy);
+
+/// Explicit and implicit make one chunk whatever the options say, and so does mixed when it has no
+/// copy to split. Pageable buffers are always copied, and intermediates are never mapped.
+plan::Plan make_plan(Strategy strategy, const Workload& workload, PlanOptions options = {});
+
+/// Powers of two, from the first at which slots can fit the budget, if there is one.
+std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
+                                          std::size_t how_many = 7);
+
+struct Candidate {
+  Strategy strategy;
+  plan::Plan plan;
+  PlanOptions options;
+};
+
+/// The plan of each strategy at each chunk count, less those that come out with the same count.
+/// Strategies that map are left out if no buffer is pinned, and so are plans over budget.
+std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
+                                  std::span<const std::size_t> chunk_counts, PlanOptions options);
+
+}  // namespace overlap::strategies

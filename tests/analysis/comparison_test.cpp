@@ -1,0 +1,103 @@
+#include "analysis/comparison.hpp"
+
+#include <gmock/gmock.h>
+
+#include "analysis/history.hpp"
+#include "analysis/suite_task.hpp"
+#include "support/ideal_bus.hpp"
+
+namespace overlap {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// On this bus the model gives explicit 20 ms, implicit 10 ms and four streams 12.5 ms.
+class MadeUpRun : public testing::Test {
+ protected:
+  void measure(Strategy strategy, Seconds time, const std::string& fault = "") {
+    bench.problems[0].cases.push_back(
+        {{{time}, fault},
+         strategy,
+         4,
+         test::outline_of(test::in_and_out(100_MB, 100_MB), {}, strategy, {4})});
+  }
+
+  formats::ProfileRecord profile{{}, test::ideal_bus(10_GBps, 10_GBps)};
+  formats::BenchRecord bench{
+      .problems = {{{"mine", "own", ""}, {100_MB, 100_MB}, 1us, {}, {9_GBps, 10_GBps}}}};
+};
+
+TEST_F(MadeUpRun, ReportsErrorsTimeLostAndDrift) {
+  measure(Strategy::Explicit, 20ms);
+  measure(Strategy::Implicit, 15ms);
+  measure(Strategy::Streams, 12ms);
+  const analysis::Comparison comparison{profile, bench};
+  const analysis::Accuracy accuracy = comparison.accuracy(model::Model::Timeline);
+  EXPECT_NEAR(accuracy.all.median, 0.5 / 12, 1e-9);
+  EXPECT_NEAR(accuracy.all.worst, 1.0 / 3, 1e-9);
+  EXPECT_NEAR(accuracy.worst_time_lost, 0.25, 1e-9);
+  EXPECT_NEAR(comparison.interval_coverage(), 2.0 / 3, 1e-9);
+  EXPECT_NEAR(comparison.drift().h2d, -0.1, 1e-9);
+  EXPECT_THAT(comparison.verdicts(model::Model::Timeline)[0].measured_winners,
+              ElementsAre(Strategy::Streams));
+  EXPECT_THAT(comparison.verdicts(model::Model::Timeline)[0].predicted_winners,
+              ElementsAre(Strategy::Implicit));
+  EXPECT_THAT(comparison.warnings(), ElementsAre());
+}
+
+TEST_F(MadeUpRun, ReportsTheDriftOfBothWaysAtOnceIfTheBenchMeasuredIt) {
+  measure(Strategy::Streams, 12ms);
+  EXPECT_EQ(analysis::Comparison(profile, bench).drift().two_way, std::nullopt);
+
+  profile.profile.paths[model::Path::H2D].beside[model::Path::D2H] = 6_GBps;
+  bench.problems[0].two_way_check = {3_GBps, 9_GBps};
+  const formats::BenchRecord saved = formats::parse_bench({"the bench", formats::to_text(bench)});
+  EXPECT_NEAR(analysis::Comparison(profile, saved).drift().two_way.value(), 12.0 / 16 - 1, 1e-9);
+}
+
+TEST_F(MadeUpRun, WarnsIfTheHostsCallsHaveChangedSpeed) {
+  measure(Strategy::Streams, 12ms);
+  const auto with_calls_of = [&](Seconds time) {
+    bench.problems[0].call_check = time;
+    return analysis::Comparison{profile, bench};
+  };
+  EXPECT_EQ(with_calls_of(3us).drift().calls, std::nullopt) << "an older profile";
+
+  profile.profile.plain_call = 2us;
+  EXPECT_THAT(with_calls_of(2.2us).warnings(), ElementsAre());
+  EXPECT_THAT(with_calls_of(1.6us).warnings(), ElementsAre(HasSubstr("25% faster")));
+  EXPECT_THAT(with_calls_of(4us).warnings(), ElementsAre(HasSubstr("50% slower")));
+  const formats::BenchRecord saved = formats::parse_bench({"the bench", formats::to_text(bench)});
+  EXPECT_NEAR(analysis::Comparison(profile, saved).drift().calls.value(), -0.5, 1e-9);
+}
+
+TEST_F(MadeUpRun, CallsATieATieAndLetsNoWrongResultWin) {
+  measure(Strategy::Explicit, 1ms, "wrong");
+  measure(Strategy::Implicit, 12ms);
+  measure(Strategy::Streams, 12.1ms);
+  EXPECT_THAT(
+      analysis::Comparison(profile, bench).verdicts(model::Model::Timeline)[0].measured_winners,
+      ElementsAre(Strategy::Implicit, Strategy::Streams));
+}
+
+TEST_F(MadeUpRun, WarnsOfAnotherMachineAndOfABeatenFloor) {
+  measure(Strategy::Implicit, 8ms);
+  bench.origin.machine.gpu_uuid = "another";
+  EXPECT_THAT(analysis::Comparison(profile, bench).warnings(),
+              ElementsAre(HasSubstr("different machines"), HasSubstr("beat their floor")));
+}
+
+TEST(KernelHistory, InterpolatesByWorkAndScalesPastTheEnds) {
+  const formats::BenchRecord bench{
+      .problems = {{{"state", "a", "10x10x1"}, {}, 11us}, {{"state", "b", "10x10x11"}, {}, 21us}}};
+  const analysis::KernelHistory history{kernels::find_kernel("state"), bench};
+  EXPECT_NEAR(history.time_at({10, 10, 6}) / 16us, 1, 1e-9);
+  EXPECT_NEAR(history.time_at({10, 10, 22}) / 42us, 1, 1e-9);
+  EXPECT_NEAR(history.time_at({1, 1, 1}) / 10.01us, 1, 1e-9);
+  EXPECT_THROW(analysis::KernelHistory(kernels::find_kernel("matmul"), bench), InputError);
+}
+
+}  // namespace
+}  // namespace overlap

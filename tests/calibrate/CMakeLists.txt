@@ -1,1 +1,0 @@
-overlap_test(calibrate SOURCES fit_test.cpp USES fit)

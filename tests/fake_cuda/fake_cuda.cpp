@@ -1,0 +1,278 @@
+#include "fake_cuda/fake_cuda.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "runtime/delay.hpp"
+
+namespace overlap::test {
+namespace {
+
+FakeCuda* instance = nullptr;
+
+}  // namespace
+
+FakeCuda::FakeCuda(std::uint64_t seed) : random_(seed) { instance = this; }
+FakeCuda::~FakeCuda() { instance = nullptr; }
+FakeCuda& FakeCuda::get() { return *instance; }
+
+void FakeCuda::launch(cudaStream_t handle, std::function<void()> kernel) {
+  if (enter("launch " + stream(handle).name) == cudaSuccess) enqueue(handle, std::move(kernel));
+}
+
+bool FakeCuda::idle() const { return pending_.empty(); }
+
+cudaError_t FakeCuda::enter(const std::string& call) {
+  opened_devices.insert(device);
+  calls.push_back(call);
+  return failing_call == calls.size() - 1 ? last_error = cudaErrorUnknown : cudaSuccess;
+}
+
+FakeCuda::Stream& FakeCuda::stream(cudaStream_t handle) {
+  if (handle == nullptr || handle == cudaStreamLegacy) return legacy_;
+  return handle == cudaStreamPerThread ? per_thread_ : *streams.at(handle);
+}
+
+FakeCuda::WorkPointer FakeCuda::enqueue(cudaStream_t handle, std::function<void()> action,
+                                        const WorkPointer& awaited) {
+  if (capturing) return {};
+  Stream& own = stream(handle);
+  const auto work = std::make_shared<Work>(Work{std::move(action), {own.last, awaited}});
+  if (own.blocking) work->after.push_back(legacy_.last);
+  if (&own == &legacy_) {
+    work->after.push_back(per_thread_.last);
+    for (const auto& [key, other] : streams) {
+      if (other->blocking) work->after.push_back(other->last);
+    }
+  }
+  std::erase(work->after, nullptr);
+  pending_.push_back(work);
+  return own.last = work;
+}
+
+void FakeCuda::finish(const WorkPointer& work) {
+  while (work && !work->done) {
+    std::ranges::shuffle(pending_, random_);
+    const auto ready = std::ranges::find_if(pending_, [](const WorkPointer& each) {
+      return std::ranges::all_of(each->after, [](const auto& earlier) { return earlier->done; });
+    });
+    const WorkPointer next = *ready;
+    pending_.erase(ready);
+    if (next->action) next->action();
+    *next = {.done = true, .finished_at = clock_ += 1e-3F};
+  }
+}
+
+void FakeCuda::finish_all() {
+  while (!idle()) finish(WorkPointer{pending_.front()});
+}
+
+std::map<const std::byte*, FakeCuda::Allocation>::iterator FakeCuda::find(const void* address) {
+  const auto* const byte = static_cast<const std::byte*>(address);
+  auto found = allocations.upper_bound(byte);
+  if (found == allocations.begin()) return allocations.end();
+  --found;
+  return byte < found->first + found->second.size ? found : allocations.end();
+}
+
+namespace {
+
+FakeCuda& cuda() { return FakeCuda::get(); }
+
+std::string name_of(cudaStream_t stream) { return " " + cuda().stream(stream).name; }
+std::string name_of(cudaEvent_t event) { return " " + cuda().events.at(event)->name; }
+
+/// Records the call, and has its effect unless it is to fail.
+cudaError_t call(const std::string& name, const std::function<void()>& effect) {
+  const cudaError_t status = cuda().enter(name);
+  if (status == cudaSuccess) effect();
+  return status;
+}
+
+/// It has its effect even if it fails, so that a test can tell a leak of the caller's.
+cudaError_t release(const std::string& name, const std::function<void()>& effect) {
+  effect();
+  return cuda().enter(name);
+}
+
+cudaError_t allocate(const char* name, void** memory, std::size_t size, cudaMemoryType type) {
+  return call(name, [&] {
+    *memory = std::aligned_alloc(256, round_up<std::size_t>(size, 256));
+    std::memset(*memory, 0x5a, size);
+    cuda().allocations[static_cast<std::byte*>(*memory)] = {size, type};
+  });
+}
+
+cudaError_t free_memory(const char* name, void* memory) {
+  return release(name, [&] {
+    cuda().finish_all();
+    cuda().allocations.erase(static_cast<std::byte*>(memory));
+    std::free(memory);
+  });
+}
+
+}  // namespace
+
+// The second macro lets cuda_runtime_api.h give a name its version first.
+#define WRAPPED(name) __wrap_##name
+#define FAKE(name) extern "C" cudaError_t WRAPPED(name)
+
+// NOLINTBEGIN(misc-use-internal-linkage): the linker refers to them
+
+FAKE(cudaGetLastError)() { return std::exchange(cuda().last_error, cudaSuccess); }
+
+FAKE(cudaGetDeviceCount)(int* count) {
+  *count = cuda().device_count;
+  return cudaSuccess;
+}
+
+FAKE(cudaGetDevice)(int* device) {
+  *device = cuda().device;
+  return cudaSuccess;
+}
+
+FAKE(cudaSetDevice)(int device) {
+  cuda().opened_devices.insert(cuda().device = device);
+  return cudaSuccess;
+}
+
+FAKE(cudaGetDeviceProperties)(cudaDeviceProp* properties, int device) {
+  *properties = {.name = "Fake"};
+  properties->uuid.bytes[0] = static_cast<char>(device);
+  properties->multiProcessorCount = 4;
+  properties->maxThreadsPerMultiProcessor = 1024;
+  properties->sharedMemPerBlockOptin = 1U << 16U;
+  properties->asyncEngineCount = 2;
+  return cudaSuccess;
+}
+
+FAKE(cudaDeviceGetPCIBusId)(char* text, int /*size*/, int /*device*/) {
+  *text = 0;
+  return cudaSuccess;
+}
+
+FAKE(cudaDeviceGetAttribute)(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
+  *value = 0;
+  return cudaSuccess;
+}
+
+FAKE(cudaMemGetInfo)(std::size_t* free, std::size_t* total) {
+  return call("cudaMemGetInfo", [&] { *free = *total = 1U << 30U; });
+}
+
+FAKE(cudaMalloc)(void** memory, std::size_t size) {
+  return allocate("cudaMalloc", memory, size, cudaMemoryTypeDevice);
+}
+
+FAKE(cudaHostAlloc)(void** memory, std::size_t size, unsigned /*flags*/) {
+  return allocate("cudaHostAlloc", memory, size, cudaMemoryTypeHost);
+}
+
+FAKE(cudaFree)(void* memory) { return free_memory("cudaFree", memory); }
+FAKE(cudaFreeHost)(void* memory) { return free_memory("cudaFreeHost", memory); }
+
+FAKE(cudaPointerGetAttributes)(cudaPointerAttributes* attributes, const void* address) {
+  return call("cudaPointerGetAttributes", [&] {
+    *attributes = {};
+    const auto found = cuda().find(address);
+    if (found == cuda().allocations.end()) return;
+    attributes->type = found->second.type;
+    attributes->devicePointer = const_cast<void*>(address);
+  });
+}
+
+FAKE(cudaStreamCreateWithFlags)(cudaStream_t* handle, unsigned flags) {
+  return call("cudaStreamCreate", [&] {
+    auto stream = std::make_unique<FakeCuda::Stream>(FakeCuda::Stream{
+        "s" + std::to_string(cuda().streams_made++), flags != cudaStreamNonBlocking});
+    *handle = reinterpret_cast<cudaStream_t>(stream.get());
+    cuda().streams[*handle] = std::move(stream);
+  });
+}
+
+FAKE(cudaStreamDestroy)(cudaStream_t stream) {
+  return release("cudaStreamDestroy", [&] { cuda().streams.erase(stream); });
+}
+
+FAKE(cudaEventCreateWithFlags)(cudaEvent_t* handle, unsigned /*flags*/) {
+  return call("cudaEventCreate", [&] {
+    auto event = std::make_unique<FakeCuda::Event>(
+        FakeCuda::Event{"e" + std::to_string(cuda().events_made++)});
+    *handle = reinterpret_cast<cudaEvent_t>(event.get());
+    cuda().events[*handle] = std::move(event);
+  });
+}
+
+FAKE(cudaEventDestroy)(cudaEvent_t event) {
+  return release("cudaEventDestroy", [&] { cuda().events.erase(event); });
+}
+
+FAKE(cudaEventRecord)(cudaEvent_t event, cudaStream_t stream) {
+  return call("cudaEventRecord" + name_of(event) + name_of(stream),
+              [&] { cuda().events[event]->recorded = cuda().enqueue(stream, {}); });
+}
+
+FAKE(cudaStreamWaitEvent)(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  return call("cudaStreamWaitEvent" + name_of(event) + name_of(stream),
+              [&] { cuda().enqueue(stream, {}, cuda().events[event]->recorded); });
+}
+
+FAKE(cudaEventSynchronize)(cudaEvent_t event) {
+  return call("cudaEventSynchronize" + name_of(event),
+              [&] { cuda().finish(cuda().events[event]->recorded); });
+}
+
+FAKE(cudaEventElapsedTime)(float* milliseconds, cudaEvent_t from, cudaEvent_t to) {
+  return call("cudaEventElapsedTime", [&] {
+    *milliseconds =
+        cuda().events[to]->recorded->finished_at - cuda().events[from]->recorded->finished_at;
+  });
+}
+
+FAKE(cudaStreamSynchronize)(cudaStream_t stream) {
+  return call("cudaStreamSynchronize" + name_of(stream),
+              [&] { cuda().finish(cuda().enqueue(stream, {})); });
+}
+
+FAKE(cudaMemcpyAsync)(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
+                      cudaStream_t stream) {
+  return call((kind == cudaMemcpyHostToDevice ? "H2D" : "D2H") + name_of(stream),
+              [&] { cuda().enqueue(stream, [=] { std::memcpy(to, from, size); }); });
+}
+
+FAKE(cudaLaunchHostFunc)(cudaStream_t stream, cudaHostFn_t function, void* data) {
+  return call("cudaLaunchHostFunc" + name_of(stream),
+              [&] { cuda().enqueue(stream, [=] { function(data); }); });
+}
+
+FAKE(cudaStreamAddCallback)(cudaStream_t stream, cudaStreamCallback_t callback, void* data,
+                            unsigned /*flags*/) {
+  return call("cudaStreamAddCallback" + name_of(stream),
+              [&] { cuda().enqueue(stream, [=] { callback(stream, cudaSuccess, data); }); });
+}
+
+// A captured graph is not kept, so only the calls around one can be tested.
+
+FAKE(cudaStreamBeginCapture)(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  return call("cudaStreamBeginCapture" + name_of(stream), [] { cuda().capturing = true; });
+}
+
+FAKE(cudaStreamEndCapture)(cudaStream_t stream, cudaGraph_t* /*graph*/) {
+  return release("cudaStreamEndCapture" + name_of(stream), [] { cuda().capturing = false; });
+}
+
+FAKE(cudaGraphInstantiate)(cudaGraphExec_t* /*instance*/, cudaGraph_t /*graph*/,
+                           unsigned long long /*flags*/) {
+  return call("cudaGraphInstantiate", [] {});
+}
+
+// NOLINTEND(misc-use-internal-linkage)
+
+}  // namespace overlap::test
+
+// This keeps the real one, and its kernel, out of the link.
+void overlap::runtime::launch_delay(StreamHandle stream, Seconds /*time*/) {
+  test::FakeCuda::get().enqueue(stream, {});
+}

@@ -1,0 +1,219 @@
+#include <gmock/gmock.h>
+
+#include "formats/bench_file.hpp"
+#include "formats/json.hpp"
+#include "formats/profile_file.hpp"
+#include "formats/workload_file.hpp"
+#include "support/scratch_folder.hpp"
+
+namespace overlap {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// Files as version 1 wrote them. They never change, and every later version must open them whole.
+formats::Document stored(const std::string& name) {
+  return formats::read_document(OVERLAP_SOURCE_DIR "/tests/formats/version1/" + name, 16_MB);
+}
+
+formats::Document edited(const std::string& name, const std::string& pointer,
+                         const formats::Json& value) {
+  formats::Json json = formats::Json::parse(stored(name).text);
+  json[formats::Json::json_pointer{pointer}] = value;
+  return {name, json.dump()};
+}
+
+void read_profile(const formats::Document& document) { formats::parse_profile(document); }
+void read_bench(const formats::Document& document) { formats::parse_bench(document); }
+void read_workload(const formats::Document& document) { formats::parse_workload(document); }
+
+void expect_refused(void (*read)(const formats::Document&), const formats::Document& document,
+                    const std::string& cause) {
+  EXPECT_THAT([&] { read(document); }, ThrowsMessage<InputError>(HasSubstr(cause)));
+}
+
+/// Every value of the old file is in the new one, which may have more.
+void expect_kept(const std::string& old_text, const std::string& new_text) {
+  for (const nlohmann::json& change :
+       nlohmann::json::diff(nlohmann::json::parse(old_text), nlohmann::json::parse(new_text))) {
+    EXPECT_EQ(change["op"], "add") << change;
+  }
+}
+
+TEST(Version1, AProfileOpensWhole) {
+  expect_kept(stored("profile.json").text,
+              formats::to_text(formats::parse_profile(stored("profile.json"))));
+}
+
+TEST(Version1, ABenchOpensWhole) {
+  expect_kept(stored("bench.json").text,
+              formats::to_text(formats::parse_bench(stored("bench.json"))));
+}
+
+TEST(Version1, AWorkloadOpensWhole) {
+  const formats::WorkloadRecord record = formats::parse_workload(stored("workload.json"));
+  EXPECT_EQ(record.name, "smoother");
+  EXPECT_DOUBLE_EQ(record.kernel_time.count(), 2.5e-3);
+  ASSERT_EQ(record.buffers.size(), 3U);
+  EXPECT_EQ(record.buffers[0].size, 512_MiB);
+  EXPECT_EQ(record.buffers[0].halo, 64_KiB);
+  EXPECT_EQ(record.buffers[0].rereads, 1.2);
+  EXPECT_TRUE(record.buffers[1].shared);
+  EXPECT_FALSE(record.buffers[1].aligned);
+  EXPECT_EQ(record.buffers[1].size, 2_MB);
+  EXPECT_EQ(record.buffers[1].memory, Memory::Pageable);
+  EXPECT_EQ(record.buffers[2].direction, Direction::InOut);
+}
+
+TEST(Files, OptionalFieldsAreKept) {
+  const formats::Json sized =
+      formats::Json::parse(R"([{"bytes": 4096, "in_bytes_per_s": 2e9, "out_bytes_per_s": 3e9}])");
+  for (const auto& [pointer, value] : std::vector<std::pair<std::string, formats::Json>>{
+           {"/duplex_copies", sized},
+           {"/in_place_copies", sized},
+           {"/misaligned_sizes", sized},
+           {"/sparse_misaligned_cost", 0.3},
+           {"/misaligned_pressure", formats::Json::parse(R"([{"bytes": 4096, "gain": 1.25}])")},
+           {"/read_back", formats::Json::parse(R"([{"bytes": 4096, "gain": 1.2}])")},
+           {"/embedded_copy_bytes", 24576},
+           {"/lone_lockstep", 0.5},
+           {"/convoy", 0.25},
+           {"/line_queue_s", 3e-8},
+           {"/launch_stall_s", 7e-7},
+           {"/plain_call_s", 2e-6},
+           {"/paced_queueing_s", 1e-6},
+           {"/paths/copy_out/queueing_s", 2e-6},
+           {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
+    const formats::Document profile = edited("profile.json", pointer, value);
+    expect_kept(profile.text, formats::to_text(formats::parse_profile(profile)));
+  }
+  const formats::Document bench = edited(
+      "bench.json", "/benchmarks/0/steps/1",
+      formats::Json::parse(
+          R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 2, true, 1, 3.5, 40, 0.75, 6]])"));
+  const model::Step step =
+      formats::parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
+  EXPECT_EQ(step.blocks_per_sm, 3.5);
+  EXPECT_EQ(step.queued_lines, 40);
+  EXPECT_EQ(step.idle, 0.75);
+  EXPECT_EQ(step.load_batches, 6U);
+  expect_kept(bench.text, formats::to_text(formats::parse_bench(bench)));
+
+  const formats::Document in_place = edited("bench.json", "/benchmarks/0/in_place_bytes", 4096);
+  EXPECT_EQ(formats::parse_bench(in_place).problems.at(0).cases.at(0).outline.in_place, 4_KiB);
+  expect_kept(in_place.text, formats::to_text(formats::parse_bench(in_place)));
+}
+
+TEST(Files, KeepAThinLaunchThatMapsNothing) {
+  const auto with_grid = [](const std::string& grid) {
+    return edited("bench.json", "/benchmarks/0/steps/1",
+                  formats::Json::parse(R"(["run", 0, [], 900, 0.5, 0, null, )" + grid + "]"));
+  };
+  const formats::Document bench = with_grid("[60, 132, 800]");
+  const model::Step step =
+      formats::parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
+  EXPECT_EQ(step.grid.blocks, 60U);
+  EXPECT_EQ(step.grid.multiprocessors, 132U);
+  EXPECT_NEAR(step.block_time.count(), 800e-9, 1e-15);
+  expect_kept(bench.text, formats::to_text(formats::parse_bench(bench)));
+  expect_refused(read_bench, with_grid("[133, 132, 800]"), "132");
+}
+
+TEST(Files, BatchesThatWereStoredAsRoundTripsAreReadAsBatches) {
+  const auto waits_of = [](const char* tail) {
+    const std::string step = R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [0, 0, 0], 2, false, 3)";
+    const formats::BenchRecord read = formats::parse_bench(
+        edited("bench.json", "/benchmarks/0/steps/1", formats::Json::parse(step + tail)));
+    const formats::BenchRecord saved = formats::parse_bench({"saved", formats::to_text(read)});
+    const model::Step& launch = saved.problems.at(0).cases.at(0).outline.steps.at(1);
+    return std::pair{launch.round_trips, launch.load_batches};
+  };
+  using Waits = std::pair<std::size_t, std::size_t>;
+  EXPECT_EQ(waits_of("]]"), Waits(3, 1));
+  EXPECT_EQ(waits_of(", 1.5, 0]]"), Waits(1, 3));
+  EXPECT_EQ(waits_of(", 1.5, 0, 0, 1]]"), Waits(3, 1));
+}
+
+TEST(Files, ALaunchKeepsItsNarrowBatches) {
+  const formats::Json step = formats::Json::parse(
+      R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [0, 0, 0], 2, true, 1, 0, 0, 0, 1, 0.75]])");
+  const formats::BenchRecord read =
+      formats::parse_bench(edited("bench.json", "/benchmarks/0/steps/1", step));
+  const formats::BenchRecord saved = formats::parse_bench({"saved", formats::to_text(read)});
+  EXPECT_EQ(saved.problems.at(0).cases.at(0).outline.steps.at(1).narrow_batches, 0.75);
+}
+
+TEST(Files, AWrongFieldIsNamed) {
+  expect_refused(read_profile, edited("profile.json", "/paths/copy_in/bytes_per_s", -1),
+                 "paths.copy_in.bytes_per_s must be");
+  expect_refused(read_profile, edited("profile.json", "/origin/gpu", 7), "origin.gpu must be text");
+  expect_refused(read_profile, edited("profile.json", "/margins", nullptr),
+                 "lacks the field 'margins'");
+  expect_refused(read_bench, edited("bench.json", "/benchmarks/1/strategy", "fast"),
+                 "benchmarks[1].strategy");
+  expect_refused(read_bench, edited("bench.json", "/benchmarks/0/steps/1/2", {1}),
+                 "benchmarks[0].steps[1][2][0]");
+  expect_refused(read_bench, edited("bench.json", "/benchmarks/0/real_time", 5), "not the median");
+  expect_refused(read_workload, edited("workload.json", "/buffers/0/hallo", "1kB"),
+                 "unknown field 'hallo'");
+  expect_refused(read_workload, edited("workload.json", "/kernel_time", 2.5),
+                 "kernel_time is wrong: '2.5' has no unit");
+  expect_refused(read_workload, edited("workload.json", "/buffers/2/halo", "1kB"),
+                 "'field' is written");
+}
+
+TEST(Files, SwappedNewerCutAndNestedOnesAreToldApart) {
+  expect_refused(read_profile, stored("bench.json"), "swapped");
+  expect_refused(read_bench, stored("profile.json"), "swapped");
+  expect_refused(read_workload, stored("profile.json"), "swapped");
+  expect_refused(read_profile, edited("profile.json", "/version", 99), "use a newer overlap");
+  expect_refused(read_bench, edited("bench.json", "/context/overlap/version", 99),
+                 "use a newer overlap");
+  expect_refused(read_profile, {"p", ""}, "empty");
+  expect_refused(read_profile, {"p", std::string(100'000, '[')}, "nests deeper");
+  expect_refused(read_workload, {"w", R"({"name": "a", "name": "b"})"}, "given twice");
+  const std::string whole = stored("profile.json").text;
+  for (std::size_t length = 1; length + 2 < whole.size(); length += length < 400 ? 1 : 397) {
+    expect_refused(read_profile, {"p", whole.substr(0, length)}, "cut short");
+  }
+}
+
+TEST(Files, ABomWindowsLineEndsAndCommentsChangeNothing) {
+  const formats::Document saved{
+      "w",
+      "\xEF\xBB\xBF{\r\n// mine\r\n\"kernel_time\": \"1 ms\", \"buffers\": "
+      "[{\"size\": 1e6, \"direction\": \"In-Out\"}]}\r\n"};
+  const formats::WorkloadRecord record = formats::parse_workload(saved);
+  EXPECT_EQ(record.buffers.at(0).size, 1_MB);
+  EXPECT_EQ(record.buffers[0].direction, Direction::InOut);
+}
+
+TEST(Writing, ReplacesAFileWholeThroughItsLinkAndLeavesNothingElse) {
+  const test::ScratchFolder folder;
+  std::filesystem::create_symlink(folder.write("real.json", "old"), folder / "link.json");
+  formats::require_writable(folder / "link.json");
+  EXPECT_EQ(formats::read_document(folder / "real.json", 1_MB).text, "old");
+  formats::write_atomically(folder / "link.json", "new");
+  EXPECT_EQ(formats::read_document(folder / "real.json", 1_MB).text, "new");
+  EXPECT_EQ(folder.entries(), 2);
+}
+
+TEST(Writing, CompressesByNameAndReadingStopsAtItsLimit) {
+  const test::ScratchFolder folder;
+  const std::string text(3'000'000, 'x');
+  formats::write_atomically(folder / "big.json.gz", text);
+  EXPECT_LT(std::filesystem::file_size(folder / "big.json.gz"), 10'000U);
+  EXPECT_EQ(formats::read_document(folder / "big.json.gz", 4_MB).text, text);
+  EXPECT_THAT([&] { formats::read_document(folder / "big.json.gz", 1_MB); },
+              ThrowsMessage<InputError>(HasSubstr("limit of 1.00 MB")));
+}
+
+TEST(Writing, RefusesAMissingFolderOrAFolder) {
+  const test::ScratchFolder folder;
+  EXPECT_THROW(formats::require_writable(folder / "absent/out.json"), InputError);
+  EXPECT_THROW(formats::require_writable(folder / "."), InputError);
+}
+
+}  // namespace
+}  // namespace overlap

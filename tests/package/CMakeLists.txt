@@ -1,0 +1,11 @@
+# The build's own checks. scripts/test-package builds the projects in the folders here.
+foreach(script requirements_test includes_test)
+  add_test(NAME package.${script} COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+           -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
+endforeach()
+
+add_test(NAME package.no_two_types_share_a_name COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-names)
+add_test(NAME package.a_shared_name_is_found
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-names ${CMAKE_CURRENT_SOURCE_DIR}/shared_name)
+set_tests_properties(package.a_shared_name_is_found PROPERTIES
+  PASS_REGULAR_EXPRESSION "^overlap::one::Trial is defined in [^\n]*\n$")
