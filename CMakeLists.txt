@@ -40,6 +40,10 @@ overlap_add_folders(
   plan strategies model machine formats runtime kernels calibrate bench analysis library plots cli)
 
 if(OVERLAP_TESTS)
+  # With no GPU to aim at, the tests and examples make do with PTX, which runs on any.
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL OVERLAP_DEFAULT_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES ${OVERLAP_LEAST_ARCHITECTURE}-virtual)
+  endif()
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)

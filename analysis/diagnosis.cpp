@@ -90,9 +90,9 @@ Outcome check_two_way(const machine::Machine& machine, const model::Profile* pro
 }
 
 Outcome check_shared_link(const model::SharedLink& link) {
-  const std::string found =
-      fmt::format("with {} GPUs copying, it keeps {:.0f}% of its rate in and {:.0f}% out",
-                  link.gpus, 100 * link.kept_h2d, 100 * link.kept_d2h);
+  const std::string found = fmt::format(
+      "with {} GPUs copying, it keeps {:.0f}% of its H2D rate and {:.0f}% of its D2H rate",
+      link.gpus, 100 * link.kept_h2d, 100 * link.kept_d2h);
   if (!shows_sharing(link)) return {Ok, found};
   return {Note, found,
           "They share a PCIe switch, a root port or the host's memory, or one was listed twice. "
@@ -104,7 +104,7 @@ Outcome check_engines(const machine::Machine& machine) {
   const std::string count = std::to_string(machine.copy_engines);
   if (machine.copy_engines >= 2) return {Ok, count};
   return {Note, count,
-          "Copies in and out cannot overlap. Try hybrid, whose output needs no engine."};
+          "H2D and D2H copies cannot overlap. Try hybrid, whose output needs no engine."};
 }
 
 Outcome check_kernel_overlap(const model::Profile* profile) {

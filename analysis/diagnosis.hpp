@@ -31,7 +31,7 @@ std::vector<Finding> diagnose(const machine::Machine& machine, const model::Prof
 /// Whether a copy lost more to the other GPUs than noise explains.
 bool shows_sharing(const model::SharedLink& link);
 
-/// The sum of an inbound and an outbound copy that run together.
+/// The sum of an H2D and a D2H copy that run together.
 Rate two_way_rate(const model::Profile& profile);
 
 }  // namespace overlap::analysis

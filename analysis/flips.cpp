@@ -18,7 +18,7 @@ constexpr Bytes most_bytes = 8_GB;
 class Search {
  public:
   Search(const Task& task, const Alternatives& alternatives, const std::string& choice)
-      : task_(task), contest_(alternatives), choice_(choice), reach_{task.asked} {}
+      : task_(task), alternatives_(alternatives), choice_(choice), reach_{task.asked} {}
 
   ChoiceRange towards(double end) && {
     const int steps = static_cast<int>(std::ceil(std::abs(std::log(end) / std::log(stride))));
@@ -38,7 +38,7 @@ class Search {
     } catch (const InputError&) {
       return false;
     }
-    const Placement placement = place(task_, instance, contest_);
+    const Placement placement = place(task_, instance, alternatives_);
     if (placement.choice() == choice_) {
       held_ = factor;
       reach_.holds_to = std::move(instance);
@@ -52,7 +52,7 @@ class Search {
   }
 
   const Task& task_;
-  const Alternatives& contest_;
+  const Alternatives& alternatives_;
   const std::string& choice_;
   ChoiceRange reach_;
   double held_ = 1;

@@ -85,11 +85,11 @@ void tally_pairs(const Outcomes& one, const Outcomes& other, Tally& tally) {
 
 class Checker {
  public:
-  explicit Checker(const Alternatives& alternatives) : contest_(alternatives) {}
+  explicit Checker(const Alternatives& alternatives) : alternatives_(alternatives) {}
 
   void try_problem(const formats::ProblemRecord& problem) {
     std::map<std::string, const formats::ProblemRecord*> runs;
-    for (const GpuTarget& gpu_target : contest_.gpus) {
+    for (const GpuTarget& gpu_target : alternatives_.gpus) {
       const auto run = std::ranges::find_if(
           gpu_target.history,
           [&](const formats::ProblemRecord& each) { return same_problem(each, problem); });
@@ -102,11 +102,11 @@ class Checker {
       return;
     }
 
-    const Placement placement = place(task, task.asked, contest_);
+    const Placement placement = place(task, task.asked, alternatives_);
     std::vector<Outcomes> targets;
     for (const TargetTime& ranked_target : placement.ranked) {
-      targets.push_back(
-          outcomes_of(ranked_target, *runs.at(ranked_target.target), contest_.question.submission));
+      targets.push_back(outcomes_of(ranked_target, *runs.at(ranked_target.target),
+                                    alternatives_.question.submission));
       if (targets.back().empty()) return;
     }
     judge(problem, targets,
@@ -126,7 +126,7 @@ class Checker {
 
  private:
   [[nodiscard]] bool every_site_ran(const Task& task) const {
-    return std::ranges::all_of(contest_.gpus, [&](const GpuTarget& gpu_target) {
+    return std::ranges::all_of(alternatives_.gpus, [&](const GpuTarget& gpu_target) {
       return std::ranges::any_of(gpu_target.history, [&](const formats::ProblemRecord& each) {
         return task.work_of(each).has_value();
       });
@@ -152,7 +152,7 @@ class Checker {
                              pick.measured / winner.measured - 1, thin});
   }
 
-  const Alternatives& contest_;
+  const Alternatives& alternatives_;
   LeftOutCheck check_;
   std::vector<double> errors_;
 };

@@ -43,7 +43,7 @@ struct LeftOutCheck {
   std::vector<std::string> skipped;  // shared, but some target has no other size of it
 };
 
-/// Tries every problem that all the sites measured. Their histories must hold the cases.
+/// Tries every problem that all the GPUs measured. Their histories must hold the cases.
 /// Throws `InputError` if there is none, or if a target is one whose times were never measured.
 LeftOutCheck check_left_out(const Alternatives& alternatives);
 

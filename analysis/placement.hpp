@@ -29,7 +29,7 @@ struct Alternatives {
   std::vector<GpuTarget> gpus;
   /// At the size asked. At other sizes it follows the kernel's work.
   std::optional<Seconds> cpu_time;
-  /// Each site's own network replaces the question's.
+  /// Each GPU's own network replaces the question's.
   model::Question question{.chunk_counts = {1, 2, 4, 8, 16, 32, 64, 128}};
 };
 
@@ -47,7 +47,7 @@ struct TargetTime {
 
 struct Placement {
   std::vector<TargetTime> ranked;  // fastest first, and never empty
-  /// The sites that never ran the task, when it has no time to fall back on.
+  /// The GPUs that never ran the task, when it has no time to fall back on.
   std::vector<std::string> unranked;
 
   [[nodiscard]] const std::string& choice() const { return ranked.front().target; }
@@ -58,7 +58,7 @@ struct Placement {
 };
 
 /// Ranks the targets for one of a task's sizes. Throws `InputError` if two share a name, or if
-/// there is no kernel time for any site.
+/// there is no kernel time for any GPU.
 Placement place(const Task& task, const Instance& instance, const Alternatives& alternatives);
 
 }  // namespace overlap::analysis

@@ -20,7 +20,7 @@ std::vector<std::string> range_warnings(const model::Profile& profile, Volume vo
     if (!bytes || !largest || (bytes <= largest && bytes / chunks >= smallest)) continue;
     warnings.push_back(fmt::format(
         "{} transfers of {} are outside the calibrated range, {} to {}; the nearest rate is used",
-        path == model::Path::H2D ? "inbound" : "outbound",
+        path == model::Path::H2D ? "H2D" : "D2H",
         formats::format_bytes(bytes > largest ? bytes : bytes / chunks),
         formats::format_bytes(smallest), formats::format_bytes(largest)));
   }

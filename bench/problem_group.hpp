@@ -9,7 +9,7 @@
 namespace overlap::harness {
 
 /// Problems that are in memory together and take their samples in turns. A shared host's bus and
-/// clock wander within seconds, and this way each problem's median spans all of their moods.
+/// clock wander within seconds, and this way each problem's median spans all of that drift.
 class ProblemGroup {
  public:
   /// It leaves most of the host's and the current device's memory to others.

@@ -5,7 +5,7 @@
 
 namespace overlap::calibrate {
 
-/// The bench needs no profile, so it takes its own brief look at the bus: for the pace of hybrid
+/// A few of calibration's probes, for a bench, which needs no profile: for the pace of hybrid
 /// plans, and for `compare` to see drift by. No prediction uses either.
 class BusCheck {
  public:

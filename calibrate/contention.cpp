@@ -23,7 +23,7 @@ void ConcurrentPair::run(std::size_t index, std::array<Bytes, 2> sizes) const {
   if (timed.transfer.pace > Rate{}) {
     timed.transfer.paced_kernel(probe_stream, size, timed.transfer.pace);
   } else if (timed.transfer.in_place) {
-    // It keeps ahead of the faster copy out, as in a plan. Behind it, every line would be cached.
+    // It keeps ahead of the faster D2H copy, as in a plan. Behind it, every line would be cached.
     const std::size_t lead = std::max(sizes[1], size).count() - size.count();
     const std::byte* const source = timed_[1].probe_stream->pinned() + lead;
     OVERLAP_CUDA(cudaMemcpyAsync(probe_stream.device(), source, size.count(),
@@ -67,7 +67,7 @@ void ConcurrentPair::sample_as(std::array<Rate, 2> expected) {
   std::array<Bytes, 2> sizes;
   for (std::size_t i = 0; i < 2; ++i) sizes[i] = size_lasting(length, expected[i]);
 
-  // A short race is for bytes that the host's cache can hold, so a first run puts them there.
+  // A short pair is for bytes that the host's cache can hold, so a first run puts them there.
   if (length_ < usual_length) run_both(sizes);
   run_both(sizes);
 
@@ -128,7 +128,7 @@ DuplexSizes::DuplexSizes(const ProbeStreams& streams, const model::Profile& roug
 void DuplexSizes::sample() {
   for (auto& [length, apart, in_place] : points_) {
     apart.sample();
-    // Its lead must last with no help from the cache, or the copy out would pass it and give some.
+    // Its lead must last with no help from the cache, or the D2H copy would pass it and give some.
     in_place.sample_as({apart.rate(0), apart.rate(1)});
   }
 }

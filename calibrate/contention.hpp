@@ -8,7 +8,7 @@
 
 namespace overlap::calibrate {
 
-/// Enqueues a kernel that stores so many bytes to a side's mapped memory, at a pace.
+/// Enqueues a kernel that stores so many bytes to a stream's mapped memory, at a pace.
 using PacedKernel = std::function<void(const ProbeStream&, Bytes, Rate)>;
 
 /// Two transfers at once, and the rate that each keeps while the other runs.
@@ -19,7 +19,7 @@ class ConcurrentPair {
     Rate alone;
     Rate pace;              // for mapped stores
     Seconds latency{};      // of its span, in which it moves nothing
-    bool in_place = false;  // it is a copy in, of the memory that the other writes
+    bool in_place = false;  // it is an H2D copy, of the memory that the other writes
     PacedKernel paced_kernel = &ProbeStream::enqueue_paced_stores;
   };
 
@@ -80,7 +80,7 @@ class DuplexSizes final : public Probe {
   std::vector<Point> points_;
 };
 
-/// An inbound copy beside mapped stores at a range of paces.
+/// An H2D copy beside mapped stores at a range of paces.
 class PacedStores final : public Probe {
  public:
   PacedStores(const ProbeStreams& streams, Rate copy_alone, Rate stores_alone,

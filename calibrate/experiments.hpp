@@ -15,7 +15,7 @@ class Experiments : public Probe {
 
  protected:
   struct Experiment {
-    model::Path path;  // whose side runs it, and whose latency is taken off
+    model::Path path;  // whose stream runs it, and whose latency is taken off
     std::function<void()> enqueue;
     std::function<void(model::Profile&, Seconds)> record;
     std::function<void()> prepare = [] {};  // before each sample, untimed

@@ -177,7 +177,7 @@ model::Profile fit_host(model::Profile profile, std::span<const TimedPipeline> t
   return fit(profile, parameters, trials, host_ratio);
 }
 
-/// With the host as fast as it was in each trial, so that its moods do not pass for the device's
+/// With the host as fast as it was in each trial, so that its drift does not pass for the device's
 /// costs.
 model::Profile fit_device(const model::Profile& profile, std::vector<TimedPipeline> trials) {
   for (TimedPipeline& trial : trials) {
@@ -249,7 +249,7 @@ model::Margins fit_margins(const model::Profile& profile, std::span<const TimedP
     if (trial.outline.submission != plan::Submission::Streams) continue;
     errors.push_back(-std::log(total_ratio(profile, trial)));
   }
-  // The trials were timed along with the bus. A later run also meets the bus in another mood.
+  // The trials were timed along with the bus. A later run also meets its drift.
   std::vector<double> wander;
   for (const model::Path path :
        {model::Path::H2D, model::Path::D2H, model::Path::MappedRead, model::Path::MappedWrite}) {

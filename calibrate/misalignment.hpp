@@ -11,7 +11,7 @@ namespace overlap::calibrate {
 /// Mapped loads and stores in runs that straddle cache lines.
 class Misalignment final : public Experiments {
  public:
-  /// The rig needs 128 MiB a side.
+  /// Each stream needs 128 MiB.
   explicit Misalignment(const ProbeStreams& streams);
 
  private:
@@ -21,10 +21,10 @@ class Misalignment final : public Experiments {
   Seconds aligned_time_{};
 };
 
-/// How much sooner misaligned stores starve a copy in than their own rate would suggest.
+/// How much sooner misaligned stores starve an H2D copy than their own rate would suggest.
 class MisalignedPressure final : public Probe {
  public:
-  /// `rough` holds the rates alone of a copy in and of misaligned stores.
+  /// `rough` holds the rates alone of an H2D copy and of misaligned stores.
   MisalignedPressure(const ProbeStreams& streams, const model::Profile& rough);
   void sample() override;
   void report(model::Profile& profile) const override;

@@ -26,7 +26,7 @@ struct Shape {
 /// From 500 kB, where the host sets the pace, to 50 MB, where the bus does. The counts of arrays
 /// vary so that the cost of a copy can be told from that of a launch.
 std::vector<Shape> pipeline_shapes() {
-  return {// Bound by one lane of the device, whose gaps they show.
+  return {// Bound by one engine, so they show the gaps between its operations.
           {120, {1024}, {32}, 6000},
           {400, {512}, {32}, 5000},
           {6000, {256, 256}, {32}},
@@ -221,7 +221,7 @@ void Pipelines::sample() {
 }
 
 std::vector<TimedPipeline> Pipelines::trials() const {
-  // They all launch one kernel, and one plan's glance at its cost can be far off.
+  // They all launch one kernel, and one plan's samples of its call can be far off.
   std::vector<Seconds> samples;
   for (const auto& synthetic : problems_)
     std::ranges::copy(synthetic->extra_enqueue, std::back_inserter(samples));

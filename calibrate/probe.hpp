@@ -24,7 +24,7 @@ class ProbeStream {
   /// Enqueues one transfer. A pageable one returns when it is all but done.
   void enqueue(model::Path path, Bytes size, Bytes offset = {}) const;
   void enqueue_paced_stores(Bytes size, Rate pace) const;
-  /// The host's time for whatever `enqueue` puts on this side's stream.
+  /// The host's time for whatever `enqueue` puts on this stream.
   Seconds time(const std::function<void()>& enqueue) const { return sample(enqueue).total; }
   runtime::RunTime sample(const std::function<void()>& enqueue) const;
 
@@ -50,7 +50,7 @@ class ProbeStream {
   Throttle throttle_ = Throttle::of_current_device();
 };
 
-/// Two sides, so that any two paths can run at once.
+/// Two streams, so that any two paths can run at once.
 struct ProbeStreams {
   ProbeStream first;
   ProbeStream second;
@@ -65,7 +65,7 @@ struct ProbeStreams {
 };
 
 /// One family of measurements. Calibration samples all families in turn, round after round, so
-/// that each sees the same moods of the bus.
+/// that each sees the same drift of the bus.
 class Probe {
  public:
   virtual ~Probe() = default;

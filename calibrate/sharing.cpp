@@ -14,7 +14,7 @@ namespace {
 constexpr int rounds = 7;
 constexpr int timed_blocks = 12;
 
-/// What the lanes that run at once know of each other.
+/// What the threads that run at once know of each other.
 struct Rendezvous {
   std::atomic<std::size_t> absent;
   std::atomic<std::size_t> unfinished;
@@ -23,8 +23,8 @@ struct Rendezvous {
   explicit Rendezvous(std::size_t threads) : absent(threads), unfinished(threads) {}
 };
 
-/// Every lane is copying from before any starts its clock until all have stopped theirs. Otherwise
-/// the slowest would end with the link to itself.
+/// Every thread is copying from before any starts its clock until all have stopped theirs.
+/// Otherwise the slowest would end with the link to itself.
 Rate time_copies(Copier& copier, plan::BusDirection direction, Rendezvous& rendezvous) {
   try {
     --rendezvous.absent;

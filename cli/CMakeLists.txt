@@ -18,6 +18,7 @@ if(NOT OVERLAP_PROGRAM)
   return()
 endif()
 find_package(CLI11 REQUIRED)
+overlap_optimize_less(overlap_cli -O1)  # it only parses and prints
 # An object of its own, so that tests can link pretend GPUs in its place.
 set_source_files_properties(${gpu} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

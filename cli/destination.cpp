@@ -96,7 +96,7 @@ fs::path Destination::apart_from_other_ranks(const fs::path& name, const machine
     return name;
   const bool by_gpu = pattern().has(formats::Placeholder::Gpu);
   const std::size_t visible = machine.gpu.empty() ? 0 : count_gpus();
-  const bool surplus = by_gpu && rank_.crowded(visible) && rank_.index_on_node >= visible;
+  const bool surplus = by_gpu && rank_.oversubscribed(visible) && rank_.index_on_node >= visible;
   const formats::NameLock::Result claim =
       surplus ? formats::NameLock::Result::Taken : locks_.emplace_back(name).result();
 

@@ -69,7 +69,7 @@ std::vector<int> DeviceChoice::resolve(Console& console) const {
         rank.count_on_node));
   }
   if (all_ && visible == 1) console.note("CUDA sees one GPU, so there is none to share its link");
-  if (rank.crowded(visible)) {
+  if (rank.oversubscribed(visible)) {
     console.warn(fmt::format(
         "this node has {} ranks, and rank {} sees {} GPU{}. Ranks that share a GPU disturb each "
         "other's figures; start one rank a GPU",

@@ -28,7 +28,7 @@ struct CalibratedBench {
   harness::BenchOutcome bench;
 };
 
-/// Spreads a calibration's rounds over a bench, so that both meet the same moods of the bus.
+/// Spreads a calibration's rounds over a bench, so that both meet the same drift of the bus.
 CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,
                                         std::span<const harness::BenchItem> items,
                                         const harness::BenchOptions& options, Console& console);

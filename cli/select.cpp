@@ -19,12 +19,13 @@ class Select final : public Command {
                  [this](const std::string& text) { targets_.push_back(text); });
     options.quantity(
         "--cpu", "TIME", "The host CPU's time for the work, as a further target",
-        [this](const std::string& text) { contest_.cpu_time = formats::parse_time(text); });
-    declare_strategies(options, contest_.question.strategies, contest_.question.chunk_counts);
+        [this](const std::string& text) { alternatives_.cpu_time = formats::parse_time(text); });
+    declare_strategies(options, alternatives_.question.strategies,
+                       alternatives_.question.chunk_counts);
     options.flag("--graph", "The plan is replayed as a CUDA graph",
-                 [this] { contest_.question.submission = plan::Submission::Graph; });
+                 [this] { alternatives_.question.submission = plan::Submission::Graph; });
     options.flag("--unpaced", "Hybrid's kernel stores as fast as it can",
-                 [this] { contest_.question.paced = false; });
+                 [this] { alternatives_.question.paced = false; });
     options.flag("--check", "Test the picks on the targets' own runs, leaving out each in turn",
                  [this] { check_ = true; });
     declare_format(options, format_);
@@ -36,10 +37,10 @@ class Select final : public Command {
       throw InputError("--check takes its work from the targets' histories, and no other");
     }
     for (const std::string& target : targets_) {
-      contest_.gpus.push_back(load_target(
+      alternatives_.gpus.push_back(load_target(
           target, check_ ? formats::BenchDetail::Cases : formats::BenchDetail::Problems));
     }
-    const View view = check_ ? left_out_view(analysis::check_left_out(contest_)) : choose();
+    const View view = check_ ? left_out_view(analysis::check_left_out(alternatives_)) : choose();
     print(console.out(), view, format_);
     for (const Json& warning : view.data.at("warnings")) console.warn(warning.get<std::string>());
     return 0;
@@ -47,29 +48,29 @@ class Select final : public Command {
 
  private:
   [[nodiscard]] View choose() const {
-    auto [task, assumptions] = task_.load(contest_.gpus);
-    for (const analysis::GpuTarget& gpu_target : contest_.gpus) {
+    auto [task, assumptions] = task_.load(alternatives_.gpus);
+    for (const analysis::GpuTarget& gpu_target : alternatives_.gpus) {
       if (!gpu_target.network) continue;
       assumptions.push_back(
           fmt::format("{}: the link is modelled, not measured, at {} each way and {} one way",
                       gpu_target.name, formats::format_rate(gpu_target.network->rate),
                       formats::format_time(gpu_target.network->latency)));
     }
-    if (contest_.cpu_time) {
+    if (alternatives_.cpu_time) {
       assumptions.emplace_back("at other sizes, the CPU's time follows the kernel's work");
     }
     assumptions.emplace_back("the buffers fit in each GPU's memory");
 
-    const analysis::Placement placement = analysis::place(task, task.asked, contest_);
+    const analysis::Placement placement = analysis::place(task, task.asked, alternatives_);
     std::optional<analysis::Flips> flips;
     if (placement.ranked.size() > 1)
-      flips = analysis::find_flips(task, contest_, placement.choice());
+      flips = analysis::find_flips(task, alternatives_, placement.choice());
     return placement_view(task, placement, flips, assumptions);
   }
 
   TaskOptions task_;
   std::vector<std::string> targets_;
-  analysis::Alternatives contest_;
+  analysis::Alternatives alternatives_;
   bool check_ = false;
   Format format_ = Format::Table;
 };

@@ -32,7 +32,7 @@ View steps_view(const formats::CaseRecord& measured, const std::vector<plan::Int
     const model::Step& step = measured.outline.steps[i];
     const bool traced = !measured.trace.empty();
     table.add({std::to_string(i), std::to_string(step.stream),
-               std::string{model::step_names[step.kind]},
+               std::string{model::step_words[step.kind]},
                formats::format_bytes(model::bus_bytes(step)),
                formats::format_time(predicted[i].start), formats::format_time(predicted[i].end),
                traced ? formats::format_time(measured.trace[i].start) : "",

@@ -30,6 +30,12 @@ function(overlap_set_options target)
     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=${joined}>")
 endfunction()
 
+# For code that takes far longer to optimise than it would ever save.
+function(overlap_optimize_less target level)
+  target_compile_options(${target} PRIVATE
+    $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug>>>:${level}>)
+endfunction()
+
 # overlap_component(<name> [CUDA] [PROGRAM] SOURCES ... [USES ...] [PRIVATE ...])
 # Makes the static library overlap_<name>. USES lists other components, whose folders are all that
 # this folder may include. PRIVATE lists third-party libraries. With CUDA it is built only if there

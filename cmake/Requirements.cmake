@@ -4,6 +4,8 @@ set(OVERLAP_LEAST_GNU 11)
 set(OVERLAP_LEAST_Clang 16)
 set(OVERLAP_LEAST_CUDA 12.1)  # convolution's parameters pass 4 KB, which also needs driver 530
 set(OVERLAP_LEAST_ARCHITECTURE 75)
+# sm_80 code also runs on sm_86 and sm_89, and later GPUs compile the sm_90 PTX.
+set(OVERLAP_DEFAULT_ARCHITECTURES 75-real 80-real 90)
 
 function(overlap_require_compiler id version)
   if(DEFINED OVERLAP_LEAST_${id} AND version VERSION_LESS OVERLAP_LEAST_${id})
@@ -54,8 +56,7 @@ function(overlap_choose_architectures result)
   endforeach()
 
   if(NOT chosen)
-    # sm_80 code also runs on sm_86 and sm_89, and later GPUs compile the sm_90 PTX.
-    set(chosen 75-real 80-real 90)
+    set(chosen ${OVERLAP_DEFAULT_ARCHITECTURES})
   endif()
   list(REMOVE_DUPLICATES chosen)
   set(${result} ${chosen} PARENT_SCOPE)

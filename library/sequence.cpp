@@ -18,7 +18,7 @@ Range extent_of(const std::byte* start, std::size_t size) {
   return {address, address + size};
 }
 
-/// A stretch of host memory that the jobs' arrays cover without a break.
+/// A range of host memory that the jobs' arrays cover without a break.
 struct HostRange {
   std::byte* start;
   Buffer buffer;

@@ -100,7 +100,7 @@ int Rank::device(std::size_t visible) const {
   return visible == 0 ? 0 : static_cast<int>(index_on_node % visible);
 }
 
-bool Rank::crowded(std::size_t visible) const {
+bool Rank::oversubscribed(std::size_t visible) const {
   const bool may_be_its_own = visible == 1 && gpus_masked;
   return count_on_node > visible && !may_be_its_own;
 }

@@ -23,7 +23,7 @@ struct Rank {
   /// Which to take of the GPUs that it sees.
   [[nodiscard]] int device(std::size_t visible) const;
   /// Whether the node has too few GPUs for its ranks, as far as this rank can tell.
-  [[nodiscard]] bool crowded(std::size_t visible) const;
+  [[nodiscard]] bool oversubscribed(std::size_t visible) const;
 };
 
 }  // namespace overlap::machine

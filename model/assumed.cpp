@@ -70,10 +70,9 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   profile.margins = unmeasured_margins;
 
   auto& notes = assumed.assumptions;
-  if (!figures.h2d_duplex)
-    notes.emplace_back("outbound traffic does not slow inbound (--h2d-duplex)");
+  if (!figures.h2d_duplex) notes.emplace_back("D2H traffic does not slow H2D (--h2d-duplex)");
   if (!figures.d2h_duplex) {
-    notes.emplace_back("inbound traffic does not slow outbound (--d2h-duplex)");
+    notes.emplace_back("H2D traffic does not slow D2H (--d2h-duplex)");
   }
   if (!figures.latency) notes.emplace_back("a tiny copy takes 10 us (--latency)");
   if (!figures.device_class) notes.emplace_back("the GPU has two copy engines (--device-class)");
@@ -89,11 +88,11 @@ AssumedProfile adjust_profile(Profile profile, const BusFigures& figures) {
   std::vector<std::string> notes;
   if (figures.h2d) {
     scale_rates(profile, plan::BusDirection::H2D, *figures.h2d / profile.alone(Path::H2D));
-    notes.emplace_back("every pinned inbound rate of the profile scales with --h2d");
+    notes.emplace_back("every pinned H2D rate of the profile scales with --h2d");
   }
   if (figures.d2h) {
     scale_rates(profile, plan::BusDirection::D2H, *figures.d2h / profile.alone(Path::D2H));
-    notes.emplace_back("every pinned outbound rate of the profile scales with --d2h");
+    notes.emplace_back("every pinned D2H rate of the profile scales with --d2h");
   }
   if (figures.h2d_duplex) {
     profile.paths[Path::H2D].beside[Path::D2H] =

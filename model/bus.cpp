@@ -77,7 +77,7 @@ Seconds Bus::mixed_time(Seconds loads, Seconds stores) const {
   return sum > Seconds{} ? std::max({loads, stores, sum * mix_cost_.at(loads / sum)}) : sum;
 }
 
-/// The least share of its rate that stores leave to a copy in. It has only so many requests under
+/// The least share of its rate that stores leave to an H2D copy. It has only so many requests under
 /// way, and each waits behind their queue, which on average is half of the backlog.
 double Bus::copy_behind(Seconds backlog) const {
   constexpr double nearly_full = 0.9;  // the most stores that build no queue
@@ -87,7 +87,7 @@ double Bus::copy_behind(Seconds backlog) const {
   return std::min(by_queue, copy_beside_stores_.at(nearly_full));
 }
 
-/// Stores cannot press harder than the loads that feed them allow. A copy in slows those, unless
+/// Stores cannot press harder than the loads that feed them allow. An H2D copy slows those, unless
 /// a known backlog of stores starves it.
 double Bus::offered_stores(const Demand& demand) const {
   double most_loads = demand.h2d ? profile_.kept(Path::MappedRead, *demand.h2d) : 1;

@@ -15,7 +15,7 @@ struct Demand {
   double loads = 0;
   double stores = 0;
   Seconds backlog = never;  // the most of those stores that can be waiting for the link
-  double misalignment = 0;  // what it adds to `stores`, as a copy in feels them
+  double misalignment = 0;  // what it adds to `stores`, in their effect on an H2D copy
 };
 
 /// How many other GPUs are moving data each way. One that does so at half its rate counts half.
@@ -57,7 +57,7 @@ class Bus {
   const Profile& profile_;
   Kept duplex_;
   Duplex misaligned_;
-  double read_back_;  // the gain of loads and pinned copies in
+  double read_back_;  // the gain of loads and pinned H2D copies
   PerPath<Rate> alone_;
   PerPath<Curve> by_size_;
   Curve pitched_h2d_;  // the share of the rate that is left, by the logarithm of the row's size

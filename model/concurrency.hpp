@@ -28,7 +28,7 @@ struct TimedLaunch {
   double work = 1;  // in any unit
 };
 
-/// The share of the GPU that each launch fills, given the time that they took side by side on their
+/// The share of the GPU that each launch fills, given the time that they took concurrently on their
 /// streams. A unit of work is taken to need the same of the GPU in each.
 std::vector<double> infer_shares(std::span<const TimedLaunch> launches, Seconds together);
 

@@ -7,7 +7,7 @@
 namespace overlap::model {
 
 /// The least time that any strategy could take: the longest of the kernel alone, the input at the
-/// best inbound rate, the output at the best outbound rate, and both at the best that calibration
+/// best H2D rate, the output at the best D2H rate, and both at the best that calibration
 /// saw for that mix.
 Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes in_place = {});
 

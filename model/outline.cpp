@@ -49,7 +49,7 @@ void mark_idle_time(const Group& group, std::vector<Step>& steps) {
   }
 }
 
-/// Returns whether it did, which is if all are thin and they gained by running side by side.
+/// Returns whether it did, which is if all are thin and they gained by running concurrently.
 bool mark_thin_launches(const Group& group, Seconds together, std::vector<Step>& steps) {
   if (!std::ranges::all_of(group.grids, &Footprint::Grid::thin)) return false;
   Seconds in_turn{};
@@ -62,7 +62,7 @@ bool mark_thin_launches(const Group& group, Seconds together, std::vector<Step>&
     blocks += group.grids[i].blocks;
   }
   if (together >= in_turn) return false;
-  // Blocks that mostly wait can share a multiprocessor, and then a layer of them takes less.
+  // Blocks that mostly wait can share a multiprocessor, and then each holds it for less.
   const std::size_t multiprocessors = group.grids.front().multiprocessors;
   block_time = std::min(block_time, together / ceil_div(blocks, multiprocessors));
   for (std::size_t i = 0; i < group.ids.size(); ++i) {
@@ -72,7 +72,7 @@ bool mark_thin_launches(const Group& group, Seconds together, std::vector<Step>&
   return true;
 }
 
-/// Sets what each launch fills of the GPU, from the time that they took side by side.
+/// Sets what each launch fills of the GPU, from the time that they took concurrently.
 void mark_shares(Group group, Seconds together, std::vector<Step>& steps) {
   const auto& launches = group.launches;
   const bool one_stream = std::ranges::adjacent_find(launches, std::not_equal_to{},

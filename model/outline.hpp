@@ -45,11 +45,11 @@ struct Step : plan::Ordering {
   double blocks_per_sm = 0;
   double queued_lines = 0;
 
-  double idle = 0;  // the share of `alone` that a paced launch spends waiting for its turns
+  double idle = 0;  // the share of `alone` that a paced launch spends waiting on its throttle
   std::size_t load_batches = 1;
   double narrow_batches = 0;
 
-  // A thin launch among others.
+  // For a launch with at most one block per SM, which runs beside others.
   Footprint::Grid grid;
   Seconds block_time{};  // for which a block keeps its multiprocessor busy
 };

@@ -5,8 +5,8 @@
 namespace overlap::model {
 namespace {
 
-/// The fewest blocks on a multiprocessor that make a crowd.
-constexpr double least_crowd = 4;
+/// The fewest blocks per SM that count as high occupancy.
+constexpr double least_high_occupancy = 4;
 
 /// Takes up to `wanted` out of `left`.
 Seconds take(Seconds& left, Seconds wanted) {
@@ -24,16 +24,20 @@ Phases copy_phases(const Step& step, const Profile& profile, const Overheads& co
   return {Phase{.delay = setup, .queues = true}, Phase{.copy = bus.copy_time(step)}};
 }
 
-/// Loads and compute that nearly balance form a convoy: for a while, all blocks want the same. The
-/// one in which a launch starts breaks up, so it costs only one round's share of this.
-Seconds first_convoy(Seconds on_bus, Seconds compute) {
+/// A launch starts with its warps in lockstep: all load while the SMs idle, and then all compute
+/// while the bus idles. If one of the two takes far longer, warps queue for it and spread out at
+/// once. This is the overlap lost otherwise: all of it with 1 ms of each, and none with 1 and 1.5.
+/// Only the first wave pays it.
+Seconds initial_lockstep_cost(Seconds on_bus, Seconds compute) {
   const auto [less, more] = std::minmax(on_bus, compute);
   return std::max(Seconds{}, less - 2 * (more - less));
 }
 
-/// Convoys last where blocks cannot fall out of step, or where narrow batches gather them again.
-/// They leave the bus idle, which costs nothing if compute or the stores take longer anyway.
-Seconds lasting_convoys(const Step& step, const Phase& body, double lockstep_loss, const Bus& bus) {
+/// Later waves stay in lockstep at low occupancy. At high occupancy they do only if blocks end with
+/// loads by a few warps, for which the others wait at a barrier: see `Footprint::narrow_batches`.
+/// That leaves the bus idle, which costs nothing if compute or the stores take longer anyway.
+Seconds lasting_lockstep_cost(const Step& step, const Phase& body, double lockstep_loss,
+                              const Bus& bus) {
   const auto [less, more] = std::minmax(body.loads, body.compute);
   if (less <= Seconds{}) return {};
   const double lasting =
@@ -43,55 +47,56 @@ Seconds lasting_convoys(const Step& step, const Phase& body, double lockstep_los
   return std::max(Seconds{}, body.loads + idle - anyway);
 }
 
-/// Loads, compute and stores overlap, but for a head and a tail of at most one round each.
+/// Loads, compute and stores overlap, but for a head and a tail of at most one wave each.
 Phases launch_phases(const Step& step, const Profile& profile, const Overheads& costs,
                      const Bus& bus, Seconds stall) {
-  // Blocks in step can share the fetch of a line. Narrow batches spread them out.
+  // Blocks in lockstep can share the fetch of a line. Partly idle warps put them out of step.
   const Seconds queued = profile.line_queue * step.queued_lines * (1 + step.narrow_batches);
   const Seconds loads = bus.mapped_time(step.loads, Path::MappedRead) + queued;
   const Seconds compute = step.alone;
   const Seconds stores = bus.mapped_time(step.stores, Path::MappedWrite);
   Phase body{.compute = compute, .loads = loads, .stores = stores};
 
-  const double round = step.waves > 0 ? 1 / std::max(1.0, step.waves) : 0;
-  // A multiprocessor favours its oldest block, so compute ends a layer of blocks at a time.
-  const double layer = step.blocks_per_sm > 0 ? std::min(round, 1 / step.blocks_per_sm)
-                                              : round / (step.high_occupancy ? least_crowd : 1);
-  // A round's blocks share the bus, so none has its loads until most of them have arrived.
+  const double wave = step.waves > 0 ? 1 / std::max(1.0, step.waves) : 0;
+  // An SM favours its oldest block, so its blocks finish one by one. This is one block's share.
+  const double block = step.blocks_per_sm > 0
+                           ? std::min(wave, 1 / step.blocks_per_sm)
+                           : wave / (step.high_occupancy ? least_high_occupancy : 1);
+  // A wave's blocks share the bus, so none has its loads until most of them have arrived.
   const double lockstep =
       step.high_occupancy ? profile.high_occupancy_lockstep : profile.low_occupancy_lockstep;
-  const Seconds stagger = (1 - lockstep) * round * loads;
+  const Seconds stagger = (1 - lockstep) * wave * loads;
 
-  Phase first_loads{.loads = take(body.loads, lockstep * round * loads)};
-  Phase first_layer;
-  if (step.stores) first_layer.compute = take(body.compute, lockstep * layer * compute);
-  first_layer.loads = take(body.loads, std::min(stagger, first_layer.compute));
+  Phase first_loads{.loads = take(body.loads, lockstep * wave * loads)};
+  Phase first_block;
+  if (step.stores) first_block.compute = take(body.compute, lockstep * block * compute);
+  first_block.loads = take(body.loads, std::min(stagger, first_block.compute));
 
-  // On average, half of the last layer's stores are still to go when the last block has computed.
-  Phase last_stores{.stores = take(body.stores, layer * stores / 2)};
-  Phase last_round;
+  // On average, half of the last blocks' stores are still to go when the last block has computed.
+  Phase last_stores{.stores = take(body.stores, block * stores / 2)};
+  Phase last_wave;
   if (step.loads) {
-    last_round.compute = take(body.compute, std::max(round * compute - stagger, layer * compute));
-    last_round.stores = take(body.stores, round * stores - stagger - last_stores.stores);
+    last_wave.compute = take(body.compute, std::max(wave * compute - stagger, block * compute));
+    last_wave.stores = take(body.stores, wave * stores - stagger - last_stores.stores);
   }
 
   // Stores that keep the bus busy for longer tip the balance away from compute.
-  const Seconds first =
-      std::min(first_convoy(loads, compute), first_convoy(bus.mixed_time(loads, stores), compute));
-  const Seconds convoys =
-      lockstep * round * first + lasting_convoys(step, body, profile.lockstep_loss, bus);
-  const Seconds stalled = std::min({convoys, body.loads, body.compute});
+  const Seconds first = std::min(initial_lockstep_cost(loads, compute),
+                                 initial_lockstep_cost(bus.mixed_time(loads, stores), compute));
+  const Seconds in_lockstep =
+      lockstep * wave * first + lasting_lockstep_cost(step, body, profile.lockstep_loss, bus);
+  const Seconds stalled = std::min({in_lockstep, body.loads, body.compute});
   first_loads.loads += take(body.loads, stalled);
-  last_round.compute += take(body.compute, stalled);
+  last_wave.compute += take(body.compute, stalled);
 
   // Other launches can use a delay, but not this: it takes its time from them too.
   body.compute += stall;
   if (step.loads) body.loads += stall;
   if (step.stores) body.stores += stall;
 
-  // The next round's loads wait behind this round's stores, so no more than those can pile up.
-  if (step.loads && round > 0) {
-    body.backlog = last_round.backlog = last_stores.backlog = round * stores;
+  // The next wave's loads wait behind this wave's stores, so no more than those can pile up.
+  if (step.loads && wave > 0) {
+    body.backlog = last_wave.backlog = last_stores.backlog = wave * stores;
   }
 
   // From the first batch on, the bus has loads to carry, and they hide the waits for later ones.
@@ -99,9 +104,9 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
   const Seconds trips = step.loads ? costs.first_load * step.round_trips : Seconds{};
   return {Phase{.delay = costs.setup_launch + trips},
           first_loads,
-          first_layer,
+          first_block,
           body,
-          last_round,
+          last_wave,
           last_stores,
           Phase{.delay = step.stores ? costs.last_store : Seconds{}}};
 }

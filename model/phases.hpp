@@ -6,7 +6,7 @@
 
 namespace overlap::model {
 
-/// A stretch of a step: a delay, a copy's data, or parts of a launch that advance together. Each is
+/// A part of a step: a delay, a copy's data, or parts of a launch that advance together. Each is
 /// given as its time alone.
 struct Phase {
   Seconds delay{};

@@ -25,8 +25,8 @@ double gain_at(const std::vector<SizedGain>& points, Bytes volume) {
   return gains.at(log_of(volume));
 }
 
-/// The cache cannot help a copy in more at a larger size. A point that says so is of a copy that
-/// trailed the copy out, as older calibrations let it.
+/// The cache cannot help an H2D copy more at a larger size. A point that says so is of a copy that
+/// trailed the D2H copy, as older calibrations let it.
 std::vector<SizedPoint> never_rising(std::vector<SizedPoint> points) {
   std::ranges::sort(points, {}, &SizedPoint::size);
   for (std::size_t i = 1; i < points.size(); ++i)

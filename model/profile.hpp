@@ -28,7 +28,13 @@ inline constexpr Names<Path, 8> path_names{
     {"copy_in", "copy_out", "mapped_read", "mapped_write", "pageable_in", "pageable_out",
      "staged_in", "staged_out"}};
 
-/// Inbound and outbound paths alternate.
+/// As tables show them. Files keep the released names above.
+inline constexpr Names<Path, 8> path_words{
+    "path",
+    {"H2D", "D2H", "mapped read", "mapped write", "pageable H2D", "pageable D2H", "staged H2D",
+     "staged D2H"}};
+
+/// H2D and D2H paths alternate.
 constexpr plan::BusDirection direction_of(Path path) {
   return static_cast<int>(path) % 2 == 0 ? plan::BusDirection::H2D : plan::BusDirection::D2H;
 }
@@ -84,7 +90,7 @@ struct Duplex {
   Rate d2h;
 };
 
-/// An inbound copy beside a kernel that tries to store to mapped memory at the offered rate.
+/// An H2D copy beside a kernel that tries to store to mapped memory at the offered rate.
 struct PacedPoint {
   Rate offered;
   Duplex achieved;

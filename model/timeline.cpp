@@ -23,7 +23,7 @@ struct Stream {
   double left = 1;       // of the phase
   double speed = 0;      // in phases a second
   Seconds blocks_end{};  // the soonest, by where they landed
-  double pressure = 1;   // of its stores on a copy in
+  double pressure = 1;   // of its stores on an H2D copy
 
   [[nodiscard]] bool done() const { return head == queue.size(); }
   [[nodiscard]] plan::OperationId id() const { return queue[head]; }
@@ -47,7 +47,7 @@ struct Gpu {
   // At this moment.
   Demand demand;
   Capacity sms;
-  Capacity throttle;  // to store in, which paced launches share
+  Capacity throttle;  // which paced launches share
 
   /// Gives a launch what is left of its share, and returns its speed.
   double admit(const Step& launch) {
@@ -97,8 +97,8 @@ class Simulation {
   }
 
  private:
-  /// A tiny or embedded copy in goes to the compute engine, and nothing after it need wait for that
-  /// to drain.
+  /// A tiny or embedded H2D copy goes to the compute engine, and nothing after it need wait for
+  /// that to drain.
   [[nodiscard]] bool switches_engine(plan::OperationId from, plan::OperationId to) const {
     const auto is_tiny = [&](const Step& step) {
       return step.kind == StepKind::H2D && step.bytes <= gpus_[step.gpu].profile.inline_copy_limit;
@@ -153,7 +153,7 @@ class Simulation {
         next = std::min(next, ready);
       }
     }
-    // A lone engine takes inbound copies first, as code written for such a device enqueues them.
+    // A lone engine takes H2D copies first, as code written for such a device enqueues them.
     std::ranges::sort(ready_, {}, [&](const Stream* stream) {
       return std::pair{steps_[stream->id()].kind, stream->id()};
     });
@@ -196,7 +196,7 @@ class Simulation {
     d2h_busy_ = std::min(1.0, d2h_busy_);
   }
 
-  /// Sets the speed that a lane would have with the bus to itself, and adds that to the demand.
+  /// Sets the speed that a stream would have with the bus to itself, and adds that to the demand.
   void add_demand(Stream& stream) {
     const Step& step = steps_[stream.id()];
     const Phase& phase = stream.now();
@@ -224,7 +224,7 @@ class Simulation {
     if (stores > 0) gpu.demand.backlog += phase.backlog;
   }
 
-  /// Slows a GPU's lanes to what its bus grants. The launches' part goes to the oldest first.
+  /// Slows a GPU's streams to what its bus grants. The launches' part goes to the oldest first.
   void apply_grant(std::size_t gpu, const Grant& grant) {
     const Demand& demand = gpus_[gpu].demand;
     Capacity mapped{grant.kernels * (demand.loads + demand.stores)};

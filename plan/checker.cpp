@@ -200,7 +200,7 @@ class Proof {
     for (Replica& other : sides_[place.side]) {
       if (&other != &own && !intersect(other.extent, extent).empty()) other = {};
     }
-    // The marks outlive a tenant, since each of the newcomer's streams must wait in its own right.
+    // These outlive a buffer's stay, since every stream of the next buffer must wait for them.
     for (auto& [stream, uses] : arena_users_[place.side]) {
       uses.visit({{0, 1}, extent}, [&](Region, const std::optional<ArenaUse>& use) {
         if (use && (use->id != place.id || use->shift != place.shift)) {

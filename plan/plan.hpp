@@ -83,7 +83,7 @@ struct Dependencies {
 struct KernelTimes {
   std::vector<Seconds> each;  // one after another, in plan order
   Seconds extra_enqueue{};    // the host's time for a launch, beyond that for an empty one
-  Seconds together{};         // all of them, side by side on their streams
+  Seconds together{};         // all of them, concurrently on their streams
 };
 
 using PlanTimes = std::vector<KernelTimes>;  // by group

@@ -6,6 +6,8 @@ if(NOT OVERLAP_PROGRAM)
   return()
 endif()
 
+overlap_optimize_less(overlap_plots -O1)
+
 # The page is put together here, once. The program only fills in one run's text and data.
 include(${PROJECT_SOURCE_DIR}/cmake/Vega.cmake)
 overlap_vega_scripts()

@@ -46,7 +46,7 @@ formats::Json step_rows(const model::Profile& profile, const formats::CaseRecord
   const auto add = [&](const char* source, const std::vector<plan::Interval>& intervals) {
     for (std::size_t i = 0; i < intervals.size(); ++i) {
       const model::Step& step = record.outline.steps[i];
-      rows.push_back({source, step.stream, model::step_names[step.kind],
+      rows.push_back({source, step.stream, model::step_words[step.kind],
                       model::bus_bytes(step).count(), milliseconds(intervals[i].start),
                       milliseconds(intervals[i].end)});
     }

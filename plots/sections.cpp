@@ -117,8 +117,8 @@ Html trust_section(const analysis::Comparison& comparison) {
   return tag("p", fmt::format(
                       "Of {} verified cases, half were predicted within {} and nine in ten within "
                       "{}. The model's intervals, {:+.0f}% to {:+.0f}%, hold {} of the "
-                      "measurements. After calibration the bus drifted {:+.1f}% inbound and "
-                      "{:+.1f}% outbound{}.{}",
+                      "measurements. After calibration the bus drifted {:+.1f}% H2D and "
+                      "{:+.1f}% D2H{}.{}",
                       timeline.all.cases, percentage(timeline.all.median),
                       percentage(timeline.all.ninetieth), 100 * (low - 1), 100 * (high - 1),
                       percentage(comparison.interval_coverage()), 100 * drift.h2d, 100 * drift.d2h,
@@ -133,8 +133,8 @@ Html contention_section(const model::Profile& profile) {
   std::vector<std::string> headings{"GB/s of", ">alone"};
   Html rows;
   for (const model::Path path : model::path_names.values()) {
-    headings.push_back(fmt::format(">beside {}", model::path_names[path]));
-    Html cells = tag("th", model::path_names[path]) +
+    headings.push_back(fmt::format(">beside {}", model::path_words[path]));
+    Html cells = tag("th", model::path_words[path]) +
                  number(fmt::format("{:.1f}", profile.alone(path) / 1_GBps));
     for (const model::Path other : model::path_names.values()) {
       const Rate rate = profile.paths[path].beside[other];

@@ -9,7 +9,7 @@
 
 namespace overlap::runtime {
 
-/// A workload's buffers on both sides of the bus. It does not own them.
+/// Where a workload's buffers lie on the host and on a device. It does not own them.
 struct BufferAddresses {
   Arrays host;
   Arrays device;

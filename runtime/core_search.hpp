@@ -16,13 +16,13 @@ namespace overlap::runtime {
 
 /// The times of two fixed loops.
 struct CoreReading {
-  Seconds wide;    // needs the core's front end as a driver does, so a second thread slows it
-  Seconds narrow;  // leaves the core all but idle, so it follows the clock alone
+  Seconds branchy;  // needs the core's front end as a driver does, so a second thread slows it
+  Seconds serial;   // leaves the core all but idle, so it follows the clock alone
 
-  [[nodiscard]] double slowdown() const { return wide / narrow; }
+  [[nodiscard]] double slowdown() const { return branchy / serial; }
 };
 
-/// Learns the strain of a quiet core from all that it is shown.
+/// Learns, from all readings so far, the ratio that a core shows when its other thread is idle.
 class SlowdownHistogram {
  public:
   void add(double slowdown) {
@@ -30,11 +30,12 @@ class SlowdownHistogram {
     ++total_;
   }
 
-  /// Not quite the least, since a change of clock between the two loops makes a freak reading.
+  /// Not quite the least, since a change of clock between the two loops makes an outlier.
   [[nodiscard]] double quiet() const {
-    constexpr std::size_t freaks_one_in = 200;
+    constexpr std::size_t outliers_one_in = 200;
     auto bin = counts_.begin();
-    for (std::size_t seen = bin->second; seen < total_ / freaks_one_in; seen += bin->second) ++bin;
+    for (std::size_t seen = bin->second; seen < total_ / outliers_one_in; seen += bin->second)
+      ++bin;
     return std::exp(static_cast<double>(bin->first) * step);
   }
 
@@ -85,10 +86,10 @@ class CoreSearch {
 
   bool is_quiet() {
     // Quiet cores read within an eighth of each other, and shared ones a quarter higher or more.
-    constexpr double divide = 1.18;
+    constexpr double threshold = 1.18;
     const double slowdown = host_.read_core().slowdown();
     histogram_.add(slowdown);
-    return slowdown < divide * histogram_.quiet();
+    return slowdown < threshold * histogram_.quiet();
   }
 
   Host& host_;

@@ -39,7 +39,7 @@ class Executor {
   Executor(Context context, plan::Plan plan,
            plan::Submission submission = plan::Submission::Streams)
       : Executor(std::vector{context}, std::move(plan), submission) {}
-  /// With a stage for each of the plan's devices.
+  /// With a context for each of the plan's devices.
   Executor(std::vector<Context> contexts, plan::Plan plan,
            plan::Submission submission = plan::Submission::Streams);
   Executor(Executor&&) = default;

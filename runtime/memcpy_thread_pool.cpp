@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t part_size = (128_KiB).count();
 constexpr unsigned most_threads = 12;
 /// Waking a thread takes as long as its share of a block, so it stays up for the next one.
-constexpr std::chrono::microseconds stay_awake{300};
+constexpr std::chrono::microseconds spin_time{300};
 
 }  // namespace
 
@@ -45,8 +45,9 @@ void MemcpyThreadPool::copy(std::byte* to, const std::byte* from, std::size_t si
 
 void MemcpyThreadPool::serve() {
   for (unsigned seen = 0; !stopping_; take_parts()) {
-    const auto bedtime = std::chrono::steady_clock::now() + stay_awake;
-    while (task_ == seen && std::chrono::steady_clock::now() < bedtime) std::this_thread::yield();
+    const auto spin_until = std::chrono::steady_clock::now() + spin_time;
+    while (task_ == seen && std::chrono::steady_clock::now() < spin_until)
+      std::this_thread::yield();
     task_.wait(seen);
     seen = task_;
   }

@@ -6,7 +6,7 @@
 
 namespace overlap::runtime {
 
-/// Names a stretch of the run for a profiler. Without one attached, it does nothing.
+/// Names a part of the run for a profiler. Without one attached, it does nothing.
 class NvtxRange {
  public:
   explicit NvtxRange(const std::string& name) { nvtxRangePushA(name.c_str()); }

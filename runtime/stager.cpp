@@ -71,7 +71,7 @@ void Stager::enqueue(plan::BusDirection direction, std::byte* host, std::byte* d
     }
     OVERLAP_CUDA(cudaEventRecord(block->emptied.get(), emptier));
   }
-  // To its stream, a copy out has finished only when the bytes are in the user's memory.
+  // To its stream, a D2H copy has finished only when the bytes are in the user's memory.
   if (!h2d && block != nullptr) OVERLAP_CUDA(cudaStreamWaitEvent(stream, block->emptied.get()));
 }
 

@@ -17,9 +17,9 @@ class Stager {
   Stager& operator=(const Stager&) = delete;
   ~Stager() { drain(); }
 
-  /// Makes later copies in wait for what is on `stream` now, before they read the host's bytes.
+  /// Makes later H2D copies wait for what is on `stream` now, before they read the host's bytes.
   void read_after(cudaStream_t stream);
-  /// Inbound, the host's bytes are read as soon as a block is free, ahead of the stream.
+  /// For H2D, the host's bytes are read as soon as a block is free, ahead of the stream.
   void enqueue(plan::BusDirection direction, std::byte* host, std::byte* device, Bytes size,
                cudaStream_t stream);
   /// Waits for the host's side of all copies, and ignores errors.

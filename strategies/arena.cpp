@@ -14,7 +14,7 @@ constexpr std::size_t alignment = 256;
 
 using Allocations = std::map<BufferId, Range>;
 
-/// One task's turns on one device.
+/// One task's launches on one device.
 struct TaskLaunches {
   std::vector<PendingLaunch*> launches;
   BufferSet needs;

@@ -19,7 +19,7 @@ struct Layout {
 /// Whether there is a budget, and the buffers that are not mapped need more.
 bool exceeds(std::span<const Buffer> buffers, BufferSet mapped, Bytes budget);
 
-/// Decides where buffers lie on the devices, and sets each turn's shifts and evictions.
+/// Decides where buffers lie on the devices, and sets each launch's shifts and evictions.
 ///
 /// A buffer has room for all that its device touches, unless that would pass the budget. Then a
 /// lone kernel's flat buffers have a few slots each, for chunks to take in turn, and a sequence's

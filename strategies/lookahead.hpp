@@ -7,7 +7,7 @@
 
 namespace overlap::strategies {
 
-/// What later turns mean for one.
+/// What later launches do with the data of one.
 struct LaterUses {
   std::vector<Access> results;       // its writes to outputs that nothing overwrites
   std::vector<Access> still_needed;  // of the buffers that it evicts, what is read again

@@ -11,7 +11,7 @@
 namespace overlap::strategies {
 namespace {
 
-/// A turn, and how far through the work it falls, from 0 to 1.
+/// A launch, and how far through the work it falls, from 0 to 1.
 struct Timed {
   PendingLaunch pending;
   double time = 0;

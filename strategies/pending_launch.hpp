@@ -6,7 +6,7 @@
 
 namespace overlap::strategies {
 
-/// A launch on its way into a plan.
+/// A launch that the planner has yet to give its copies, its stream and its waits.
 struct PendingLaunch {
   Launch launch;
   std::size_t task = 0;

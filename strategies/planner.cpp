@@ -126,7 +126,7 @@ class Scheduler {
                                                          : Waits{};
   }
 
-  /// Evicts what must make room for a turn, and gives its buffers their places.
+  /// Evicts what must make room for a launch, and gives its buffers their places.
   void allocate(Device& device, const PendingLaunch& pending, const LaterUses& later) {
     for (const auto& [id, region, traffic] : later.still_needed) {
       for (const Region gap : host_[id].missing(region)) save(device, id, gap);
@@ -167,7 +167,7 @@ class Scheduler {
       update_host(id, region);
     } else if (layout_.in_slots[id]) {
       Waits readers = slot_users(device);
-      if (!buffers_[id].is_output() && !readers.empty()) readers = {readers.front()};
+      if (!buffers_[id].is_output() && !readers.empty()) readers.resize(1);
       waits.push_back(copy(device, {plan::BusDirection::H2D, id, region, launch.shift(id)},
                            std::move(readers)));
       return;

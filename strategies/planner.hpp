@@ -12,9 +12,9 @@ namespace overlap::strategies {
 /// earlier kernel's result, does not cross. A result goes to the host once it is final, and
 /// anything else only when the host or another device needs it, or it is evicted.
 ///
-/// With three `streams` or more on each device, one carries all copies in, one all copies out, and
+/// With three `streams` or more on each device, one carries all H2D copies, one all D2H copies, and
 /// the launches take turns on the rest: each copy engine then works in plan order, and launches too
-/// small to fill the GPU run side by side. With fewer, whole chunks take turns.
+/// small to fill the GPU run concurrently. With fewer, whole chunks take turns.
 ///
 /// Buffers in slots, which a `budget` can lead to, send their halos again.
 plan::Plan schedule(const Workload& workload, std::vector<PendingLaunch> launches,

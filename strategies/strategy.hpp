@@ -16,7 +16,7 @@ constexpr std::size_t max_chunks = 65536;
 constexpr std::size_t max_streams = 128;
 constexpr std::size_t max_devices = 32;
 
-/// How to hold back mapped stores that run beside inbound copies. With no rate they take the bus.
+/// How to hold back mapped stores that run beside H2D copies. With no rate they take the bus.
 struct Pacing {
   Rate rate;
   double share = 1;  // of the stores: those that come before the copies have finished

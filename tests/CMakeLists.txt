@@ -9,8 +9,7 @@ function(overlap_test name)
   overlap_set_options(${name}_test)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_definitions(${name}_test PRIVATE OVERLAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  # Optimising a test's own code takes far longer than it saves.
-  target_compile_options(${name}_test PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  overlap_optimize_less(${name}_test -O0)
   target_link_libraries(${name}_test PRIVATE ${arg_USES} nlohmann_json::nlohmann_json ZLIB::ZLIB
                         GTest::gmock GTest::gtest_main)
   if(arg_LOCK)

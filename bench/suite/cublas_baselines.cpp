@@ -85,7 +85,7 @@ std::vector<Baseline> cublas_baselines(const kernels::Matmul& problem, runtime::
 #else
 
 std::vector<overlap::harness::Baseline> overlap::harness::cublas_baselines(
-    const kernels::Matmul& /*problem*/, runtime::Context /*stage*/) {
+    const kernels::Matmul& /*problem*/, runtime::Context /*context*/) {
   throw LibraryMissing("cuBLAS's headers were missing when this program was built");
 }
 

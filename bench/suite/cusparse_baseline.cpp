@@ -69,7 +69,7 @@ Baseline cusparse_baseline(runtime::Context context) {
 
 #else
 
-overlap::harness::Baseline overlap::harness::cusparse_baseline(runtime::Context /*stage*/) {
+overlap::harness::Baseline overlap::harness::cusparse_baseline(runtime::Context /*context*/) {
   throw LibraryMissing("cuSPARSE's header was missing when this program was built");
 }
 

@@ -18,13 +18,13 @@ std::string verdict_of(const analysis::Answer& answer) {
   const std::optional<Seconds> plain = answer.explicit_time;
   if (plain && *plain < worthwhile * best.time) {
     return fmt::format("Overlap gains nothing here: explicit takes {}, and the limit is {}.",
-                       formats::format_time(*plain), model::limit_names[best.limit]);
+                       formats::format_time(*plain), model::limit_words[best.limit]);
   }
   return fmt::format("Use {}{}: {}{}. The limit is {}.", strategy_names[best.strategy],
                      best.chunks > 1 ? fmt::format(" with {} chunks", best.chunks) : "",
                      formats::format_time(best.time),
                      plain ? fmt::format(", {:.2f} x as fast as explicit", *plain / best.time) : "",
-                     model::limit_names[best.limit]);
+                     model::limit_words[best.limit]);
 }
 
 /// How the best plan shares out the work and orders the jobs, and what it gains over separate runs.
@@ -72,7 +72,7 @@ View answer_view(const analysis::Answer& answer) {
                formats::format_time(each.time),
                formats::format_time(each.low) + " to " + formats::format_time(each.high),
                fmt::format("{:.2f}", each.time / answer.floor),
-               std::string{model::limit_names[each.limit]}});
+               std::string{model::limit_words[each.limit]}});
     candidates.push_back({{"strategy", strategy_names[each.strategy]},
                           {"chunks", each.chunks},
                           {"predicted_s", formats::to_json_value(each.time)},

@@ -78,7 +78,7 @@ std::string closing_lines(const analysis::Comparison& comparison,
       "Time lost by following the model: timeline {} on average and {} at worst; classic {} and "
       "{}.\n"
       "The timeline model's intervals, {} to {}, hold {} of the measurements.\n"
-      "The bus drifted {} inbound and {} outbound from its profile; {} at most for one problem.\n"
+      "The bus drifted {} H2D and {} D2H from its profile; {} at most for one problem.\n"
       "{}",
       percent(timeline.mean_time_lost), percent(timeline.worst_time_lost),
       percent(classic.mean_time_lost), percent(classic.worst_time_lost),

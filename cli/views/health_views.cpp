@@ -1,11 +1,24 @@
 #include "cli/views/health_views.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
 namespace overlap::cli {
 namespace {
+
+/// A table's name for a check or a metric. JSON and CSV keep the released ones.
+std::string in_words(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> words{{"inbound rate", "H2D rate"},
+                                                                  {"outbound rate", "D2H rate"},
+                                                                  {"copy_in", "H2D"},
+                                                                  {"copy_out", "D2H"},
+                                                                  {"mapped_read", "mapped read"},
+                                                                  {"mapped_write", "mapped write"},
+                                                                  {"two_way", "two-way"}};
+  return std::string{words.contains(name) ? words.at(name) : name};
+}
 
 std::string quantity(double value, const analysis::Metric& metric) {
   return fmt::format("{:.1f} {}", value, metric.unit);
@@ -16,7 +29,7 @@ class Concerns {
  public:
   void add(const analysis::Node& node, std::string_view kind, std::string_view check,
            const std::string& found, const std::string& advice) {
-    table_.add({node.source, node.host, std::string{kind}, std::string{check}, found});
+    table_.add({node.source, node.host, std::string{kind}, in_words(check), found});
     rows_.push_back({{"file", node.source},
                      {"host", node.host},
                      {"gpu", node.gpu},
@@ -36,11 +49,11 @@ class Concerns {
   Json rows_ = Json::array();
 };
 
-std::string cohort_text(const analysis::GpuGroup& group) {
+std::string group_text(const analysis::GpuGroup& group) {
   Table table{{"", ">lowest", ">median", ">highest"}};
   for (std::size_t v = 0; v < analysis::fleet_metrics.size(); ++v) {
     const auto [lowest, median, highest] = group.ranges[v];
-    table.add({std::string{analysis::fleet_metrics[v].name},
+    table.add({in_words(analysis::fleet_metrics[v].name),
                quantity(lowest, analysis::fleet_metrics[v]),
                quantity(median, analysis::fleet_metrics[v]),
                quantity(highest, analysis::fleet_metrics[v])});
@@ -51,7 +64,7 @@ std::string cohort_text(const analysis::GpuGroup& group) {
       table.text());
 }
 
-Json cohort_json(const analysis::GpuGroup& group) {
+Json group_json(const analysis::GpuGroup& group) {
   Json object{{"gpu", group.gpu}, {"machines", group.size}};
   for (std::size_t v = 0; v < analysis::fleet_metrics.size(); ++v) {
     const auto [lowest, median, highest] = group.ranges[v];
@@ -71,9 +84,8 @@ View diagnosis_view(const std::string& subject, std::span<const analysis::Findin
   std::string advice;
   Json rows = Json::array();
   for (const analysis::Finding& each : findings) {
-    table.add(
-        {std::string{each.check}, std::string{analysis::status_names[each.status]}, each.found});
-    if (!each.advice.empty()) advice += fmt::format("{}: {}\n", each.check, each.advice);
+    table.add({in_words(each.check), std::string{analysis::status_names[each.status]}, each.found});
+    if (!each.advice.empty()) advice += fmt::format("{}: {}\n", in_words(each.check), each.advice);
     rows.push_back({{"check", each.check},
                     {"status", analysis::status_names[each.status]},
                     {"found", each.found},
@@ -95,8 +107,8 @@ View fleet_view(std::span<const analysis::Node> nodes, std::span<const std::stri
   Json groups = Json::array();
   Concerns concerns;
   for (const analysis::GpuGroup& group : analysis::survey(nodes)) {
-    text += cohort_text(group);
-    groups.push_back(cohort_json(group));
+    text += group_text(group);
+    groups.push_back(group_json(group));
     for (const analysis::Outlier& each : group.outliers) {
       concerns.add(
           *each.node, "outlier", each.metric->name,

@@ -22,7 +22,7 @@ std::string verdict(std::span<const CalibratedGpu> gpus,
   for (const calibrate::Sharing& each : listings) {
     total = {total.h2d + each.h2d.together, total.d2h + each.d2h.together};
   }
-  std::string text = fmt::format("Together they carry {} in, or {} out.\n",
+  std::string text = fmt::format("Together they carry {} H2D, or {} D2H.\n",
                                  formats::format_rate(total.h2d), formats::format_rate(total.d2h));
   std::vector<int> slowed;
   for (const CalibratedGpu& gpu : gpus) {
@@ -52,24 +52,25 @@ View node_view(std::span<const CalibratedGpu> gpus, std::span<const calibrate::S
   }
   if (listings.empty()) return {text, {{"paths", paths}}, "paths"};
 
-  Table table{
-      {"device", "address", ">in alone", ">together", ">kept", ">out alone", ">together", ">kept"}};
+  Table table{{"device", "address", ">H2D alone", ">together", ">kept", ">D2H alone", ">together",
+               ">kept"}};
   Json rows = Json::array();
-  for (const auto& [device, in, out] : listings) {
+  for (const auto& [device, h2d, d2h] : listings) {
     const CalibratedGpu& gpu = *std::ranges::find(gpus, device, &CalibratedGpu::device);
     const std::string& address = gpu.record.origin.machine.pci_address;
-    table.add({std::to_string(device), address, formats::format_rate(in.alone),
-               formats::format_rate(in.together), percent(in.kept), formats::format_rate(out.alone),
-               formats::format_rate(out.together), percent(out.kept)});
+    table.add({std::to_string(device), address, formats::format_rate(h2d.alone),
+               formats::format_rate(h2d.together), percent(h2d.kept),
+               formats::format_rate(d2h.alone), formats::format_rate(d2h.together),
+               percent(d2h.kept)});
     rows.push_back({{"device", device},
                     {"pci_address", address},
                     {"file", gpu.file},
-                    {"in_alone_bytes_per_s", formats::to_json_value(in.alone)},
-                    {"in_together_bytes_per_s", formats::to_json_value(in.together)},
-                    {"kept_in", formats::rounded(in.kept)},
-                    {"out_alone_bytes_per_s", formats::to_json_value(out.alone)},
-                    {"out_together_bytes_per_s", formats::to_json_value(out.together)},
-                    {"kept_out", formats::rounded(out.kept)},
+                    {"in_alone_bytes_per_s", formats::to_json_value(h2d.alone)},
+                    {"in_together_bytes_per_s", formats::to_json_value(h2d.together)},
+                    {"kept_in", formats::rounded(h2d.kept)},
+                    {"out_alone_bytes_per_s", formats::to_json_value(d2h.alone)},
+                    {"out_together_bytes_per_s", formats::to_json_value(d2h.together)},
+                    {"kept_out", formats::rounded(d2h.kept)},
                     {"shared", is_slowed(gpu)}});
   }
   return {fmt::format("{}{}\n{}", text, table.text(), verdict(gpus, listings)),

@@ -41,7 +41,7 @@ std::vector<std::string> row_of(const analysis::TargetTime& each) {
           std::to_string(plan.chunks),
           formats::format_time(each.time),
           formats::format_time(each.low) + " to " + formats::format_time(each.high),
-          std::string{model::limit_names[plan.limit]}};
+          std::string{model::limit_words[plan.limit]}};
 }
 
 Json json_of(const analysis::TargetTime& each) {

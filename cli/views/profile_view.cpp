@@ -11,10 +11,10 @@ std::string gigabytes(Rate rate) { return fmt::format("{:.1f}", rate / 1_GBps); 
 std::string contention_table(const model::Profile& profile) {
   std::vector<std::string> headings{"GB/s of, beside"};
   for (const model::Path path : model::path_names.values())
-    headings.push_back(">" + std::string{model::path_names[path]});
+    headings.push_back(">" + std::string{model::path_words[path]});
   Table table{headings};
   for (const model::Path path : model::path_names.values()) {
-    std::vector row{std::string{model::path_names[path]}};
+    std::vector row{std::string{model::path_words[path]}};
     for (const model::Path other : model::path_names.values()) {
       const std::string rate = gigabytes(profile.paths[path].beside[other]);
       row.push_back(other == path ? "alone " + rate : rate);
@@ -33,7 +33,7 @@ std::string findings(const formats::ProfileRecord& record) {
   return fmt::format(
       "Host costs: a copy's enqueue {}, a launch's {}, an event {}, a sync {}.\n"
       "Device costs: a launch {}, a hand-off between streams {}, completion {}.\n"
-      "Copy engines: {}. Copies in and out {} ({:.2f} x the rate of taking turns).\n"
+      "Copy engines: {}. H2D and D2H copies {} ({:.2f} x the rate of taking turns).\n"
       "A kernel {} a copy ({:.0f}% of it hidden).\n"
       "Pinning runs at {}, and registering at {}. NUMA: {}.\n",
       formats::format_time(costs.enqueue_h2d), formats::format_time(costs.enqueue_launch),
@@ -54,7 +54,7 @@ View profile_view(const formats::ProfileRecord& record) {
   for (const model::Path path : model::path_names.values()) {
     const auto& [latency, rate, gap, error] = record.profile.paths[path].fit;
     const auto [smallest, largest] = record.profile.paths[path].range();
-    table.add({std::string{model::path_names[path]}, formats::format_time(latency),
+    table.add({std::string{model::path_words[path]}, formats::format_time(latency),
                fmt::format("{:.1f} ps/B", 1e12 / rate.bytes_per_second), formats::format_rate(rate),
                formats::format_time(gap), percent(error),
                formats::format_bytes(smallest) + " to " + formats::format_bytes(largest)});

@@ -103,7 +103,7 @@ Footprint Synthetic::footprint(const Launch& launch) const {
       if (launch.mapped[id] && period > 0) {
         const double readers =
             static_cast<double>(tiles.size()) / footprint.rounds / static_cast<double>(period);
-        // A block's warps queue side by side, so a few take as long as all. A misaligned one waits
+        // A block's warps queue concurrently, so a few take as long as all. A misaligned one waits
         // for two lines.
         const std::size_t lines =
             (aligned ? 1 : 2) * round_up(words, threads) * sizeof(Word) / row_alignment;

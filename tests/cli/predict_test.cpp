@@ -28,7 +28,7 @@ TEST_F(Predict, FromFlagsAloneFollowsTheFormulas) {
       fastest(line + " --strategy streams --chunks 10 --device-class one-engine --model classic"),
       0.15, 1e-6);
   EXPECT_GT(fastest(line + " --strategy streams --chunks 10 --h2d-duplex 6GB/s"), 0.125);
-  EXPECT_THAT(predict(line).out, HasSubstr("outbound traffic does not slow inbound"));
+  EXPECT_THAT(predict(line).out, HasSubstr("D2H traffic does not slow H2D"));
 }
 
 TEST_F(Predict, RanksEachStrategyOnceWithinItsInterval) {

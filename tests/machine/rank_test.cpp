@@ -76,11 +76,11 @@ TEST(Rank, TakesItsOwnGpuAndKnowsWhenThereAreTooFew) {
   machine::Rank rank{.index = 6, .count = 8, .index_on_node = 2, .count_on_node = 4};
   EXPECT_EQ(rank.device(4), 2);
   EXPECT_EQ(rank.device(1), 0);
-  EXPECT_FALSE(rank.crowded(4));
-  EXPECT_TRUE(rank.crowded(1));
+  EXPECT_FALSE(rank.oversubscribed(4));
+  EXPECT_TRUE(rank.oversubscribed(1));
   rank.gpus_masked = true;
-  EXPECT_FALSE(rank.crowded(1));
-  EXPECT_TRUE(rank.crowded(2));
+  EXPECT_FALSE(rank.oversubscribed(1));
+  EXPECT_TRUE(rank.oversubscribed(2));
 }
 
 }  // namespace

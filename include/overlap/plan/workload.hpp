@@ -69,26 +69,28 @@ struct Footprint {
 
   std::vector<Access> reads;
   std::vector<Access> writes;
-  /// How often the resident blocks go through load, compute and store. The loads of the first round
-  /// and the stores of the last have nothing to hide behind. Zero means an even flow.
+  // The rest describes the grid, and matters only on mapped memory. The defaults are an even flow.
+
+  /// Waves: how many times the resident blocks load, compute and store. The first wave's loads and
+  /// the last one's stores overlap nothing.
   double rounds = 0;
-  /// Whether enough blocks share a multiprocessor to fall out of step, which takes over three.
+  /// High occupancy: more than three blocks for each SM, so that they drift out of lockstep.
   bool crowded = false;
-  /// How many loads a block makes, each needing the one before, until its main ones are under way.
+  /// Dependent loads before a block's main ones, counting those: 2 for `values[offsets[block]]`.
   std::size_t round_trips = 1;
-  /// How many blocks the launch has for each multiprocessor. Zero means one in each round, or four
-  /// if they are crowded.
+  /// Blocks per SM, over the whole launch. Zero means one a wave, or four at high occupancy.
   double layers = 0;
-  /// Blocks that load the same mapped lines at once queue for them. This is a block's count of such
-  /// lines, times the other blocks of its round that want them.
+  /// Blocks that load the same mapped cache lines at once queue for them. This is a block's count
+  /// of such lines, times the other blocks of its wave that want them.
   double queued_lines = 0;
   /// Mapped loads of part of a line, as where two blocks' runs meet. Each is a request of its own.
   std::size_t short_loads = 0;
-  /// In how many batches a thread makes its main loads, if it waits for each before the next.
+  /// How many times a thread waits for its main loads: 2 if it makes eight, unrolled by four.
   std::size_t load_batches = 1;
-  /// The share of a block's warps that has nothing to load in a batch, summed over the batches.
+  /// The share of a block's warps that has nothing to load in a batch, summed over the batches. If
+  /// 256 threads load 320 words, six of eight warps idle in the second batch, and it is 0.75.
   double narrow_batches = 0;
-  /// With it, the model follows where the blocks of thin launches land. All must fit at once.
+  /// With it, the model follows which SM each block of a small launch lands on.
   Grid grid;
 };
 

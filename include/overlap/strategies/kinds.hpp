@@ -7,10 +7,10 @@
 namespace overlap {
 
 enum class Strategy : std::uint8_t {
-  Explicit,  // copy all in, compute, copy all out
-  Implicit,  // the kernel works on mapped host memory
-  Streams,   // copy in, compute and copy out, in chunks that overlap
-  Hybrid,    // copy in by chunks; the kernel writes to mapped memory
+  Explicit,  // one H2D copy, the kernel, and one D2H copy
+  Implicit,  // the kernel works on mapped (zero-copy) host memory
+  Streams,   // H2D, kernel and D2H, in chunks that overlap
+  Hybrid,    // H2D in chunks; the kernel writes to mapped memory
   Mixed,     // copy what is re-read or gathered, and map what is touched once
 };
 
