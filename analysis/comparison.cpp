@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/interference.hpp"
 #include "formats/quantity.hpp"
 #include "model/classic.hpp"
 #include "model/floor.hpp"
@@ -155,6 +156,11 @@ Comparison::Comparison(const formats::ProfileRecord& profile, const formats::Ben
     }
   }
 
+  warnings_ = interference_warnings(profile);
+  for (const std::string& sign : signs_of_interference(bench.origin.machine.platform)) {
+    warnings_.push_back(
+        fmt::format("the bench was disturbed: {}. Do not rely on its times; run it again", sign));
+  }
   if (const auto found = machine::differences(profile.origin.machine, bench.origin.machine);
       !found.empty()) {
     warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/interference.hpp"
 #include "formats/quantity.hpp"
 #include "machine/cuda_variables.hpp"
 
@@ -34,6 +35,12 @@ Outcome check_link(const machine::Machine& machine, const model::Profile* profil
     return {Note, fmt::format("copies outrun the {} that the system shows", link.describe()),
             "The data takes another way, such as NVLink-C2C, or the link is virtual. Judge the "
             "rates against like machines."};
+  }
+  if (const auto& uplink = machine.platform.uplink; uplink && uplink->limit() < link.limit()) {
+    return {
+        Warning,
+        fmt::format("{} to a switch, whose uplink is only {}", link.describe(), uplink->describe()),
+        "That uplink is the limit. Check its slot and cable, or move the card nearer the CPU."};
   }
   if (!machine.best_link) return {Unknown, link.describe() + ", of an unknown maximum"};
   const machine::Link& best = *machine.best_link;
@@ -64,9 +71,11 @@ Outcome check_rate(const machine::Machine& machine, const model::Profile* profil
   if (!machine.link || outruns_link(machine, profile)) {
     return {Unknown, formats::format_rate(rate) + ", of an unknown limit"};
   }
-  const double share = rate / machine.link->limit();
+  const Rate limit =
+      std::min(machine.link->limit(), machine.platform.uplink.value_or(*machine.link).limit());
+  const double share = rate / limit;
   const std::string found = fmt::format("{}, {:.0f}% of the link's {}", formats::format_rate(rate),
-                                        100 * share, formats::format_rate(machine.link->limit()));
+                                        100 * share, formats::format_rate(limit));
   if (share >= modest_link_share) return {Ok, found};
   return {share < poor_link_share ? Warning : Note, found,
           "A link can carry 80% or more. Look for other jobs on the same PCIe switch or memory, "
@@ -161,6 +170,14 @@ Outcome check_environment(const machine::Platform& platform) {
           fmt::format("{}", fmt::join(cures, " "))};
 }
 
+Outcome check_interference(const model::Profile* profile) {
+  if (profile == nullptr) return unmeasured();
+  const std::vector<std::string> signs = signs_of_interference(*profile);
+  if (signs.empty()) return {Ok, "no sign of another process"};
+  return {Warning, signs.front(),
+          "Do not rely on this profile. Calibrate again when nvidia-smi shows the GPU idle."};
+}
+
 Outcome note_if(std::optional<bool> present, const char* advice) {
   if (!present) return {Unknown, "could not be read"};
   return *present ? Outcome{Note, "yes", advice} : Outcome{Ok, "no"};
@@ -211,6 +228,7 @@ std::vector<Finding> diagnose(const machine::Machine& machine, const model::Prof
                "Other clients share the GPU and its link. Measure while they are idle."),
        "MPS"},
       {check_environment(platform), "environment"},
+      {check_interference(profile), "interference"},
   };
   if (profile != nullptr && profile->shared_link.gpus > 1) {
     findings.push_back({check_shared_link(profile->shared_link), "shared link"});

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "analysis/history.hpp"
+#include "formats/quantity.hpp"
 
 namespace overlap::analysis {
 namespace {
@@ -36,34 +37,41 @@ Seconds in_proportion(Seconds as_asked, const Task& task, const Instance& instan
   return as_asked * (instance.work / task.asked.work);
 }
 
-std::optional<TargetTime> stand(const Task& task, const Instance& instance,
-                                const GpuTarget& gpu_target, model::Question question) {
-  TargetTime ranked_target{gpu_target.name};
+std::optional<TargetTime> time_on(const Task& task, const Instance& instance,
+                                  const GpuTarget& gpu_target, model::Question question) {
+  TargetTime result{gpu_target.name};
   if (const std::vector<History::Run> runs = runs_of(task, gpu_target); !runs.empty()) {
     const History history{runs};
-    ranked_target.kernel_time = history.time_at(instance.work);
-    ranked_target.basis = history.basis_for(instance.work);
-    ranked_target.doubt = history.doubt_at(instance.work);
+    result.kernel_time = history.time_at(instance.work);
+    result.basis = history.basis_for(instance.work);
+    result.doubt = history.doubt_at(instance.work);
   } else if (task.fallback) {
-    ranked_target.kernel_time = in_proportion(*task.fallback, task, instance);
-    ranked_target.basis = "assumed, as given";
-    ranked_target.doubt = "it has no run of this kernel, so the time given is assumed";
+    result.kernel_time = in_proportion(*task.fallback, task, instance);
+    result.basis = "assumed, as given";
+    result.doubt = "it has no run of this kernel, so the time given is assumed";
   } else {
     return std::nullopt;
   }
 
   question.network = gpu_target.network;
-  ranked_target.plans =
-      model::rank(gpu_target.bus.profile, *instance.make(gpu_target.bus.origin.machine.shape),
-                  ranked_target.kernel_time, question);
-  if (ranked_target.plans.empty()) {
-    throw InputError("those strategies map host memory, and no buffer is pinned or registered");
+  const machine::Machine& machine = gpu_target.bus.origin.machine;
+  const std::shared_ptr<const Workload> workload = instance.make(machine.shape);
+  question.budget = machine.gpu_memory_or_guess().value_or(Bytes{});
+  std::vector<strategies::Rejected> rejected;
+  result.plans =
+      model::rank(gpu_target.bus.profile, *workload, result.kernel_time, question, &rejected);
+  if (result.plans.empty()) {
+    const Bytes needed = std::ranges::max(rejected, {}, &strategies::Rejected::needed).needed;
+    throw InputError(
+        needed ? fmt::format("no plan with these options fits in the {} of '{}'",
+                             formats::format_bytes(question.budget), gpu_target.name)
+               : "those strategies map host memory, and no buffer is pinned or registered");
   }
-  const model::Prediction& best = ranked_target.plans.front();
-  ranked_target.time = best.time;
-  ranked_target.low = best.low;
-  ranked_target.high = best.high;
-  return ranked_target;
+  const model::Prediction& best = result.plans.front();
+  result.time = best.time;
+  result.low = best.low;
+  result.high = best.high;
+  return result;
 }
 
 }  // namespace
@@ -80,8 +88,8 @@ Placement place(const Task& task, const Instance& instance, const Alternatives& 
   require_distinct_names(alternatives);
   Placement placement;
   for (const GpuTarget& gpu_target : alternatives.gpus) {
-    if (auto ranked_target = stand(task, instance, gpu_target, alternatives.question)) {
-      placement.ranked.push_back(std::move(*ranked_target));
+    if (auto result = time_on(task, instance, gpu_target, alternatives.question)) {
+      placement.ranked.push_back(std::move(*result));
     } else {
       placement.unranked.push_back(gpu_target.name);
     }

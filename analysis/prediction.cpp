@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/interference.hpp"
 #include "analysis/task.hpp"
 #include "formats/quantity.hpp"
 #include "model/floor.hpp"
@@ -27,19 +28,64 @@ std::vector<std::string> range_warnings(const model::Profile& profile, Volume vo
   return warnings;
 }
 
+/// Of a strategy that has no plan left, the one that came nearest. With `list_all`, every one.
+std::vector<LeftOutPlan> explain(std::vector<strategies::Rejected> rejected, const Answer& answer,
+                                 const std::string& limit, bool list_all) {
+  std::ranges::stable_sort(rejected, {},
+                           [](const auto& each) { return std::pair{each.strategy, each.needed}; });
+  std::vector<LeftOutPlan> plans;
+  for (const auto& [strategy, chunks, needed] : rejected) {
+    const bool follows_another = !plans.empty() && plans.back().strategy == strategy;
+    const bool is_ranked =
+        std::ranges::count(answer.ranked, strategy, &model::Prediction::strategy) > 0;
+    if (list_all ? follows_another && plans.back().chunks == chunks : follows_another || is_ranked)
+      continue;
+    plans.push_back({strategy, chunks,
+                     needed ? fmt::format("it needs {} of device memory, and {}",
+                                          formats::format_bytes(needed), limit)
+                            : "it maps host memory, and pageable memory cannot be mapped"});
+  }
+  return plans;
+}
+
+/// Holds the plans to the smallest of the GPUs, unless a budget is given. Returns the limit in
+/// words.
+std::string set_budget(model::Question& question, std::span<const DescribedBus> buses,
+                       Answer& answer) {
+  std::optional<Bytes> memory;
+  for (const DescribedBus& bus : buses) {
+    if (bus.gpu_memory) memory = std::min(*bus.gpu_memory, memory.value_or(*bus.gpu_memory));
+  }
+  if (question.budget) {
+    if (memory && question.budget > memory)
+      answer.warnings.push_back("the budget is more than the GPU's memory, " +
+                                formats::format_bytes(*memory));
+    return "the budget is " + formats::format_bytes(question.budget);
+  }
+  if (std::ranges::any_of(buses, [](const DescribedBus& bus) { return !bus.gpu_memory; })) {
+    answer.assumptions.emplace_back(
+        "the GPU's memory is unknown, and holds all that a plan needs (--budget)");
+  }
+  question.budget = memory.value_or(Bytes{});
+  return "the GPU has " + formats::format_bytes(question.budget);
+}
+
 void rank_into(Answer& answer, const model::Gpus& gpus, const WorkloadInput& input,
-               model::Question question, bool list_all) {
+               model::Question question, const std::string& limit, bool list_all) {
   const Workload& workload = *input.workload;
   // Chunk counts that were asked for by name are all shown.
   list_all |= !question.chunk_counts.empty();
   if (question.chunk_counts.empty()) {
     question.chunk_counts = strategies::chunk_counts_for(workload, question.budget, 8);
   }
-  answer.ranked = model::rank(gpus, workload, input.times, question);
+  std::vector<strategies::Rejected> rejected;
+  answer.ranked = model::rank(gpus, workload, input.times, question, &rejected);
+  answer.left_out = explain(std::move(rejected), answer, limit, list_all && !answer.ranked.empty());
   if (answer.ranked.empty()) {
-    throw InputError(question.budget ? "no plan with these options fits in the budget, " +
-                                           formats::format_bytes(question.budget)
-                                     : "pageable memory cannot be mapped, as that strategy needs");
+    std::string message = "no plan with these options fits";
+    for (const LeftOutPlan& each : answer.left_out)
+      message += fmt::format("\n  {}: {}", strategy_names[each.strategy], each.reason);
+    throw InputError(message);
   }
   if (!list_all) answer.ranked = model::best_of_each(answer.ranked);
   model::Question plain = question;
@@ -92,7 +138,9 @@ DescribedBus DescribedBus::of(const model::BusFigures& figures) {
 }
 
 DescribedBus DescribedBus::of(formats::ProfileRecord record, const model::BusFigures& figures) {
-  return {model::adjust_profile(std::move(record.profile), figures), record.origin.describe()};
+  std::vector<std::string> warnings = interference_warnings(record);
+  return {model::adjust_profile(std::move(record.profile), figures), record.origin.describe(),
+          record.origin.machine.gpu_memory_or_guess(), std::move(warnings)};
 }
 
 Answer predict(const WorkloadInput& input, std::span<const DescribedBus> buses,
@@ -105,7 +153,7 @@ Answer predict(const WorkloadInput& input, std::span<const DescribedBus> buses,
   if (!question.budget) question.budget = input.budget;
   question.reorders = input.has_jobs;
 
-  Answer answer{Volume::of(workload.buffers()), input.times.total()};
+  Answer answer{plan::needed_volume(workload), input.times.total()};
   answer.assumptions = buses.front().assumptions;
   std::vector<model::Profile> profiles;
   for (const DescribedBus& bus : buses) {
@@ -113,18 +161,18 @@ Answer predict(const WorkloadInput& input, std::span<const DescribedBus> buses,
                               bus.origin, formats::format_rate(bus.profile.alone(model::Path::H2D)),
                               formats::format_rate(bus.profile.alone(model::Path::D2H)));
     profiles.push_back(bus.profile);
+    std::ranges::copy(bus.warnings, std::back_inserter(answer.warnings));
   }
   if (profiles.size() > 1 && profiles.front().shared_link.gpus == 1) {
     answer.assumptions.emplace_back(
         "each GPU has a link to itself (calibrate --device all measures whether it does)");
   }
 
-  rank_into(answer, {profiles}, input, std::move(question), list_all);
-  const auto& slowness = input.times.slowness;
-  const Seconds fastest = answer.kernel_time * (slowness.empty() ? 1 : std::ranges::min(slowness));
-  answer.floor =
-      model::floor_time(profiles, answer.volume, fastest, bytes_in_place(workload.buffers()));
-  answer.warnings = range_warnings(profiles.front(), answer.volume, answer.ranked.front().chunks);
+  const std::string limit = set_budget(question, buses, answer);
+  rank_into(answer, {profiles}, input, std::move(question), limit, list_all);
+  answer.floor = model::floor_time(profiles, workload, input.times);
+  std::ranges::move(range_warnings(profiles.front(), answer.volume, answer.ranked.front().chunks),
+                    std::back_inserter(answer.warnings));
   add_assumptions(answer, input);
   return answer;
 }

@@ -30,11 +30,19 @@ WorkloadInput plain_workload(Volume volume, Seconds kernel_time, Memory memory);
 /// A GPU's bus, and where its figures came from.
 struct DescribedBus : model::AssumedProfile {
   std::string origin;
+  std::optional<Bytes> gpu_memory;
+  std::vector<std::string> warnings;
 
   /// From typed figures alone.
   static DescribedBus of(const model::BusFigures& figures);
   /// A measured one, scaled to agree with whichever figures are given.
   static DescribedBus of(formats::ProfileRecord record, const model::BusFigures& figures = {});
+};
+
+struct LeftOutPlan {
+  Strategy strategy;
+  std::size_t chunks;
+  std::string reason;
 };
 
 /// What `predict` found.
@@ -44,6 +52,7 @@ struct Answer {
   Seconds floor;
   std::optional<Seconds> explicit_time;  // unless it is over the budget
   std::vector<model::Prediction> ranked;
+  std::vector<LeftOutPlan> left_out;
   std::string bus;
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;

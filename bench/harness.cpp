@@ -29,8 +29,9 @@ class Harness {
         progress_(progress),
         backend_(backend),
         bus_(machine_.shape),
+        streams_(options.blocking_streams ? cudaStreamDefault : cudaStreamNonBlocking),
         group_(machine_) {
-    machine_.link = machine::current_link(machine_.pci_address);
+    machine::read_links(machine_);
   }
 
   void run() {

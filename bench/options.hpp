@@ -20,6 +20,8 @@ struct BenchOptions {
   Tracing tracing = Tracing::Best;
   bool baselines = false;
   bool paced = true;
+  /// Whether the streams synchronise with the legacy default stream, which a user's launch may use.
+  bool blocking_streams = false;
   /// About how long to sample each problem. There are always from 9 to 41 samples of a case.
   Seconds time_per_problem{2.5};
   Bytes budget;  // see `PlanOptions`

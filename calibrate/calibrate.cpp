@@ -32,7 +32,7 @@ Calibrator::Calibrator(machine::Machine& machine)
   const model::Profile& rough = probes_.rough();
   probes_.preview(probes_.add<SizeSweep>(streams_));
   probes_.add_pacing_probes(streams_);
-  machine.link = machine::current_link(machine.pci_address);
+  machine::read_links(machine);
   probes_.add<PathPairs>(streams_, rough);
   probes_.add<DuplexSizes>(streams_, rough);
   probes_.add<Queueing>(streams_, rough);

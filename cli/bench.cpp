@@ -25,6 +25,7 @@ class Bench final : public Command {
         options, "--profile",
         "For splitting: a profile for each GPU, or one for all (default: calibrate first)",
         [this](const std::string& source) {
+          output_.add_input(source);
           bench_.profiles.push_back(formats::load_profile(source).profile);
         });
     declare_shares(options, bench_.shares);
@@ -34,6 +35,7 @@ class Bench final : public Command {
 
   int run(Console& console) override {
     const std::vector<harness::BenchItem> items = problems_.items(console);
+    for (const std::string& matrix : problems_.matrices()) output_.add_input(matrix);
     output_.check_file();
     bench_.gpus = device_.resolve(console);
     find_profiles(console);
@@ -42,9 +44,8 @@ class Bench final : public Command {
     const harness::BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
     // A run that finished nothing must not replace one that did.
     if (!outcome.record.problems.empty()) {
-      formats::write_atomically(file, formats::to_text(outcome.record));
+      console.save(file, formats::to_text(outcome.record));
       print(console.out(), bench_view(outcome.record), format_);
-      console.note("wrote " + file);
     }
     return conclude(outcome, console);
   }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/interference.hpp"
 #include "calibrate/worker_thread.hpp"
 #include "cli/destination.hpp"
 #include "cli/devices.hpp"
@@ -35,8 +36,8 @@ struct GpuThread {
   }
 };
 
-void save(const CalibratedGpu& gpu) {
-  formats::write_atomically(gpu.file, formats::to_text(gpu.record));
+void warn_of_interference(const formats::ProfileRecord& record, Console& console) {
+  for (const std::string& warning : analysis::interference_warnings(record)) console.warn(warning);
 }
 
 class Calibrate final : public Command {
@@ -55,9 +56,9 @@ class Calibrate final : public Command {
     const machine::Machine machine = open_gpu(devices.front(), console);
     const std::string file = output_.file(machine, console);
     const formats::ProfileRecord record = calibrate_gpu(machine, console);
-    formats::write_atomically(file, formats::to_text(record));
+    console.save(file, formats::to_text(record));
     print(console.out(), profile_view(record), format_);
-    console.note("wrote " + file);
+    warn_of_interference(record, console);
     return 0;
   }
 
@@ -75,9 +76,9 @@ class Calibrate final : public Command {
       listings = calibrate::measure_sharing(listed, open_copier, console.progress());
       for (CalibratedGpu& gpu : gpus) {
         gpu.record.profile.shared_link = calibrate::shared_link_of(gpu.device, listings);
-        save(gpu);
       }
     }
+    for (const CalibratedGpu& gpu : gpus) console.save(gpu.file, formats::to_text(gpu.record));
     print(console.out(), node_view(gpus, listings), format_);
     return gpus.size() == distinct.size() ? 0 : 1;
   }
@@ -100,8 +101,10 @@ class Calibrate final : public Command {
       formats::ProfileRecord& record = thread.gpu.record;
       thread.attempt([&] { record = calibrate_gpu(record.origin.machine, console); }, console);
       if (thread.failed) continue;
-      save(thread.gpu);
-      console.note("wrote " + thread.gpu.file);
+      // Now, in case a later GPU hangs. A stream cannot be written again, and waits.
+      if (!formats::is_stream(thread.gpu.file))
+        formats::write_atomically(thread.gpu.file, formats::to_text(record));
+      warn_of_interference(record, console);
       finished.push_back(thread.gpu);
     }
     return finished;

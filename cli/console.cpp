@@ -8,6 +8,8 @@
 #include <ostream>
 #include <utility>
 
+#include "formats/files.hpp"
+
 namespace overlap::cli {
 namespace {
 
@@ -43,7 +45,22 @@ Console::Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std
 
 std::ostream& Console::out() {
   clear_line();
-  return out_;
+  return out_holds_a_file_ ? err_ : out_;
+}
+
+void Console::save(const std::filesystem::path& path, std::string_view text) {
+  clear_line();
+  out_.flush();
+  if (path != "-") {
+    formats::write_atomically(path, text);
+  } else if (!(out_ << text).flush()) {
+    throw std::runtime_error("cannot write to standard output");
+  }
+  if (formats::is_standard_output(path)) {
+    out_holds_a_file_ = true;
+  } else {
+    note("wrote " + path.string());
+  }
 }
 
 void Console::note(std::string_view text) {

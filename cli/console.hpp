@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -15,6 +16,9 @@ class Console {
   Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std::string command);
 
   std::ostream& out();
+  /// Writes a file, and says so. If that is standard output, `out()` is standard error from then
+  /// on, so that what a pipe reads is the file alone.
+  void save(const std::filesystem::path& path, std::string_view text);
   void note(std::string_view text);
   void warn(std::string_view text);
   /// As it was typed, for a file's origin.
@@ -31,6 +35,7 @@ class Console {
   std::ostream& out_;
   std::ostream& err_;
   bool terminal_;
+  bool out_holds_a_file_ = false;
   std::string command_;
   std::string shown_;
 };

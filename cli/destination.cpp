@@ -1,6 +1,7 @@
 #include "cli/destination.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/gpu.hpp"
 #include "formats/files.hpp"
@@ -10,12 +11,6 @@ namespace overlap::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Such as /dev/null, which any number may write to.
-bool is_device_or_pipe(const fs::path& name) {
-  std::error_code ignored;
-  return fs::is_other(fs::status(name, ignored));
-}
 
 void make_folders_above(const fs::path& name) {
   if (!name.has_parent_path()) return;
@@ -54,8 +49,9 @@ std::string Destination::advice() const {
 
 void Destination::check_file() const {
   check_ranks();
-  if (given_ ? given_->is_literal() : rank_.alone())
-    formats::require_writable(pattern().fill({}, 0));
+  if (given_ ? !given_->is_literal() : !rank_.alone()) return;
+  formats::require_no_input(pattern().fill({}, 0), inputs_);
+  formats::require_writable(pattern().fill({}, 0));
 }
 
 void Destination::check_ranks() const {
@@ -71,7 +67,8 @@ void Destination::check_ranks() const {
 
 void Destination::expect_several_gpus() {
   several_gpus_ = true;
-  if (given_ && !given_->has(formats::Placeholder::Gpu) && !is_device_or_pipe(typed_)) {
+  if (given_ && !given_->has(formats::Placeholder::Gpu) &&
+      (!formats::is_stream(typed_) || formats::is_standard_output(typed_))) {
     throw InputError(fmt::format("several GPUs would write {}; use {}", typed_, advice()));
   }
 }
@@ -79,39 +76,48 @@ void Destination::expect_several_gpus() {
 fs::path Destination::file(const machine::Machine& machine, Console& console) {
   fs::path name = pattern().fill(machine, rank_.index);
   if (!pattern().is_literal()) make_folders_above(name);
-  name = apart_from_other_ranks(name, machine, console);
+  name = apart_from_other_writers(name, machine, console);
+  formats::require_no_input(name, inputs_);
   formats::require_writable(name);
   return name;
 }
 
 fs::path Destination::folder(const machine::Machine& machine, Console& console) {
   const fs::path name = pattern().fill(machine, rank_.index);
+  if (name == "-") throw InputError("-o names a folder here, so it cannot be standard output");
   make_folders_above(name);
-  return apart_from_other_ranks(name, machine, console);
+  return apart_from_other_writers(name, machine, console);
 }
 
-fs::path Destination::apart_from_other_ranks(const fs::path& name, const machine::Machine& machine,
-                                             Console& console) {
-  if (rank_.alone() || pattern().has(formats::Placeholder::Rank) || is_device_or_pipe(name))
-    return name;
+fs::path Destination::apart_from_other_writers(const fs::path& name,
+                                               const machine::Machine& machine, Console& console) {
+  if (formats::is_stream(name)) return name;
   const bool by_gpu = pattern().has(formats::Placeholder::Gpu);
+  const bool by_rank = pattern().has(formats::Placeholder::Rank);
   const std::size_t visible = machine.gpu.empty() ? 0 : count_gpus();
-  const bool surplus = by_gpu && rank_.oversubscribed(visible) && rank_.index_on_node >= visible;
-  const formats::NameLock::Result claim =
-      surplus ? formats::NameLock::Result::Taken : locks_.emplace_back(name).result();
-
-  if (claim == formats::NameLock::Result::Taken) {
+  const bool surplus =
+      by_gpu && !by_rank && rank_.oversubscribed(visible) && rank_.index_on_node >= visible;
+  using enum formats::NameLock::Result;
+  // Even a process that seems alone takes the lock, since it may have a launcher that we do not
+  // know.
+  const formats::NameLock::Result claim = surplus ? Taken : locks_.emplace_back(name).result();
+  if (claim == Taken) {
     fs::path own = formats::with_suffix(name, fmt::format("rank{}", rank_.index));
-    console.warn(fmt::format("another rank {} {}, so rank {} writes {}",
-                             by_gpu ? "is disturbing this GPU, and writes" : "writes",
-                             name.string(), rank_.index, own.string()));
+    if (rank_.alone() || locks_.emplace_back(own).result() == Taken) {
+      own = formats::with_suffix(
+          name, formats::NamePattern{fmt::format("{{host}}-{}", getpid())}.fill(machine, 0));
+    }
+    console.warn(fmt::format(
+        "another {} {} {}, so this one writes {}", rank_.alone() ? "process" : "rank",
+        by_gpu ? "is disturbing this GPU, and writes" : "writes", name.string(), own.string()));
     return own;
   }
+  if (rank_.alone() || by_rank) return name;
   // A lock cannot stop a rank that starts after this one has ended.
   if (pattern().is_literal() && rank_.index == 0) {
-    console.warn(fmt::format("if all {} ranks were given {}, one may overwrite another; use {}",
-                             rank_.count, typed_, advice()));
-  } else if (claim == formats::NameLock::Result::NoLocks && rank_.count_on_node > 1) {
+    console.warn(fmt::format("if all ranks were given {}, one may overwrite another; use {}",
+                             typed_, advice()));
+  } else if (claim == NoLocks && rank_.count_on_node > 1) {
     console.warn(fmt::format(
         "{} cannot be locked, so ranks that share a GPU would overwrite it; add {{rank}} to -o",
         name.string()));

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/command.hpp"
 #include "formats/name_lock.hpp"
@@ -12,7 +13,7 @@
 
 namespace overlap::cli {
 
-/// Where `-o` sends the results, so that no two GPUs or ranks write under one name.
+/// Where `-o` sends the results, so that no two GPUs or processes write under one name.
 class Destination {
  public:
   /// `usual` is the default name, which gains the host and the GPU where there are several.
@@ -21,13 +22,16 @@ class Destination {
   void declare(Options& options, const std::string& form, const std::string& help);
   [[nodiscard]] bool given() const { return given_.has_value(); }
 
+  /// Names a file that the command reads, and so must not write.
+  void add_input(const std::string& input) { inputs_.emplace_back(input); }
+
   /// These throw `InputError` for what is known to be wrong before a GPU is opened.
   void check_file() const;
   void check_ranks() const;
   /// From now on, each GPU needs a name of its own. Throws `InputError` if `-o` gives none.
   void expect_several_gpus();
 
-  /// The name for this machine, held against other ranks while this object lives. Call these
+  /// The name for this machine, held against other processes while this object lives. Call these
   /// before measuring. `file` throws `InputError` if it cannot be written.
   std::filesystem::path file(const machine::Machine& machine, Console& console);
   std::filesystem::path folder(const machine::Machine& machine, Console& console);
@@ -35,10 +39,11 @@ class Destination {
  private:
   [[nodiscard]] formats::NamePattern pattern() const;
   [[nodiscard]] std::string advice() const;
-  std::filesystem::path apart_from_other_ranks(const std::filesystem::path& name,
-                                               const machine::Machine& machine, Console& console);
+  std::filesystem::path apart_from_other_writers(const std::filesystem::path& name,
+                                                 const machine::Machine& machine, Console& console);
 
   std::string usual_;
+  std::vector<std::filesystem::path> inputs_;
   std::optional<formats::NamePattern> given_;
   std::string typed_;
   bool several_gpus_ = false;

@@ -16,6 +16,18 @@ View examine(const formats::ProfileRecord& record) {
                         analysis::diagnose(record.origin.machine, &record.profile));
 }
 
+/// A bench file has no calibration, but does say how its machine was set up.
+View examine_file(const std::string& source) {
+  std::error_code absent;
+  if (!std::filesystem::exists(source, absent)) return examine(formats::load_profile(source));
+  const formats::Document document = formats::bench_document(source);
+  if (formats::JsonFile{document, "context"}.format() != formats::bench_format)
+    return examine(formats::parse_profile(document));
+  const formats::Origin origin =
+      formats::parse_bench(document, formats::BenchDetail::Problems).origin;
+  return diagnosis_view(origin.describe(), analysis::diagnose(origin.machine, nullptr));
+}
+
 View examine_this_machine(const DeviceChoice& device, Console& console) {
   machine::Machine machine{.platform = machine::inspect_platform({})};
   const auto unmeasured = [&](const std::exception& cause) {
@@ -44,8 +56,8 @@ class Doctor final : public Command {
 
   int run(Console& console) override {
     if (sources_.size() > 1) return examine_fleet(console);
-    const View view = sources_.empty() ? examine_this_machine(device_, console)
-                                       : examine(formats::load_profile(sources_.front()));
+    const View view =
+        sources_.empty() ? examine_this_machine(device_, console) : examine_file(sources_.front());
     print(console.out(), view, format_);
     return 0;
   }

@@ -9,6 +9,7 @@
 #include "bench/suite/google_benchmark.hpp"
 #include "calibrate/calibrate.hpp"
 #include "calibrate/gpu_copier.hpp"
+#include "calibrate/gpu_lock.hpp"
 #include "runtime/device.hpp"
 #include "runtime/numa.hpp"
 
@@ -23,6 +24,7 @@ machine::Machine open_gpu(int index, Console& console) {
 }
 
 formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console) {
+  const calibrate::GpuLock lock{machine.gpu_uuid, console.progress()};
   model::Profile profile = calibrate::calibrate(machine, console.progress()).profile;
   return {formats::Origin::now(std::move(machine), console.command()), std::move(profile)};
 }
@@ -43,6 +45,7 @@ harness::BenchOutcome bench_gpu(const machine::Machine& machine,
 CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,
                                         std::span<const harness::BenchItem> items,
                                         const harness::BenchOptions& options, Console& console) {
+  const calibrate::GpuLock lock{machine.gpu_uuid, console.progress()};
   console.progress()("calibrating: setting up");
   formats::Origin origin = formats::Origin::now(machine, console.command());
   calibrate::Calibrator calibrator{origin.machine};

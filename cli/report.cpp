@@ -1,8 +1,8 @@
 #include "cli/report.hpp"
 
+#include "analysis/comparison.hpp"
 #include "cli/selection.hpp"
 #include "cli/sources.hpp"
-#include "overlap/plan/errors.hpp"
 #include "plots/report.hpp"
 
 namespace overlap::cli {
@@ -17,16 +17,13 @@ class Report final : public Command {
   }
 
   int run(Console& console) override {
-    for (const std::string& input : {profile_, bench_}) {
-      std::error_code absent;
-      if (std::filesystem::equivalent(input, output_, absent)) {
-        throw InputError("the report would overwrite " + input + "; name another file");
-      }
-    }
+    formats::require_no_input(output_, {profile_, bench_});
     formats::require_writable(output_);
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
     save_report(output_, plots::report_page(profile, bench), console);
+    const analysis::Comparison comparison{profile, bench};
+    for (const std::string& warning : comparison.warnings()) console.warn(warning);
     return report_faults(bench, console);
   }
 
@@ -39,8 +36,7 @@ class Report final : public Command {
 }  // namespace
 
 void save_report(const std::filesystem::path& path, const std::string& page, Console& console) {
-  formats::write_atomically(path, page);
-  console.note("wrote " + path.string());
+  console.save(path, page);
   if (!plots::report_network_notice().empty()) console.note(plots::report_network_notice());
 }
 

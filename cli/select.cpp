@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/interference.hpp"
 #include "cli/selection.hpp"
 #include "cli/targets.hpp"
 #include "cli/task_options.hpp"
@@ -39,6 +40,10 @@ class Select final : public Command {
     for (const std::string& target : targets_) {
       alternatives_.gpus.push_back(load_target(
           target, check_ ? formats::BenchDetail::Cases : formats::BenchDetail::Problems));
+    }
+    for (const analysis::GpuTarget& target : alternatives_.gpus) {
+      for (const std::string& warning : analysis::interference_warnings(target.bus))
+        console.warn(target.name + ": " + warning);
     }
     const View view = check_ ? left_out_view(analysis::check_left_out(alternatives_)) : choose();
     print(console.out(), view, format_);

@@ -28,6 +28,8 @@ class ProblemSelection {
   /// Reads the matrix file and checks every size, so that bad input is refused before measuring.
   [[nodiscard]] std::vector<harness::BenchItem> items(Console& console) const;
 
+  [[nodiscard]] const std::vector<std::string>& matrices() const { return matrices_; }
+
  private:
   [[nodiscard]] std::vector<harness::BenchItem> kernel_items(Console& console) const;
   std::vector<const kernels::SuiteKernel*> kernels_;

@@ -62,6 +62,7 @@ class Trace final : public Command {
   }
 
   int run(Console& console) override {
+    if (output_) formats::require_no_input(*output_, {profile_, bench_});
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
     const formats::CaseRecord& measured = find_case(bench, case_);
@@ -70,8 +71,7 @@ class Trace final : public Command {
     const std::vector<plan::Interval> predicted =
         model::predicted_steps(profile.profile, measured.outline);
     if (output_) {
-      formats::write_atomically(*output_, formats::to_chrome_trace(measured, predicted));
-      console.note("wrote " + *output_);
+      console.save(*output_, formats::to_chrome_trace(measured, predicted));
     }
     print(console.out(), steps_view(measured, predicted), format_);
     return 0;

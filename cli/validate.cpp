@@ -24,7 +24,10 @@ class Validate final : public Command {
     options.value("--count", "N", "How many workloads (default 24)",
                   [this](const std::string& text) { count_ = parse_count(text, 1, 1000); });
     options.value("--profile", "FILE", "This machine's profile (default: calibrate first)",
-                  [this](const std::string& source) { profile_ = source; });
+                  [this](const std::string& source) {
+                    profile_ = source;
+                    output_.add_input(source);
+                  });
     declare_cases(options, bench_);
     device_.declare(options);
     output_.declare(options, "FILE", "Also save the measurements, as a bench file");
@@ -43,7 +46,7 @@ class Validate final : public Command {
     const std::vector<harness::BenchItem> items = harness::random_items(seed_, count_);
     const harness::BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
     if (output_.given() && !outcome.record.problems.empty()) {
-      formats::write_atomically(file, formats::to_text(outcome.record));
+      console.save(file, formats::to_text(outcome.record));
     }
 
     const analysis::Comparison comparison{*profile, outcome.record};

@@ -4,11 +4,13 @@
 #include <cerrno>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <random>
 #include <system_error>
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -26,10 +28,37 @@ std::string cannot(std::string_view verb, const fs::path& path) {
   return fmt::format("cannot {} {}: {}", verb, path.string(), std::strerror(errno));
 }
 
+bool is_open_as(const fs::path& path, int descriptor) {
+  struct stat named{};
+  struct stat opened{};
+  return stat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+/// The descriptor that the path stands for. Replacing its file would lose what `>>` appends to.
+std::optional<int> descriptor_of(const fs::path& path) {
+  if (path == "-") return STDOUT_FILENO;
+  std::error_code absent;
+  if (fs::equivalent(path.parent_path(), "/proc/self/fd", absent) && fs::exists(path, absent)) {
+    return std::stoi(path.filename());
+  }
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (is_open_as(path, descriptor)) return descriptor;
+  }
+  return std::nullopt;
+}
+
 /// Where output goes until it is whole. A device or a pipe cannot be replaced, and takes it direct.
 class TemporaryFile {
  public:
   explicit TemporaryFile(const fs::path& path) : target_(path) {
+    if (const std::optional<int> open = descriptor_of(path)) {
+      if ((fcntl(*open, F_GETFL) & O_ACCMODE) == O_RDONLY)
+        throw InputError(
+            fmt::format("cannot write {}: it is open only for reading", path.string()));
+      descriptor_ = dup(*open);
+      return;
+    }
     std::error_code ignored;
     const fs::file_status status = fs::status(path, ignored);
     if (fs::is_directory(status) || !path.has_filename()) {
@@ -53,8 +82,7 @@ class TemporaryFile {
 
   void publish(std::string_view text, bool compress) {
     const char* mode = compress ? "wb" : "wbT";
-    GzFile file{temporary_.empty() ? gzopen(target_.c_str(), mode)
-                                   : gzdopen(dup(descriptor_), mode)};
+    GzFile file{descriptor_ < 0 ? gzopen(target_.c_str(), mode) : gzdopen(dup(descriptor_), mode)};
     const bool whole = file && gzfwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
                        gzclose(file.release()) == Z_OK;
     if (!whole || (!temporary_.empty() &&
@@ -87,6 +115,27 @@ Document read_document(const fs::path& path, Bytes limit) {
   const char* problem = gzerror(file.get(), &status);
   if (status != Z_OK) throw InputError(fmt::format("cannot read {}", problem));
   return document;
+}
+
+void require_no_input(const fs::path& output, const std::vector<fs::path>& inputs) {
+  for (const fs::path& input : inputs) {
+    std::error_code absent;
+    if (fs::is_regular_file(input, absent) &&
+        (output == "-" ? is_open_as(input, STDOUT_FILENO)
+                       : fs::equivalent(input, output, absent))) {
+      throw InputError(fmt::format(
+          "the output would overwrite {}, which is an input; name another file", input.string()));
+    }
+  }
+}
+
+bool is_standard_output(const fs::path& path) {
+  return descriptor_of(path) == STDOUT_FILENO && path != "/dev/null";
+}
+
+bool is_stream(const fs::path& path) {
+  std::error_code absent;
+  return descriptor_of(path) || fs::is_other(fs::status(path, absent));
 }
 
 void require_writable(const fs::path& path) { const TemporaryFile trial{path}; }

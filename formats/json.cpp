@@ -43,6 +43,14 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   bool parse_error(std::size_t position, const std::string& token,
                    const Json::exception& error) override {
     const std::string_view message = error.what();
+    // The parser wants a value or a key, so only a comma can have come before these.
+    if (message.find("unexpected ']'; expected '['") != std::string_view::npos ||
+        message.find("unexpected '}'; expected string") != std::string_view::npos) {
+      const std::size_t place = std::min(message.find("line"), message.size());
+      throw InputError(
+          fmt::format("JSON allows no trailing comma; remove the one before the bracket at {}",
+                      message.substr(place, message.find(':', place) - place)));
+    }
     const bool cut = position > text_size_;
     throw InputError(fmt::format("{}{}: {:.200}", cut ? "it is cut short" : "it is not valid JSON",
                                  key_.empty() ? "" : " at the field '" + key_ + "'",
@@ -157,7 +165,7 @@ void Field::allow_only(std::initializer_list<std::string_view> keys) const {
   for (const auto& entry : value_->items()) {
     if (std::ranges::find(keys, entry.key()) != keys.end()) continue;
     refuse(fmt::format("has the unknown field '{}'; the fields are {}", entry.key(),
-                       fmt::join(keys, ", ")));
+                       fmt::join(keys.begin(), keys.end(), ", ")));
   }
 }
 
@@ -198,6 +206,9 @@ void Field::refuse_type(std::string_view wanted) const {
 }
 
 JsonFile::JsonFile(const Document& document, std::string_view last_field) : name_(document.name) {
+  if (document.text.substr(0, 4).find('\0') != std::string::npos) {
+    throw InputError(name_ + ": it is UTF-16 or binary; save it as UTF-8");
+  }
   try {
     TreeBuilder builder{root_, document.text.size(), last_field};
     Json::sax_parse(document.text, &builder, Json::input_format_t::json, /*strict=*/true,

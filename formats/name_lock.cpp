@@ -7,8 +7,20 @@
 
 namespace overlap::formats {
 
+namespace {
+
+/// The same for every spelling of the name.
+std::filesystem::path marker_of(std::filesystem::path name) {
+  std::error_code ignored;
+  name = std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
+  if (!name.has_filename()) name = name.parent_path();
+  return name.parent_path() / ("." + name.filename().string() + ".claim");
+}
+
+}  // namespace
+
 NameLock::NameLock(const std::filesystem::path& name)
-    : marker_(name.parent_path() / ("." + name.filename().string() + ".claim")),
+    : marker_(marker_of(name)),
       descriptor_(open(marker_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) return;
   // Not flock, which some cluster file systems keep within a node.

@@ -23,6 +23,7 @@ Json or_null(const std::optional<Bytes>& bytes) { return bytes ? Json(bytes->cou
 
 Json platform_json(const machine::Platform& platform) {
   return {{"port_link", link_json(platform.port_link)},
+          {"uplink", link_json(platform.uplink)},
           {"numa_nodes", or_null(platform.numa_nodes)},
           {"on_gpu_node", or_null(platform.on_gpu_node)},
           {"iommu_translates", or_null(platform.iommu_translates)},
@@ -49,6 +50,7 @@ machine::Platform read_platform(const std::optional<Field>& field) {
     return values;
   };
   return {.port_link = read_link(field->find("port_link")),
+          .uplink = read_link(field->find("uplink")),
           .numa_nodes = if_given("numa_nodes", count),
           .on_gpu_node = if_given("on_gpu_node", flag),
           .iommu_translates = if_given("iommu_translates", flag),
@@ -66,6 +68,7 @@ Json origin_json(const Origin& origin) {
   const machine::Machine& machine = origin.machine;
   return {{"gpu", machine.gpu},
           {"gpu_uuid", machine.gpu_uuid},
+          {"gpu_memory_bytes", or_null(machine.gpu_memory)},
           {"pci_address", machine.pci_address},
           {"link", link_json(machine.link)},
           {"best_link", link_json(machine.best_link)},
@@ -88,6 +91,7 @@ Json origin_json(const Origin& origin) {
 }
 
 Origin read_origin(const Field& field) {
+  const std::optional<Field> memory = field.find("gpu_memory_bytes");
   return {.machine = {.host = field["host"].text(),
                       .cpu = field["cpu"].text(),
                       .gpu = field["gpu"].text(),
@@ -104,7 +108,8 @@ Origin read_origin(const Field& field) {
                                 field["threads_per_multiprocessor"].whole(256, 100'000),
                                 Bytes{field["shared_memory_per_block"].whole(48 << 10, 1 << 30)},
                                 field["blocks_per_cluster"].whole(1, 1024)},
-                      .platform = read_platform(field.find("platform"))},
+                      .platform = read_platform(field.find("platform")),
+                      .gpu_memory = memory ? std::optional{memory->bytes(1)} : std::nullopt},
           .version = field["version"].text(),
           .commit = field["commit"].text(),
           .date = field["date"].text(),

@@ -5,8 +5,8 @@
 #include "bench/harness.hpp"
 #include "formats/quantity.hpp"
 #include "library/chooser.hpp"
-#include "library/located.hpp"
 #include "library/profile_cache.hpp"
+#include "library/stream_guard.hpp"
 #include "model/timeline.hpp"
 #include "plan/composite.hpp"
 #include "runtime/device.hpp"
@@ -20,16 +20,15 @@ harness::BenchItem item_for(const Problem& problem, std::vector<Buffer> buffers,
   const Volume volume = Volume::of(buffers);
   return {{name, "own", formats::format_bytes(volume.in + volume.out)},
           [&problem, buffers = std::move(buffers)](const DeviceShape&) {
-            return std::make_unique<library::Located>(problem, buffers);
+            return std::make_unique<library::StreamGuard>(problem, buffers);
           }};
 }
 
 /// Runs the items, and returns the cases of the last.
 std::vector<SweptCase> sweep(const std::vector<harness::BenchItem>& items,
                              const std::filesystem::path& file, const RunOptions& given) {
-  library::require_valid(given);
-  if (!file.empty()) formats::require_writable(file);
-  harness::BenchOptions options{.budget = given.budget.value_or(Bytes{}),
+  harness::BenchOptions options{.blocking_streams = true,
+                                .budget = given.budget.value_or(Bytes{}),
                                 .gpus = library::devices_of(given),
                                 .shares = given.shares};
   if (given.strategy) options.strategies = {*given.strategy};
@@ -57,10 +56,20 @@ std::vector<SweptCase> sweep(const std::vector<harness::BenchItem>& items,
   return cases;
 }
 
-std::vector<Buffer> located(const Arrays& host) {
-  static_cast<void>(runtime::current_device());  // says why, if there is none
-  return library::locate(host);
+/// Refuses what it can before any work, and makes the first of the GPUs current.
+void enter(const Problem& problem, const std::filesystem::path& file, const RunOptions& options,
+           runtime::DeviceGuard& current) {
+  library::require_valid(options);
+  if (problem.must_run_once())
+    throw InputError("bench repeats each launch, and this job runs_once()");
+  if (!file.empty()) formats::require_writable(file);
+  const std::vector<int> gpus = library::devices_of(options);
+  library::follow_caller(gpus);
+  current.to(gpus.front());
+  formats::require_no_input(file, {profile_path()});
 }
+
+std::vector<Buffer> located(const Arrays& host) { return library::locate(host).buffers; }
 
 }  // namespace
 
@@ -71,7 +80,10 @@ std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
 
 std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
                              const std::filesystem::path& file, const RunOptions& options) {
+  runtime::DeviceGuard current;
+  enter(problem, file, options, current);
   const auto* job = dynamic_cast<const Job*>(&problem);
+  if (job != nullptr) check(*job);
   std::vector<Buffer> buffers{problem.buffers().begin(), problem.buffers().end()};
   return sweep({item_for(problem, job != nullptr ? located(job->arrays()) : buffers, name)}, file,
                options);
@@ -80,12 +92,18 @@ std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
 std::vector<SweptCase> bench(const Sequence& sequence, const std::string& name,
                              const std::filesystem::path& file, const RunOptions& options) {
   const detail::Linked linked = sequence.link();
+  runtime::DeviceGuard current;
+  enter(*linked.problem, file, options, current);
+  check(sequence);
   return sweep({item_for(*linked.problem, located(linked.host), name)}, file, options);
 }
 
 std::vector<SweptCase> bench(const Batch& batch, const std::string& name,
                              const std::filesystem::path& file, const RunOptions& options) {
   const detail::Linked linked = batch.link();
+  runtime::DeviceGuard current;
+  enter(*linked.problem, file, options, current);
+  check(batch);
   const auto& jobs = dynamic_cast<const plan::Composite&>(*linked.problem);
   harness::BenchItem together = item_for(jobs, located(linked.host), name);
   together.reorders = true;
@@ -93,8 +111,7 @@ std::vector<SweptCase> bench(const Batch& batch, const std::string& name,
   std::vector<harness::BenchItem> items;
   for (std::size_t index = 0; index < jobs.tasks() && !file.empty(); ++index) {
     const auto& job = dynamic_cast<const Job&>(*jobs.task(index).work);
-    items.push_back(
-        item_for(job, library::locate(job.arrays()), fmt::format("{} {}", name, index)));
+    items.push_back(item_for(job, located(job.arrays()), fmt::format("{} {}", name, index)));
     together.parts.push_back({items.back().label.kernel, items.back().label.size});
   }
   items.push_back(std::move(together));

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "analysis/interference.hpp"
 #include "formats/quantity.hpp"
 #include "library/profile_cache.hpp"
 #include "model/floor.hpp"
@@ -57,7 +59,7 @@ class Chooser {
       Chosen chosen =
           describe({best->strategy, strategies::make_plan(best->strategy, problem_, best->options),
                     best->options});
-      add_predictions(chosen.choice, *best);
+      if (!problem_.must_run_once()) add_predictions(chosen.choice, *best);
       return chosen;
     }
     return describe(std::move(candidates.front()));
@@ -65,14 +67,13 @@ class Chooser {
 
  private:
   /// With even shares by default, and jobs in the order given. Throws if there is none.
-  [[nodiscard]] std::vector<strategies::Candidate> feasible() const {
+  [[nodiscard]] std::vector<strategies::Candidate> feasible() {
     const std::optional<Strategy> strategy = request_.options.strategy;
     strategies::PlanOptions options{.budget = question_.budget};
     options.shares = model::checked_shares(
         question_.shares.empty() ? std::vector(gpus_.size(), 1.0) : question_.shares, gpus_.size());
     if ((!strategy || strategies::may_pace(*strategy)) && problem_.can_pace()) {
-      const runtime::DeviceGuard current{gpus_.front()};
-      options.pacing = model::choose_pacing(machine_profile().profile, problem_);
+      options.pacing = model::choose_pacing(profile_of(gpus_.front()), problem_);
     }
     std::vector<strategies::Candidate> candidates =
         strategies::make_plans(problem_, question_.strategies, question_.chunk_counts, options);
@@ -116,16 +117,34 @@ class Chooser {
     return serial;
   }
 
+  const model::Profile& profile_of(int gpu) {
+    const runtime::DeviceGuard current{gpu};
+    const formats::ProfileRecord& record = machine_profile();
+    for (std::string& warning : analysis::interference_warnings(record))
+      warnings_.insert(std::move(warning));
+    return record.profile;
+  }
+
+  /// For kernels that may not be timed. Taking them to be half as long as the bus's work picks a
+  /// plan that does well whether they are far shorter or longer.
+  std::optional<model::Prediction> predict_untimed() {
+    const Seconds on_bus = model::floor_time(profiles_.front(), Volume::of(problem_.buffers()), {});
+    times_.each.assign(problem_.tasks(), on_bus / 2 / problem_.tasks());
+    const std::vector<model::Prediction> ranked =
+        model::rank({profiles_, gpus_}, problem_, times_, question_);
+    return ranked.empty() ? std::nullopt : std::optional{ranked.front()};
+  }
+
   std::optional<model::Prediction> predict() {
-    const std::optional<SerialPlan> serial = serial_plan();
-    if (!serial) return std::nullopt;
+    for (const int gpu : gpus_) profiles_.push_back(profile_of(gpu));
+    const std::optional<SerialPlan> serial =
+        problem_.must_run_once() ? std::nullopt : serial_plan();
+    if (!serial) return problem_.must_run_once() ? predict_untimed() : std::nullopt;
     std::optional<runtime::Contexts> memory;
     std::optional<runtime::KernelTimer> timer;
     for (const int gpu : gpus_) {
-      const runtime::DeviceGuard current{gpu};
       timer.reset();
       memory.reset();
-      profiles_.push_back(machine_profile().profile);
       memory.emplace(problem_, request_.host, serial->plan, std::span{&gpu, 1}, streams_);
       timer.emplace(problem_, memory->contexts().front(), serial->plan);
       std::vector<Seconds> times = timer->time_tasks();
@@ -152,6 +171,7 @@ class Chooser {
   [[nodiscard]] Chosen describe(strategies::Candidate chosen) const {
     plan::require_safe(problem_, chosen.plan);
     Choice choice{chosen.strategy, chosen.plan.chunks, chosen.plan.device_memory()};
+    choice.warnings.assign(warnings_.begin(), warnings_.end());
     choice.order = chosen.options.order;
     choice.shares = chosen.options.shares;
     if (problem_.tasks() > 1) {
@@ -166,9 +186,7 @@ class Chooser {
 
   void add_predictions(Choice& choice, const model::Prediction& best) const {
     choice.predicted = best.time;
-    choice.floor =
-        model::floor_time(model::Gpus{profiles_, gpus_}.distinct(), Volume::of(problem_.buffers()),
-                          times_.total(), bytes_in_place(problem_.buffers()));
+    choice.floor = model::floor_time(model::Gpus{profiles_, gpus_}.distinct(), problem_, times_);
     choice.finishes = best.finishes;
     if (const auto* composite = dynamic_cast<const plan::Composite*>(&request_.declared)) {
       choice.apart = model::TaskTimes{model::times_apart({profiles_, gpus_}, *composite,
@@ -184,6 +202,7 @@ class Chooser {
   model::Question question_;
   std::vector<model::Profile> profiles_;
   model::TaskTimes times_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace
@@ -194,15 +213,14 @@ void require_valid(const RunOptions& options) {
 }
 
 std::vector<int> devices_of(const RunOptions& options) {
-  static_cast<void>(runtime::current_device());  // says why, if there is none
-  int count = 0;
-  OVERLAP_CUDA(cudaGetDeviceCount(&count));
-  for (const int gpu : options.devices) {
-    if (gpu < 0 || gpu >= count) {
-      throw InputError(fmt::format("there is no device {}; CUDA sees {}, from 0", gpu, count));
-    }
-  }
+  runtime::count_devices();  // says why, if there is none
+  for (const int gpu : options.devices) runtime::require_device(gpu);
   return options.devices.empty() ? std::vector{runtime::current_gpu()} : options.devices;
+}
+
+void follow_caller(std::span<const int> gpus) {
+  static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
+  runtime::wait_for_default_streams(gpus);
 }
 
 Chosen choose(const Request& request, runtime::StreamPools& streams) {

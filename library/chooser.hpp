@@ -25,7 +25,11 @@ void require_valid(const RunOptions& options);
 /// The options' devices, or the current one. Throws `NoDevice`, or `InputError` for a bad number.
 std::vector<int> devices_of(const RunOptions& options);
 
-/// Probes the kernels and asks the model, unless the options leave only one plan.
+/// What each entry into the library does first: waits for the caller's earlier work as `cudaMemcpy`
+/// would, and forgets an error that the caller has handled.
+void follow_caller(std::span<const int> gpus);
+
+/// Times the kernels and asks the model, unless the options leave only one plan.
 Chosen choose(const Request& request, runtime::StreamPools& streams);
 
 }  // namespace overlap::library

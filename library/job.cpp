@@ -1,6 +1,7 @@
 #include "overlap/library/job.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -20,7 +21,7 @@ constexpr std::size_t max_items = std::size_t{1} << 44U;
 /// A job can be described and checked where there is no GPU.
 DeviceShape shape_or_default() {
   try {
-    return runtime::current_device().shape;
+    return runtime::describe_current_device().shape;
   } catch (const NoDevice&) {
     return {};
   }
@@ -60,10 +61,7 @@ BufferId Job::declare(Buffer buffer, Array array) {
                         pattern.offsets_->size(), items_));
     require(std::ranges::is_sorted(*pattern.offsets_), "has offsets that go down, or below zero");
   } else if (!pattern.whole_ && pattern.per_item_ == 0 && items_ > 0) {
-    require(
-        array.count % items_ == 0 && array.count > 0,
-        fmt::format("has {} values, which do not split evenly over {} items", array.count, items_));
-    pattern.per_item_ = array.count / items_;
+    infer_item_size(buffer, array);
   }
   const bool overflows = items_ > 0 && pattern.per_item_ > array.count / items_;
   require(!overflows && array.start_of(items_) <= array.count,
@@ -71,8 +69,49 @@ BufferId Job::declare(Buffer buffer, Array array) {
   require(!buffer.is_output() || (array.start_of(0) == 0 && array.start_of(items_) == array.count),
           fmt::format("has {} values, and the items leave some uncovered", array.count));
   refuse_aliasing(buffer, array);
+  static std::atomic<std::uint64_t> revisions{0};
+  revision_ = ++revisions;
   arrays_.push_back(std::move(array));
   return add(std::move(buffer));
+}
+
+void Job::infer_item_size(const Buffer& buffer, Array& array) const {
+  Pattern& pattern = array.pattern;
+  const std::size_t most = array.count / items_;
+  const bool even = array.count % items_ == 0 && most > 0;
+  if (pattern.before_ == 0 && pattern.after_ == 0 && (even || !pattern.has_halo_)) {
+    pattern.per_item_ = most;
+    if (even) return;
+    throw InputError(fmt::format("{} has {} values, which do not split evenly over {} items",
+                                 buffer.name, array.count, items_));
+  }
+
+  // The array may end in values that only the halo reaches, so several sizes of item can fit. What
+  // is declared then covers them all, which is safe since it is only read.
+  pattern.per_item_ = std::max<std::size_t>(1, most);
+  if (most < 2) return;
+  const std::size_t own =
+      array.count - std::min(array.count, std::min(array.count, pattern.before_) +
+                                              std::min(array.count, pattern.after_));
+  const std::size_t least = std::max<std::size_t>(1, ceil_div(own, items_));
+  if (least > most) {
+    throw InputError(
+        fmt::format("{} has {} values, which do not split evenly over {} items; give halo() the "
+                    "values per item",
+                    buffer.name, array.count, items_));
+  }
+  // In release 0.1 an item had one value, however long the array. That stays covered unless the
+  // items are plainly rows, and the halo holds one.
+  constexpr std::size_t shortest_row = 16;
+  pattern.may_be_one_per_item_ =
+      least < shortest_row || std::max(pattern.before_, pattern.after_) < least;
+  pattern.before_ = std::min(pattern.before_, array.count) + (most - least) * items_;
+}
+
+Job::Array& Job::require_output(BufferId id) {
+  if (id >= arrays_.size() || !buffers()[id].is_output())
+    throw InputError("the handle is of no output of this job");
+  return arrays_[id];
 }
 
 /// An output may be an input as well, if each item reads just what it then overwrites.
@@ -100,7 +139,9 @@ void Job::refuse_aliasing(const Buffer& buffer, const Array& array) const {
   }
 }
 
-void Job::on_cpu(Body compute, double tolerance) {
+void Job::on_cpu(Body compute, Tolerance tolerance) {
+  if (!(tolerance.absolute >= 0 && tolerance.relative >= 0))
+    throw InputError("a tolerance cannot be negative");
   compute_ = std::move(compute);
   tolerance_ = tolerance;
 }
@@ -114,7 +155,11 @@ Access Job::Array::access(BufferId id, Range items) const {
   const Range values = pattern.whole_ ? Range{0, count}
                                       : Range{own.begin - std::min(own.begin, pattern.before_),
                                               own.end + std::min(count - own.end, pattern.after_)};
-  const Region region{{0, 1}, values.scaled(value_size)};
+  Region region{{0, 1}, values.scaled(value_size)};
+  const Bytes touched = region.size();
+  if (pattern.may_be_one_per_item_) {
+    region.bytes.begin = (items.begin - std::min(items.begin, pattern.before_)) * value_size;
+  }
   // Unless told better, take each item to fetch one value of a shared array.
   if (pattern.whole_ && !pattern.rereads_) return {id, region, {.gathers = items.size()}};
   // A warp's load or store of values this narrow is a fraction of a line, and a request by itself.
@@ -122,7 +167,7 @@ Access Job::Array::access(BufferId id, Range items) const {
   if (value_size * warp_size < row_alignment && !pattern.rereads_) {
     return {id, region, {.gathers = ceil_div(values.size(), warp_size)}};
   }
-  const Bytes bytes{static_cast<std::size_t>(region.size().real() * pattern.rereads_.value_or(1))};
+  const Bytes bytes{static_cast<std::size_t>(touched.real() * pattern.rereads_.value_or(1))};
   const bool aligned =
       !pattern.offsets_ && reinterpret_cast<std::uintptr_t>(data) % row_alignment == 0;
   return {id, region, aligned ? Traffic{.aligned = bytes} : Traffic{.misaligned = bytes}};
@@ -203,13 +248,19 @@ void Job::reference(const Piece& piece, const Arrays& on) const {
 }
 
 double Job::tolerance(BufferId buffer, std::size_t /*column*/) const {
-  return buffers()[buffer].element == Element::Word ? 0 : tolerance_;
+  return buffers()[buffer].element == Element::Word ? 0 : tolerance_.absolute;
+}
+
+MatchRule Job::match_rule(BufferId buffer) const {
+  return {tolerance_.relative, arrays_[buffer].accepts, arrays_[buffer].value_size};
 }
 
 Launcher Job::launcher() const {
   if (!launch_) throw InputError("the job has no on_gpu() to launch");
+  const std::size_t multiprocessors = runtime::multiprocessor_count();
   const Throttle throttle = throttled_ ? Throttle::of_current_device() : Throttle{};
-  return [this, throttle](const Launch& launch, const Arrays& on, StreamHandle stream) {
+  return [this, throttle, multiprocessors](const Launch& launch, const Arrays& on,
+                                           StreamHandle stream) {
     Chunk chunk;
     chunk.begin = launch.piece.columns.begin;
     chunk.end = launch.piece.columns.end;
@@ -223,7 +274,7 @@ Launcher Job::launcher() const {
       if (launch.paced())
         chunk.pace += arrays_[id].access(id, launch.piece.columns).region.size() / launch.pace;
     }
-    chunk.most_blocks_ = narrow ? 2 * device_.multiprocessors : std::numeric_limits<int>::max();
+    chunk.most_blocks_ = narrow ? 2 * multiprocessors : std::numeric_limits<int>::max();
     launch_(chunk);
   };
 }

@@ -29,10 +29,13 @@ Forecast forecast(const Profile& profile, const analysis::WorkloadInput& input,
   if (options.chunks) question.chunk_counts = {*options.chunks};
 
   analysis::Answer answer = analysis::predict(input, {&profile.data().bus, 1}, question);
-  Forecast result{{}, answer.floor, std::move(answer.assumptions), std::move(answer.warnings)};
+  Forecast result{{}, {}, answer.floor, std::move(answer.assumptions), std::move(answer.warnings)};
   for (const model::Prediction& each : answer.ranked) {
     result.candidates.push_back({each.strategy, each.chunks, each.time, each.low, each.high,
                                  std::string{model::limit_words[each.limit]}});
+  }
+  for (const auto& [strategy, chunks, reason] : answer.left_out) {
+    result.left_out.push_back(fmt::format("{}/{}: {}", strategy_names[strategy], chunks, reason));
   }
   return result;
 }

@@ -98,6 +98,18 @@ void require_results(const std::vector<HostRange>& ranges,
 
 }  // namespace
 
+const Job& JobReference::get() const {
+  if (alive_.expired()) {
+    throw InputError(
+        "a job was destroyed while a runner, a sequence or a batch still refers to it");
+  }
+  return *job_;
+}
+
+bool JobReference::has_other_arrays() const {
+  return get().revision_ != revision_ || get().arrays_.size() != arrays_;
+}
+
 Linked JobList::link() const {
   const std::size_t most = independent_ ? plan::max_jobs : plan::max_tasks;
   if (entries_.empty() || entries_.size() > most) {
@@ -105,13 +117,18 @@ Linked JobList::link() const {
         fmt::format("a {} has from 1 to {} jobs", independent_ ? "batch" : "sequence", most));
   }
   std::vector<const Job*> jobs;
+  std::vector<JobReference> references;
   for (const Entry& entry : entries_) {
-    if (std::ranges::count(jobs, entry.job) == 0) jobs.push_back(entry.job);
+    const Job& job = entry.job.get();
+    if (std::ranges::count(jobs, &job) > 0) continue;
+    jobs.push_back(&job);
+    references.emplace_back(job);
   }
   std::vector<HostRange> ranges = host_ranges_of(jobs);
 
   std::vector<plan::Composite::Task> tasks;
-  for (const auto [job, on_host] : entries_) {
+  for (const auto& [reference, on_host] : entries_) {
+    const Job* const job = &reference.get();
     const std::shared_ptr<const Workload> unowned{std::shared_ptr<void>{}, job};
     plan::Composite::Task task{fmt::format("job {}", tasks.size()), unowned, {}, on_host};
     if (on_host && !job->compute_) {
@@ -146,7 +163,8 @@ Linked JobList::link() const {
   }
   const auto composite = std::make_shared<plan::Composite>(std::move(buffers), std::move(tasks));
   if (independent_) composite->require_unordered();
-  return {composite, {composite->buffers(), std::move(addresses)}, independent_};
+  return {
+      composite, {composite->buffers(), std::move(addresses)}, independent_, std::move(references)};
 }
 
 }  // namespace overlap::detail

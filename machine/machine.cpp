@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include <fmt/format.h>
 
@@ -23,6 +24,23 @@ Rate Link::limit() const {
 std::string Link::describe() const {
   return generation() > 0 ? fmt::format("PCIe {} x{}", generation(), lanes)
                           : fmt::format("{} GT/s x{}", gigatransfers, lanes);
+}
+
+std::optional<Bytes> Machine::gpu_memory_or_guess() const {
+  if (gpu_memory) return gpu_memory;
+  if (gpu.find("GH200") != std::string::npos && gpu.find(" MIG ") == std::string::npos)
+    return {};  // its name gives the CPU's
+  // The last, since a MIG instance is named as in "NVIDIA A100-SXM4-40GB MIG 1g.5gb".
+  const std::size_t unit = gpu.rfind(gpu.find(" MIG ") == std::string::npos ? "GB" : "gb");
+  if (unit != std::string::npos && unit > 0) {
+    const std::size_t start = gpu.find_last_not_of("0123456789", unit - 1) + 1;
+    unsigned short gibibytes = 0;
+    std::from_chars(gpu.data() + start, gpu.data() + unit, gibibytes);
+    if (gibibytes > 0) return 1024_MiB * gibibytes;
+  }
+  return gpu.starts_with("NVIDIA H200") && gpu.find(" MIG ") == std::string::npos
+             ? std::optional{1024_MiB * 141}
+             : std::nullopt;
 }
 
 std::vector<std::string> differences(const Machine& a, const Machine& b) {

@@ -25,6 +25,8 @@ struct Platform {
   static constexpr Bytes unlimited{std::size_t{1} << 53U};
 
   std::optional<Link> port_link;  // the best that the port above the GPU can do
+  /// The slowest link between that port and the CPU, if there is a switch.
+  std::optional<Link> uplink;
   std::optional<std::size_t> numa_nodes;
   std::optional<bool> on_gpu_node;  // the process may run only on cores near the GPU
   std::optional<bool> iommu_translates;
@@ -53,6 +55,10 @@ struct Machine {
   std::size_t copy_engines = 0;
   DeviceShape shape;
   Platform platform;
+  std::optional<Bytes> gpu_memory;  // older files lack it
+
+  /// That, or else what the GPU's name says.
+  [[nodiscard]] std::optional<Bytes> gpu_memory_or_guess() const;
 };
 
 /// The ways in which two machines differ, in words. None if they are the same.

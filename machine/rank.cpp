@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cstdlib>
+#include <fstream>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -19,7 +20,10 @@ struct Variables {
   const char* count_on_node;
 };
 
-constexpr std::array mpi_launchers{
+/// The innermost first: any of them may have been started by a later one, or by Slurm.
+constexpr std::array launchers{
+    // torchrun.
+    Variables{"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
     Variables{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
               "OMPI_COMM_WORLD_LOCAL_SIZE"},
     Variables{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
@@ -60,25 +64,33 @@ Number tasks_on_node(const std::string& list, std::size_t node) {
   return {};
 }
 
-std::optional<Rank> launched_rank(const Environment& environment) {
+std::optional<Rank> launched_rank(const Environment& environment, bool has_terminal) {
   const auto text = [&](const char* name) {
     const char* value = environment(name);
     return std::string{value != nullptr ? value : ""};
   };
   const auto read = [&](const char* name) { return number(text(name)); };
 
-  // MPI comes first: under Slurm, its ranks inherit the numbers of the daemon that started them.
-  for (const Variables& names : mpi_launchers) {
+  for (const Variables& names : launchers) {
     if (const auto rank = rank_if_sound(read(names.index), read(names.count),
                                         read(names.index_on_node), read(names.count_on_node))) {
       return rank;
     }
   }
 
+  // Cray's PALS need not say how many ranks there are, so there may always be one more.
+  if (const Number index = read("PALS_RANKID")) {
+    const Number on_node = read("PALS_LOCAL_SIZE");
+    const std::size_t count = read("PMI_SIZE").value_or(std::max(*index, on_node.value_or(0)) + 2);
+    if (const auto rank = rank_if_sound(index, count, read("PALS_LOCAL_RANKID"), on_node))
+      return rank;
+  }
   // A batch script has SLURM_PROCID and SLURM_NTASKS too, so only a step's own count is believed.
   // The shells of salloc and of srun --pty are steps, but what is typed there runs once.
   constexpr std::size_t first_special_step = 0xfffffff0;
-  if (read("SLURM_STEP_ID") >= first_special_step || read("SLURM_PTY_PORT")) return {};
+  // The ranks of an srun that is typed there inherit SLURM_PTY_PORT, but not the terminal.
+  const bool in_pty_shell = read("SLURM_PTY_PORT") && read("SLURM_PROCID") == 0U && has_terminal;
+  if (read("SLURM_STEP_ID") >= first_special_step || in_pty_shell) return {};
   const Number node = read("SLURM_NODEID");
   return rank_if_sound(read("SLURM_PROCID"), read("SLURM_STEP_NUM_TASKS"), read("SLURM_LOCALID"),
                        node ? tasks_on_node(text("SLURM_STEP_TASKS_PER_NODE"), *node) : Number{});
@@ -86,14 +98,15 @@ std::optional<Rank> launched_rank(const Environment& environment) {
 
 }  // namespace
 
-Rank Rank::from(const Environment& environment) {
-  Rank rank = launched_rank(environment).value_or(Rank{});
+Rank Rank::from(const Environment& environment, bool has_terminal) {
+  Rank rank = launched_rank(environment, has_terminal).value_or(Rank{});
   rank.gpus_masked = environment("CUDA_VISIBLE_DEVICES") != nullptr;
   return rank;
 }
 
 Rank Rank::of_this_process() {
-  return from([](const char* name) { return std::getenv(name); });
+  return from([](const char* name) { return std::getenv(name); },
+              std::ifstream{"/dev/tty"}.is_open());
 }
 
 int Rank::device(std::size_t visible) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -46,6 +47,19 @@ std::optional<Link> port_link(const fs::path& device) {
   std::error_code error;
   const fs::path in_tree = fs::canonical(device, error);  // where a device lies inside its port
   return error ? std::nullopt : read_link(in_tree.parent_path(), "max");
+}
+
+/// The slowest link of the bridges above the device's own port.
+std::optional<Link> uplink(const fs::path& device) {
+  std::error_code error;
+  std::optional<Link> slowest;
+  for (fs::path bridge = fs::canonical(device, error).parent_path().parent_path();
+       !error && bridge.has_relative_path(); bridge = bridge.parent_path()) {
+    std::optional<Link> link = read_link(bridge, "current");
+    if (!link) link = read_link(bridge, "max");
+    if (link && (!slowest || link->limit() < slowest->limit())) slowest = link;
+  }
+  return slowest;
 }
 
 /// The members of a list such as "0-3,8".
@@ -96,12 +110,19 @@ std::optional<Bytes> memory(const fs::path& root) {
   std::size_t kibibytes = 0;
   if (!(std::istringstream{labelled(root / "proc/meminfo", "MemTotal")} >> kibibytes)) return {};
   Bytes least = 1_KiB * kibibytes;
-  // The line is "0::/a/b", and each group on that path may set a limit.
-  fs::path group = root / "sys/fs/cgroup";
-  for (const fs::path& part : fs::path{labelled(root / "proc/self/cgroup", "0::")}) {
-    group /= part.relative_path();
-    least =
-        std::min(least, Bytes{first_word<std::size_t>(group / "memory.max").value_or(SIZE_MAX)});
+  // A line is "0::/a/b" in version 2, and "4:memory:/a/b" in version 1. Each group on that path may
+  // set a limit.
+  std::ifstream lines{root / "proc/self/cgroup"};
+  for (std::string id, controllers, path; std::getline(lines, id, ':') &&
+                                          std::getline(lines, controllers, ':') &&
+                                          std::getline(lines, path);) {
+    if (!controllers.empty() && controllers.find("memory") == std::string::npos) continue;
+    fs::path group = root / "sys/fs/cgroup" / controllers;
+    const char* const file = controllers.empty() ? "memory.max" : "memory.limit_in_bytes";
+    for (const fs::path& part : fs::path{path}) {
+      group /= part.relative_path();
+      least = std::min(least, Bytes{first_word<std::size_t>(group / file).value_or(SIZE_MAX)});
+    }
   }
   return least;
 }
@@ -124,6 +145,12 @@ std::optional<std::map<std::string, std::string>> cuda_environment(const fs::pat
       found[name] = entry.substr(name.size() + 1);
     }
   }
+  // That file misses what the program has set itself.
+  for (const CudaVariable& variable : cuda_variables) {
+    const char* const value = root == "/" ? std::getenv(variable.name.data())
+                                          : nullptr;  // NOLINT(*-stringview-*): a literal
+    if (value != nullptr) found[std::string{variable.name}] = value;
+  }
   return found;
 }
 
@@ -133,6 +160,7 @@ Platform inspect_platform(const std::string& pci_address, const fs::path& root) 
   const fs::path device = device_folder(root, pci_address);
   const auto release = first_word<std::string>(root / "proc/sys/kernel/osrelease");
   return {.port_link = port_link(device),
+          .uplink = uplink(device),
           .numa_nodes = numa_nodes(root),
           .on_gpu_node = on_node_of(device, root),
           .iommu_translates = iommu_translates(device),
@@ -158,8 +186,10 @@ Processor inspect_processor(const fs::path& root) {
   }
 }
 
-std::optional<Link> current_link(const std::string& pci_address, const fs::path& root) {
-  return read_link(device_folder(root, pci_address), "current");
+void read_links(Machine& machine, const fs::path& root) {
+  const fs::path device = device_folder(root, machine.pci_address);
+  machine.link = read_link(device, "current");
+  machine.platform.uplink = uplink(device);
 }
 
 Machine inspect_system(const std::string& pci_address, const fs::path& root) {

@@ -31,8 +31,7 @@ struct Processor {
 /// The host's first core.
 Processor inspect_processor(const std::filesystem::path& root = "/");
 
-/// The link as it is trained at this moment.
-std::optional<Link> current_link(const std::string& pci_address,
-                                 const std::filesystem::path& root = "/");
+/// Reads the links again. Call it just after a transfer, since an idle link slows down.
+void read_links(Machine& machine, const std::filesystem::path& root = "/");
 
 }  // namespace overlap::machine

@@ -4,12 +4,34 @@
 #include <cmath>
 
 namespace overlap::model {
+namespace {
+
+/// The time of mapped loads and stores together over the sum of their times apart, by the loads'
+/// share of that sum.
+Curve cost_of_mixes(const Profile& profile) {
+  Curve cost;
+  cost.add(0, 1);
+  cost.add(1, 1);
+  for (const auto [in, out] : profile.mapped_mixes) {
+    // A bus that carried more of both in another mix can carry as much in this one.
+    double more = 1;
+    for (const Duplex& other : profile.mapped_mixes)
+      more = std::max(more, std::min(other.h2d / in, other.d2h / out));
+    const double loads = more * (in / profile.alone(Path::MappedRead));
+    const double stores = more * (out / profile.alone(Path::MappedWrite));
+    cost.add(loads / (loads + stores), 1 / (loads + stores));
+  }
+  return cost;
+}
+
+}  // namespace
 
 Bus::Bus(const Profile& profile, Volume volume, Bytes in_place)
     : profile_(profile),
       duplex_(profile.kept_in_duplex(volume, in_place)),
       misaligned_(profile.misaligned_at(volume)),
       read_back_(profile.read_back_gain(volume, in_place)) {
+  mix_cost_ = cost_of_mixes(profile);
   duplex_.h2d /= read_back_;  // or the cache would count twice
 
   for (const Path path : path_names.values()) {
@@ -23,14 +45,6 @@ Bus::Bus(const Profile& profile, Volume volume, Bytes in_place)
     const PitchedPoint& widest = profile.pitched_copies.back();
     pitched_h2d_.add(log_of(row), std::min(1.0, in / widest.h2d));
     pitched_d2h_.add(log_of(row), std::min(1.0, out / widest.d2h));
-  }
-
-  mix_cost_.add(0, 1);
-  mix_cost_.add(1, 1);
-  for (const auto [in, out] : profile.mapped_mixes) {
-    const double loads = in / profile.alone(Path::MappedRead);
-    const double stores = out / profile.alone(Path::MappedWrite);
-    mix_cost_.add(loads / (loads + stores), 1 / (loads + stores));
   }
 
   copy_beside_stores_.add(0, 1);

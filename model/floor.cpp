@@ -4,19 +4,28 @@
 #include <limits>
 #include <vector>
 
+#include "plan/composite.hpp"
+
 namespace overlap::model {
 namespace {
 
 /// Every pair of rates that calibration saw the bus carry at once.
 std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Bytes in_place) {
   const double gain = profile.read_back_gain(volume, in_place);
-  std::vector<Duplex> points = profile.mapped_mixes;
-  for (const PacedPoint& paced : profile.paced_stores) points.push_back(paced.achieved);
+  std::vector<Duplex> points;
+  // Pairs were measured at one size, and the host's cache may make this volume faster.
+  const auto add = [&](Path in, Path out, Duplex pair) {
+    points.push_back(
+        {pair.h2d * std::max(1.0, gain * (profile.alone(in, volume.in) / profile.alone(in))),
+         pair.d2h * std::max(1.0, profile.alone(out, volume.out) / profile.alone(out))});
+  };
+  for (const Duplex& mix : profile.mapped_mixes) add(Path::MappedRead, Path::MappedWrite, mix);
+  for (const PacedPoint& paced : profile.paced_stores)
+    add(Path::H2D, Path::MappedWrite, paced.achieved);
   for (const Path in : {Path::H2D, Path::MappedRead}) {
     points.push_back({profile.alone(in, volume.in) * gain, {}});
-    for (const Path out : {Path::D2H, Path::MappedWrite}) {
-      points.push_back({profile.paths[in].beside[out], profile.paths[out].beside[in]});
-    }
+    for (const Path out : {Path::D2H, Path::MappedWrite})
+      add(in, out, {profile.paths[in].beside[out], profile.paths[out].beside[in]});
   }
   for (const Path out : {Path::D2H, Path::MappedWrite}) {
     points.push_back({{}, profile.alone(out, volume.out)});
@@ -57,6 +66,17 @@ Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel,
   for (const Profile& profile : gpus)
     speed += 1 / floor_time(profile, volume, kernel, in_place).count();
   return Seconds{1 / speed};
+}
+
+Seconds floor_time(std::span<const Profile> gpus, const Workload& workload,
+                   const TaskTimes& times) {
+  Seconds kernels{};
+  for (std::size_t task = 0; task < times.each.size(); ++task) {
+    if (!workload.runs_on_host(task)) kernels += times.each[task];
+  }
+  if (!times.slowness.empty()) kernels *= std::ranges::min(times.slowness);
+  return floor_time(gpus, plan::needed_volume(workload), kernels,
+                    bytes_in_place(workload.buffers()));
 }
 
 }  // namespace overlap::model

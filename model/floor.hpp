@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "model/outline.hpp"
 #include "model/profile.hpp"
 
 namespace overlap::model {
@@ -14,5 +15,8 @@ Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes 
 /// The same for work that is split over several GPUs, if they did not disturb each other.
 Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel,
                    Bytes in_place = {});
+
+/// The same for a workload, by the bytes that it needs and its kernels on the fastest of the GPUs.
+Seconds floor_time(std::span<const Profile> gpus, const Workload& workload, const TaskTimes& times);
 
 }  // namespace overlap::model

@@ -8,8 +8,12 @@ namespace overlap::model {
 strategies::Pacing choose_pacing(std::span<const PacedPoint> paced_stores, Volume volume,
                                  double weight) {
   if (paced_stores.empty() || !volume.in || !volume.out) return {};
-  const Duplex knee = std::ranges::max(paced_stores, {}, [](const PacedPoint& point) {
-                        return point.achieved.h2d + point.achieved.d2h;
+  // By shares of each direction's best, or fast stores would make up for starving the copies.
+  Duplex best;
+  for (const auto& [offered, achieved] : paced_stores)
+    best = {std::max(best.h2d, achieved.h2d), std::max(best.d2h, achieved.d2h)};
+  const Duplex knee = std::ranges::max(paced_stores, {}, [&](const PacedPoint& point) {
+                        return point.achieved.h2d / best.h2d + point.achieved.d2h / best.d2h;
                       }).achieved;
   // Ahead of the copies, because stores pause between launches. Short of the knee, because a real
   // kernel's stores are less even than the probe's.

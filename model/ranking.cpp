@@ -36,7 +36,8 @@ Rate pace_of(const plan::Plan& plan) {
 }  // namespace
 
 std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
-                             const Question& question) {
+                             const Question& question,
+                             std::vector<strategies::Rejected>* rejected) {
   const Profile& profile = gpus.profiles.front();
   Seconds registering{};
   for (const Buffer& buffer : workload.buffers()) {
@@ -51,8 +52,8 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
   for (const Strategy strategy : question.strategies) {
     const strategies::PlanOptions arranged =
         arrange(gpus, workload, times, strategy, common, question.reorders);
-    for (const strategies::Candidate& candidate :
-         strategies::make_plans(workload, {&strategy, 1}, question.chunk_counts, arranged)) {
+    for (const strategies::Candidate& candidate : strategies::make_plans(
+             workload, {&strategy, 1}, question.chunk_counts, arranged, rejected)) {
       const plan::Plan& plan = candidate.plan;
       const Outline steps = outline(workload, plan, share_out(workload, plan, times),
                                     question.submission, gpus.identities);

@@ -67,7 +67,8 @@ struct Question {
 
 /// Predicts each strategy at each chunk count, fastest first, from each whole task's time alone.
 std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
-                             const Question& question);
+                             const Question& question,
+                             std::vector<strategies::Rejected>* rejected = nullptr);
 
 /// The time of each task if it were run by itself, by its own best plan. `located` is the
 /// composite's buffers, in the kinds of memory that they lie in.

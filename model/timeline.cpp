@@ -1,6 +1,7 @@
 #include "model/timeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "model/concurrency.hpp"
@@ -85,8 +86,17 @@ class Simulation {
 
   Timeline run() && {
     Seconds next_call = host_.enqueue(now_, timeline_.steps);
-    while (finished_ < steps_.size()) {
-      const Seconds next_start = start_ready_steps();
+    // Each event is a call, a start or the end of a phase, so a sound plan has far fewer than this.
+    for (std::size_t events = 64 * (steps_.size() + 1); finished_ < steps_.size(); --events) {
+      if (events == 0 || !std::isfinite(now_.count())) {
+        throw InputError(
+            "the model cannot finish this plan; a figure of the bus or of the workload is too "
+            "extreme");
+      }
+      Seconds next_start = start_ready_steps(true);
+      // With slots, later launches need the D2H copy to have run, so it cannot be waiting for them.
+      if (running_.empty() && std::min(next_start, next_call) == never)
+        next_start = start_ready_steps(false);
       set_speeds();
       advance(std::min(next_start, next_call));
       next_call = host_.enqueue(now_, timeline_.steps);
@@ -117,13 +127,13 @@ class Simulation {
     return ready;
   }
 
-  [[nodiscard]] bool has_engine(const Step& step) const {
+  [[nodiscard]] bool has_engine(const Step& step, bool after_all_launches) const {
     if (step.kind == StepKind::Launch) return true;
     const DeviceClass device_class = gpus_[step.gpu].profile.device_class;
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
     // pageable one the host has enqueued no more.
-    if (device_class == DeviceClass::ImplicitSync && step.kind == StepKind::D2H &&
-        gpus_[step.gpu].launches_left > 0 && !host_.is_held()) {
+    if (after_all_launches && device_class == DeviceClass::ImplicitSync &&
+        step.kind == StepKind::D2H && gpus_[step.gpu].launches_left > 0 && !host_.is_held()) {
       return false;
     }
     return std::ranges::none_of(running_, [&](const Stream* other) {
@@ -141,7 +151,7 @@ class Simulation {
   }
 
   /// Starts what can start now, and returns when the next step will be ready.
-  Seconds start_ready_steps() {
+  Seconds start_ready_steps(bool d2h_after_all_launches) {
     Seconds next = never;
     ready_.clear();
     for (Stream& stream : streams_) {
@@ -159,7 +169,7 @@ class Simulation {
     });
     for (Stream* stream : ready_) {
       const Step& step = steps_[stream->id()];
-      if (!has_engine(step)) continue;
+      if (!has_engine(step, d2h_after_all_launches)) continue;
       stream->running = true;
       Gpu& gpu = gpus_[step.gpu];
       stream->phases = phases_of(step, gpu.profile, costs_, gpu.bus, runs_a_launch(step.gpu));

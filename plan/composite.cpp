@@ -104,6 +104,10 @@ void Composite::require_fed() const {
   }
 }
 
+Arrays Composite::arrays_of(std::size_t task, const Arrays& arrays) const {
+  return own_arrays(tasks_[task], arrays);
+}
+
 Composite Composite::alone(std::size_t task, std::span<const Buffer> located) const {
   Task only = tasks_[task];
   std::vector<Buffer> own{only.work->buffers().begin(), only.work->buffers().end()};
@@ -166,6 +170,10 @@ bool Composite::shares_pace() const {
       tasks_, [](const Task& task) { return task.on_host || task.work->shares_pace(); });
 }
 
+bool Composite::must_run_once() const {
+  return std::ranges::any_of(tasks_, [](const Task& task) { return task.work->must_run_once(); });
+}
+
 void Composite::fill(const Arrays& arrays) const {
   // Backwards, so that the first to read a buffer decides what is in it.
   for (std::size_t task = tasks_.size(); task-- > 0;) {
@@ -191,6 +199,16 @@ double Composite::tolerance(BufferId buffer, std::size_t column) const {
   return widest;
 }
 
+MatchRule Composite::match_rule(BufferId buffer) const {
+  MatchRule widest;
+  for (const auto [index, own] : writers_[buffer]) {
+    MatchRule rule = problem_of(tasks_[index]).match_rule(own);
+    rule.relative_tolerance = std::max(rule.relative_tolerance, widest.relative_tolerance);
+    if (rule.accepts || !widest.accepts) widest = std::move(rule);
+  }
+  return widest;
+}
+
 Launcher Composite::launcher() const {
   // One each, even for a repeated kernel: a launcher's scratch memory is for one task at a time.
   std::vector<Launcher> launchers;
@@ -208,6 +226,32 @@ Launcher Composite::launcher() const {
       launchers[index](own_launch(task, launch), own_arrays(task, arrays), stream);
     }
   };
+}
+
+Volume needed_volume(const Workload& workload) {
+  const std::span<const Buffer> buffers = workload.buffers();
+  std::vector<RegionMap<bool>> seen(buffers.size());  // read or written by the GPU
+  std::vector<RegionMap<bool>> results(buffers.size());
+  Volume volume;
+  for (const Piece& whole : workload.split(1)) {
+    const Footprint footprint = workload.footprint({whole});
+    const bool on_host = workload.runs_on_host(workload.task_of(whole));
+    for (const auto& [id, region, traffic] : footprint.reads) {
+      if (on_host) continue;
+      for (const Region gap : seen[id].gaps(region)) volume.in += gap.size();
+      seen[id].assign(region, true);
+    }
+    for (const auto& [id, region, traffic] : footprint.writes) {
+      const std::optional<bool> by_gpu = on_host ? std::nullopt : std::optional{true};
+      if (!on_host) seen[id].assign(region, true);
+      results[id].assign(region, by_gpu);
+    }
+  }
+  for (BufferId id = 0; id < buffers.size(); ++id) {
+    if (!buffers[id].is_output()) continue;
+    for (const Region part : results[id].filled(buffers[id].whole())) volume.out += part.size();
+  }
+  return volume;
 }
 
 BufferSet written_buffers(const Workload& workload) {

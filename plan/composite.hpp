@@ -37,6 +37,9 @@ class Composite final : public Problem {
   static Composite of_jobs(std::vector<Task> jobs);
 
   [[nodiscard]] const Task& task(std::size_t index) const { return tasks_[index]; }
+  /// A task's own buffers, within arrays of ours.
+  [[nodiscard]] Arrays arrays_of(std::size_t task, const Arrays& arrays) const;
+
   /// A task by itself, with its buffers in the kinds of memory that `located` gives for ours.
   [[nodiscard]] Composite alone(std::size_t task, std::span<const Buffer> located) const;
   /// Throws `InputError`, naming a buffer, unless the tasks may run in any order.
@@ -49,9 +52,11 @@ class Composite final : public Problem {
   [[nodiscard]] Footprint footprint(const Launch& launch) const override;
   [[nodiscard]] bool can_pace() const override;
   [[nodiscard]] bool shares_pace() const override;
+  [[nodiscard]] bool must_run_once() const override;
   void fill(const Arrays& arrays) const override;
   void reference(const Piece& piece, const Arrays& arrays) const override;
   [[nodiscard]] double tolerance(BufferId buffer, std::size_t column) const override;
+  [[nodiscard]] MatchRule match_rule(BufferId buffer) const override;
   [[nodiscard]] Launcher launcher() const override;
 
  private:
@@ -67,6 +72,10 @@ class Composite final : public Problem {
   std::vector<Task> tasks_;
   std::vector<std::vector<Writer>> writers_;  // by buffer, without repeats
 };
+
+/// The bytes that must cross each way: the parts of inputs that the GPU reads before any task has
+/// overwritten them, and the parts of outputs that it writes last.
+Volume needed_volume(const Workload& workload);
 
 /// The buffers that any task writes.
 BufferSet written_buffers(const Workload& workload);

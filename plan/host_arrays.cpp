@@ -1,5 +1,8 @@
 #include "plan/host_arrays.hpp"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -15,27 +18,73 @@
 namespace overlap::plan {
 namespace {
 
+struct Cell {
+  std::size_t row;
+  std::size_t column;
+
+  friend auto operator<=>(const Cell&, const Cell&) = default;
+};
+
+/// The first value for which `matches(row, column)` is false.
+template <class Matches>
+std::optional<Cell> first_mismatch(const Buffer& buffer, std::size_t value_size,
+                                   const Matches& matches) {
+  std::mutex mutex;
+  std::optional<Cell> first;
+  parallel_for_rows(buffer.rows, buffer.row_bytes / value_size,
+                    [&](std::size_t row, Range columns) {
+                      for (std::size_t column = columns.begin; column < columns.end; ++column) {
+                        if (matches(row, column)) continue;
+                        const std::scoped_lock lock{mutex};
+                        if (!first || Cell{row, column} < *first) first = {row, column};
+                        return;
+                      }
+                    });
+  return first;
+}
+
+template <class T>
+bool is_poison(const T& value) {
+  const auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(T)>>(value);
+  return std::ranges::count(bytes, poison_byte) == sizeof(T);
+}
+
 template <class T>
 std::optional<std::string> find_mismatch_in(const Problem& problem, BufferId id,
                                             const Arrays& actual, const Arrays& expected) {
   const Buffer& buffer = problem.buffers()[id];
-  std::mutex mutex;
-  std::optional<std::pair<std::size_t, std::size_t>> first;
-  parallel_for_rows(buffer.rows, buffer.row_bytes / sizeof(T), [&](std::size_t row, Range columns) {
-    const T* got = actual.row<T>(id, row);
-    const T* wanted = expected.row<T>(id, row);
-    for (std::size_t column = columns.begin; column < columns.end; ++column) {
-      const double error = std::abs(static_cast<double>(got[column]) - wanted[column]);
-      if (error == 0 || error <= problem.tolerance(id, column)) continue;
-      const std::scoped_lock lock{mutex};
-      if (!first || std::pair{row, column} < *first) first = {row, column};
-      return;
-    }
+  const double relative =
+      std::is_floating_point_v<T> ? problem.match_rule(id).relative_tolerance : 0;
+  const auto first = first_mismatch(buffer, sizeof(T), [&](std::size_t row, std::size_t column) {
+    const T got = actual.row<T>(id, row)[column];
+    const T wanted = expected.row<T>(id, row)[column];
+    if (got == wanted) return true;
+    // The GPU's NaNs and the CPU's differ in sign and payload.
+    if (std::isnan(wanted)) return std::isnan(got) && (!is_poison(got) || is_poison(wanted));
+    const auto reference = static_cast<double>(wanted);
+    return std::isfinite(reference) &&
+           std::abs(got - reference) <=
+               problem.tolerance(id, column) + relative * std::abs(reference);
   });
   if (!first) return std::nullopt;
   const auto [row, column] = *first;
   return fmt::format("{} at row {}, column {} is {}, and the reference gives {}", buffer.name, row,
                      column, actual.row<T>(id, row)[column], expected.row<T>(id, row)[column]);
+}
+
+std::optional<std::string> find_mismatch_by_rule(const Problem& problem, BufferId id,
+                                                 const Arrays& actual, const Arrays& expected) {
+  const Buffer& buffer = problem.buffers()[id];
+  const MatchRule rule = problem.match_rule(id);
+  const auto first =
+      first_mismatch(buffer, rule.value_size, [&](std::size_t row, std::size_t column) {
+        const std::size_t offset = column * rule.value_size;
+        return rule.accepts(actual.row<std::byte>(id, row) + offset,
+                            expected.row<std::byte>(id, row) + offset);
+      });
+  if (!first) return std::nullopt;
+  return fmt::format("{} at row {}, column {} fails its comparison with the reference", buffer.name,
+                     first->row, first->column);
 }
 
 }  // namespace
@@ -84,10 +133,11 @@ std::optional<std::string> find_mismatch(const Problem& problem, const Arrays& a
   for (BufferId id = 0; id < problem.buffers().size(); ++id) {
     const Buffer& buffer = problem.buffers()[id];
     if (!buffer.is_output()) continue;
-    const auto compare = buffer.element == Element::Double  ? find_mismatch_in<double>
-                         : buffer.element == Element::Float ? find_mismatch_in<float>
-                         : buffer.row_bytes % 4 == 0        ? find_mismatch_in<std::uint32_t>
-                                                            : find_mismatch_in<std::uint8_t>;
+    const auto compare = problem.match_rule(id).accepts      ? find_mismatch_by_rule
+                         : buffer.element == Element::Double ? find_mismatch_in<double>
+                         : buffer.element == Element::Float  ? find_mismatch_in<float>
+                         : buffer.row_bytes % 4 == 0         ? find_mismatch_in<std::uint32_t>
+                                                             : find_mismatch_in<std::uint8_t>;
     if (auto mismatch = compare(problem, id, actual, expected)) return mismatch;
   }
   return std::nullopt;

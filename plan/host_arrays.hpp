@@ -27,7 +27,8 @@ void copy_region(const Arrays& to, const Arrays& from, BufferId buffer, Region r
 /// A problem's inputs, and the outputs that the CPU reference makes of them.
 HostArrays solve_on_host(const Problem& problem);
 
-/// Describes the first output value that is off by more than the problem allows. NaN never passes.
+/// Describes the first output value that is off by more than the problem allows. A NaN matches
+/// only a NaN, and poison left unwritten matches nothing else.
 std::optional<std::string> find_mismatch(const Problem& problem, const Arrays& actual,
                                          const Arrays& expected);
 

@@ -1,9 +1,12 @@
 overlap_component(runtime CUDA
-  SOURCES buffers.cpp check.cpp context.cpp delay.cu device.cpp executor.cpp kernel_timer.cpp
-          memcpy_thread_pool.cpp quiet_core.cpp resources.cpp stager.cpp throttle.cu
+  SOURCES buffers.cpp check.cpp cluster_size.cu context.cpp delay.cu device.cpp driver.cpp
+          executor.cpp kernel_timer.cpp memcpy_thread_pool.cpp quiet_core.cpp
+          resources.cpp stager.cpp throttle.cu
   USES machine plan)
 if(OVERLAP_HAS_CUDA)
   target_link_libraries(overlap_runtime PUBLIC CUDA::cudart_static)
+  # An object of its own, so that tests can link a fake driver in its place.
+  set_source_files_properties(driver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 # The library leaves a user's threads where they are, and so needs no libnuma.

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "plan/host_arrays.hpp"
+#include "runtime/device.hpp"
 
 namespace overlap::runtime {
 namespace {
@@ -37,6 +38,12 @@ void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const
   const cudaMemcpyKind kind = h2d ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
   if (buffer.is_one_run(copy.region)) {
     OVERLAP_CUDA(cudaMemcpyAsync(to, from, buffer.run_length(copy.region).count(), kind, stream));
+  } else if (buffer.pitch() > max_pitch) {
+    for (std::size_t row = 0; row < copy.region.rows.size(); ++row) {
+      const std::size_t start = row * buffer.pitch();
+      OVERLAP_CUDA(
+          cudaMemcpyAsync(to + start, from + start, copy.region.bytes.size(), kind, stream));
+    }
   } else {
     OVERLAP_CUDA(cudaMemcpy2DAsync(to, buffer.pitch(), from, buffer.pitch(),
                                    copy.region.bytes.size(), copy.region.rows.size(), kind,
@@ -66,8 +73,7 @@ void BufferAddresses::rewrite_inputs() const {
 Arrays BufferAddresses::seen_by(const Launch& launch) const {
   Arrays arrays = device;
   for (BufferId id = 0; id < arrays.addresses.size(); ++id) {
-    arrays.addresses[id] =
-        launch.mapped[id] ? host.addresses[id] : device.addresses[id] - launch.shift(id);
+    arrays.addresses[id] = launch.mapped[id] ? mapped[id] : device.addresses[id] - launch.shift(id);
   }
   return arrays;
 }
@@ -77,6 +83,9 @@ DeviceBuffers::DeviceBuffers(const Arrays& on_host)
 
 DeviceBuffers::DeviceBuffers(const Arrays& on_host, const plan::Plan& plan)
     : BufferAddresses{on_host, {on_host.buffers, {}}} {
+  int pitch = 0;
+  OVERLAP_CUDA(cudaDeviceGetAttribute(&pitch, cudaDevAttrMaxPitch, current_gpu()));
+  max_pitch = static_cast<std::size_t>(pitch);
   std::byte* const arena = plan.arena ? allocate(plan.arena) : nullptr;
   for (BufferId id = 0; id < host.buffers.size(); ++id) {
     const Buffer& buffer = host.buffers[id];
@@ -86,6 +95,11 @@ DeviceBuffers::DeviceBuffers(const Arrays& on_host, const plan::Plan& plan)
                            : 0;
     device.addresses.push_back(plan.arena ? arena
                                           : allocate(plan.device_sizes[id] + Bytes{skew}) + skew);
+    void* on_device = host.addresses[id];
+    if (buffer.is_pinned() && buffer.size() && on_device != nullptr) {
+      OVERLAP_CUDA(cudaHostGetDevicePointer(&on_device, host.addresses[id], 0));
+    }
+    mapped.push_back(static_cast<std::byte*>(on_device));
     if (buffer.memory == Memory::Staged && !stager) stager = std::make_shared<Stager>();
   }
 }
@@ -110,6 +124,7 @@ Workspace::Workspace(std::span<const Buffer> buffers)
                              ? pinned_memory_.emplace_back(allocate_pinned(size)).get()
                              : pageable_memory_.emplace_back(size.count()).data();
   }
+  mapped = host.addresses;  // as always for cudaHostAlloc
 }
 
 void Workspace::poison_outputs() const {

@@ -14,6 +14,10 @@ struct BufferAddresses {
   Arrays host;
   Arrays device;
   std::shared_ptr<Stager> stager;  // if any buffer is staged
+  /// Where a kernel finds the pinned ones. Under WSL2, that is not where the host finds registered
+  /// memory.
+  std::vector<std::byte*> mapped;
+  std::size_t max_pitch = 0;  // of a 2D copy
 
   void enqueue(const plan::Copy& copy, cudaStream_t stream) const;
   /// All inputs or all outputs. Waits until it is done.

@@ -10,7 +10,17 @@
 
 namespace overlap::runtime {
 
-using StreamPools = std::map<int, StreamPool>;  // by GPU
+/// A pool for each GPU.
+class StreamPools {
+ public:
+  explicit StreamPools(unsigned flags = cudaStreamNonBlocking) : flags_(flags) {}
+
+  StreamPool& operator[](int gpu) { return pools_.try_emplace(gpu, flags_).first->second; }
+
+ private:
+  unsigned flags_;
+  std::map<int, StreamPool> pools_;
+};
 
 /// A launcher and device memory for a problem on each of some GPUs. One may be listed twice.
 class Contexts {

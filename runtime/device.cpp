@@ -11,6 +11,9 @@
 #include "machine/system.hpp"
 #include "overlap/plan/errors.hpp"
 #include "overlap/runtime/check.hpp"
+#include "runtime/cluster_size.hpp"
+#include "runtime/driver.hpp"
+#include "runtime/resources.hpp"
 
 namespace overlap::runtime {
 namespace {
@@ -47,18 +50,16 @@ void add_cuda_facts(int index, machine::Machine& machine) {
   OVERLAP_CUDA(cudaDriverGetVersion(&driver));
 
   machine.gpu = properties.name;
-  for (const char byte : properties.uuid.bytes) {
-    machine.gpu_uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
+  for (const std::uint8_t byte : device_uuid(index))
+    machine.gpu_uuid += fmt::format("{:02x}", byte);
+  machine.gpu_memory = Bytes{properties.totalGlobalMem};
   machine.driver +=
       fmt::format("{}CUDA {}", machine.driver.empty() ? "" : ", ", version_text(driver));
   machine.toolkit = version_text(CUDART_VERSION);
   machine.copy_engines = static_cast<std::size_t>(properties.asyncEngineCount);
-  constexpr std::size_t portable_cluster = 8;
   machine.shape = {static_cast<std::size_t>(properties.multiProcessorCount),
                    static_cast<std::size_t>(properties.maxThreadsPerMultiProcessor),
-                   Bytes{properties.sharedMemPerBlockOptin},
-                   properties.clusterLaunch != 0 ? portable_cluster : 1};
+                   Bytes{properties.sharedMemPerBlockOptin}};
 }
 
 }  // namespace
@@ -103,15 +104,47 @@ machine::Machine describe_device(int index) {
   return machine;
 }
 
-machine::Machine current_device() {
-  count_devices();
+machine::Machine describe_current_device() {
+  count_devices();  // says why, if there is none
   return describe_device(current_gpu());
+}
+
+machine::Machine current_device() {
+  machine::Machine machine = describe_current_device();
+  int has_clusters = 0;
+  OVERLAP_CUDA(cudaDeviceGetAttribute(&has_clusters, cudaDevAttrClusterLaunch, current_gpu()));
+  if (has_clusters != 0) {
+    machine.shape.blocks_per_cluster =
+        max_cluster_size(machine.shape.shared_memory_per_block.count());
+  }
+  return machine;
 }
 
 int current_gpu() {
   int gpu = 0;
   OVERLAP_CUDA(cudaGetDevice(&gpu));
   return gpu;
+}
+
+std::size_t multiprocessor_count() {
+  int count = 0;
+  OVERLAP_CUDA(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_gpu()));
+  return static_cast<std::size_t>(count);
+}
+
+void wait_for_default_streams(std::span<const int> gpus) {
+  const auto wait = [] {
+    // The legacy stream waits for every blocking stream in turn.
+    OVERLAP_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
+    OVERLAP_CUDA(cudaStreamSynchronize(cudaStreamLegacy));
+  };
+  const int own = current_gpu();
+  if (current_context() != nullptr || has_context(own)) wait();
+  for (const int gpu : gpus) {
+    if (gpu == own || !has_context(gpu)) continue;
+    const DeviceGuard current{gpu};
+    wait();
+  }
 }
 
 }  // namespace overlap::runtime

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "machine/machine.hpp"
 
 namespace overlap::runtime {
@@ -10,13 +12,21 @@ int count_devices();
 /// Throws `NoDevice` as that does, and `InputError` for an index that CUDA does not have.
 void require_device(int index);
 
-/// It creates no context, and leaves the current device as it is. Throws as `require_device` does.
+/// It does not open the device, and so leaves the cluster size at 1. Throws as `require_device`.
 machine::Machine describe_device(int index);
+machine::Machine describe_current_device();
 
-/// The GPU that is current for this thread. It changes nothing. Throws `NoDevice`.
+/// The GPU that is current for this thread. It opens it. Throws `NoDevice`.
 machine::Machine current_device();
 
 /// Its index.
 int current_gpu();
+
+/// Its count of SMs.
+std::size_t multiprocessor_count();
+
+/// Waits for the work that a `cudaMemcpy` would follow, on the current GPU and on those listed. It
+/// opens none of them.
+void wait_for_default_streams(std::span<const int> gpus);
 
 }  // namespace overlap::runtime

@@ -208,7 +208,7 @@ plan::PlanTimes KernelTimer::time_launches(const plan::Plan& plan, std::size_t d
   const auto sample = [&](auto on_device) {
     replay([&](const plan::Operation& serial, const Arrays& arrays) {
       LaunchTimes& times = timed[serial.task];
-      if (serial.on_host) return times.sample_on_host(context_, arrays);
+      if (serial.on_host) return times.sample_on_host(context_, memory_.host);
       (times.*on_device)(context_, arrays);
       elsewhere[serial.task].run(context_, arrays, context_.streams[0]);  // later tasks need them
     });

@@ -38,7 +38,7 @@ machine::Machine open_device(int index) {
   // Before the context exists, so that the driver's own buffers land on the right node.
   std::string binding = bind_to_numa_node(describe_device(index).numa_node);
   OVERLAP_CUDA(cudaSetDevice(index));
-  machine::Machine machine = describe_device(index);  // with the cores that it is now bound to
+  machine::Machine machine = current_device();  // with the cores that it is now bound to
   machine.numa_binding = std::move(binding);
   return machine;
 }

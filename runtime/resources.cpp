@@ -14,22 +14,24 @@ Event make_event_with(unsigned flags) {
 }  // namespace
 
 DeviceGuard::~DeviceGuard() {
-  if (before_ && before_ != current_) ignore_cuda(cudaSetDevice(*before_));
+  try {
+    if (before_) set_current_context(*before_);
+  } catch (const CudaError&) {  // NOLINT(bugprone-empty-catch): the driver is shutting down
+  }
 }
 
 void DeviceGuard::to(std::optional<int> gpu) {
   if (!gpu) return;
-  if (!before_) {
-    OVERLAP_CUDA(cudaGetDevice(&current_));
-    before_ = current_;
-  }
-  if (*gpu != current_) OVERLAP_CUDA(cudaSetDevice(*gpu));
-  current_ = *gpu;
+  if (!current_) OVERLAP_CUDA(cudaGetDevice(&current_.emplace()));
+  if (gpu == current_) return;
+  if (!before_) before_ = current_context();
+  set_current_context(primary_context(*gpu));
+  current_ = gpu;
 }
 
-Stream make_stream() {
+Stream make_stream(unsigned flags) {
   cudaStream_t stream = nullptr;
-  OVERLAP_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  OVERLAP_CUDA(cudaStreamCreateWithFlags(&stream, flags));
   return Stream{stream};
 }
 
@@ -57,7 +59,7 @@ PinnedMemory allocate_pinned(Bytes size) {
 
 cudaStream_t StreamPool::operator[](std::size_t index) {
   streams_.resize(std::max(streams_.size(), index + 1));
-  if (!streams_[index]) streams_[index] = make_stream();
+  if (!streams_[index]) streams_[index] = make_stream(flags_);
   return streams_[index].get();
 }
 

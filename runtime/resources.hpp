@@ -8,6 +8,7 @@
 
 #include "overlap/plan/units.hpp"
 #include "overlap/runtime/check.hpp"
+#include "runtime/driver.hpp"
 
 namespace overlap::runtime {
 
@@ -23,7 +24,8 @@ using GraphExec = std::unique_ptr<CUgraphExec_st, Releaser<cudaGraphExecDestroy>
 using DeviceMemory = std::unique_ptr<std::byte, Releaser<cudaFree>>;
 using PinnedMemory = std::unique_ptr<std::byte, Releaser<cudaFreeHost>>;
 
-/// Makes GPUs current for the calling thread, and at its end the one that was current before.
+/// Makes GPUs current for the calling thread, and at its end restores the thread's context. Going
+/// back with `cudaSetDevice` would open a GPU that the thread had never used.
 class DeviceGuard {
  public:
   DeviceGuard() = default;
@@ -36,12 +38,11 @@ class DeviceGuard {
   void to(std::optional<int> gpu);
 
  private:
-  std::optional<int> before_;
-  int current_ = 0;
+  std::optional<int> current_;
+  std::optional<CUctx_st*> before_;
 };
 
-/// Does not synchronise with the default stream.
-Stream make_stream();
+Stream make_stream(unsigned flags = cudaStreamNonBlocking);
 /// Only orders work, which is cheaper than timing it too.
 Event make_event();
 Event make_timing_event();
@@ -65,7 +66,7 @@ std::shared_ptr<T> upload(const std::vector<T>& values) {
 /// Streams for all plans to share. Few in all means that each keeps a hardware queue to itself.
 class StreamPool {
  public:
-  StreamPool() = default;
+  explicit StreamPool(unsigned flags = cudaStreamNonBlocking) : flags_(flags) {}
   StreamPool(const StreamPool&) = delete;
   StreamPool& operator=(const StreamPool&) = delete;
   ~StreamPool() { drain(); }
@@ -74,6 +75,7 @@ class StreamPool {
   void drain() noexcept;
 
  private:
+  unsigned flags_;
   std::vector<Stream> streams_;
 };
 

@@ -167,7 +167,9 @@ class Scheduler {
       update_host(id, region);
     } else if (layout_.in_slots[id]) {
       Waits readers = slot_users(device);
-      if (!buffers_[id].is_output() && !readers.empty()) readers.resize(1);
+      // Only the launch reads an input's slot.
+      if (!buffers_[id].is_output() && !readers.empty())
+        readers.erase(readers.begin() + 1, readers.end());
       waits.push_back(copy(device, {plan::BusDirection::H2D, id, region, launch.shift(id)},
                            std::move(readers)));
       return;

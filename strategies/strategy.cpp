@@ -168,15 +168,22 @@ std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget
 }
 
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
-                                  std::span<const std::size_t> chunk_counts, PlanOptions options) {
+                                  std::span<const std::size_t> chunk_counts, PlanOptions options,
+                                  std::vector<Rejected>* rejected) {
   std::vector<Candidate> candidates;
   std::set<std::pair<Strategy, std::size_t>> seen;
   for (const Strategy strategy : strategies) {
-    if (definition_of(strategy).mapped != nullptr && mappable(workload).none()) continue;
+    if (definition_of(strategy).mapped != nullptr && mappable(workload).none()) {
+      if (rejected != nullptr) rejected->push_back({strategy, 1, {}});
+      continue;
+    }
     for (const std::size_t chunks : chunk_counts) {
       options.chunks = chunks;
       plan::Plan plan = make_plan(strategy, workload, options);
-      if (options.budget && plan.device_memory() > options.budget) continue;
+      if (options.budget && plan.device_memory() > options.budget) {
+        if (rejected != nullptr) rejected->push_back({strategy, plan.chunks, plan.device_memory()});
+        continue;
+      }
       if (seen.emplace(strategy, plan.chunks).second) {
         candidates.push_back({strategy, std::move(plan), options});
       }

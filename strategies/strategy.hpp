@@ -59,9 +59,17 @@ struct Candidate {
   PlanOptions options;
 };
 
+/// A plan that cannot be run.
+struct Rejected {
+  Strategy strategy;
+  std::size_t chunks;
+  Bytes needed;  // of device memory, or zero if it needs pinned memory
+};
+
 /// The plan of each strategy at each chunk count, less those that come out with the same count.
 /// Strategies that map are left out if no buffer is pinned, and so are plans over budget.
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
-                                  std::span<const std::size_t> chunk_counts, PlanOptions options);
+                                  std::span<const std::size_t> chunk_counts, PlanOptions options,
+                                  std::vector<Rejected>* rejected = nullptr);
 
 }  // namespace overlap::strategies

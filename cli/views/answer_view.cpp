@@ -80,18 +80,27 @@ View answer_view(const analysis::Answer& answer) {
                           {"high_s", formats::to_json_value(each.high)},
                           {"limit", model::limit_names[each.limit]}});
   }
+  std::string left_out;
+  Json left_out_rows = Json::array();
+  for (const auto& [strategy, chunks, reason] : answer.left_out) {
+    left_out += fmt::format("Left out: {}{}, since {}.\n", strategy_names[strategy],
+                            chunks > 1 ? fmt::format(" with {} chunks", chunks) : "", reason);
+    left_out_rows.push_back(
+        {{"strategy", strategy_names[strategy]}, {"chunks", chunks}, {"reason", reason}});
+  }
   std::string arrangement;
   Json more = Json::object();
   add_arrangement(answer, arrangement, more);
   View view{
       fmt::format("{}\n{}\n{}\n{} in, {} out, kernel {}. No strategy can beat the floor, {}.\n"
                   "The bus: {}.\nAssumed:\n  - {}\n",
-                  verdict_of(answer), arrangement, table.text(),
+                  verdict_of(answer), arrangement, table.text() + left_out,
                   formats::format_bytes(answer.volume.in), formats::format_bytes(answer.volume.out),
                   formats::format_time(answer.kernel_time), formats::format_time(answer.floor),
                   answer.bus, fmt::join(answer.assumptions, "\n  - ")),
       {{"verdict", verdict_of(answer)},
        {"candidates", candidates},
+       {"left_out", left_out_rows},
        {"in_bytes", answer.volume.in.count()},
        {"out_bytes", answer.volume.out.count()},
        {"kernel_s", formats::to_json_value(answer.kernel_time)},

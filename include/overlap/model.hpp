@@ -44,7 +44,7 @@ class Profile {
 struct PredictOptions {
   std::optional<Strategy> strategy;   // by default, all
   std::optional<std::size_t> chunks;  // by default, each strategy's best
-  std::optional<Bytes> budget;        // of device memory
+  std::optional<Bytes> budget;        // of device memory; by default, the GPU's
 };
 
 struct PredictedPlan {
@@ -58,6 +58,7 @@ struct PredictedPlan {
 
 struct Forecast {
   std::vector<PredictedPlan> candidates;  // fastest first, and never empty
+  std::vector<std::string> left_out;      // why each plan that is missing cannot run
   Seconds floor{};                        // the least time that any strategy could take
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;

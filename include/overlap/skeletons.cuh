@@ -63,9 +63,25 @@ Skeleton elementwise(std::unique_ptr<Job> job, Out& out, Bind bind, const RunOpt
       const auto at = bind(chunk);
       for (std::size_t i = chunk.begin; i < chunk.end; ++i) chunk[results][i] = at(i);
     };
-    job->on_cpu(compute, skeleton_tolerance);
+    job->on_cpu(compute, Tolerance{skeleton_tolerance, skeleton_tolerance});
   }
   return {std::move(job), options};
+}
+
+/// Allocating and freeing it opens no GPU but the first that the options name.
+template <class T>
+std::shared_ptr<PinnedVector<T>> make_pinned(std::size_t size, const T& value,
+                                             const RunOptions& options) {
+  const auto release = [options](PinnedVector<T>* values) {
+    try {
+      on_device(options, [&] { *values = PinnedVector<T>{}; });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA is shutting down
+    }
+    delete values;
+  };
+  std::shared_ptr<PinnedVector<T>> values{new PinnedVector<T>, release};
+  on_device(options, [&] { values->assign(size, value); });
+  return values;
 }
 
 }  // namespace detail
@@ -101,7 +117,7 @@ Skeleton stencil(In&& in, Out&& out, std::size_t radius, Function function,
                  const RunOptions& options = {}) {
   const std::size_t size = std::ranges::size(in);
   auto job = std::make_unique<Job>(size);
-  const auto values = job->in("the input", in, halo(radius, radius));
+  const auto values = job->in("the input", in, halo(radius, radius, 1));
   const auto bind = [=](const Chunk& chunk) {
     return detail::Windowed{function, chunk[values], size};
   };
@@ -116,7 +132,7 @@ Reduction<T> reduce(In&& in, T identity, Function function, const RunOptions& op
   const std::size_t parts = ceil_div(size, detail::part_items);
   std::vector<std::size_t> offsets(parts + 1, size);
   for (std::size_t part = 0; part < parts; ++part) offsets[part] = part * detail::part_items;
-  const auto sums = std::make_shared<PinnedVector<T>>(parts + 1, identity);  // and their total
+  const auto sums = detail::make_pinned(parts + 1, identity, options);  // and their total
 
   auto job = std::make_unique<Job>(parts);
   const auto values = job->in("the input", in, by_offsets(offsets));
@@ -126,10 +142,12 @@ Reduction<T> reduce(In&& in, T identity, Function function, const RunOptions& op
         chunk[values], size, detail::part_items, chunk.begin, chunk[partial], identity, function);
   });
   const auto combine = [=] {
-    detail::reduce_parts<<<1, detail::threads, 0, cudaStreamPerThread>>>(
-        sums->data(), parts, parts, 0, &sums->back(), identity, function);
-    OVERLAP_CUDA(cudaGetLastError());
-    OVERLAP_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
+    detail::on_device(options, [&] {
+      detail::reduce_parts<<<1, detail::threads, 0, cudaStreamPerThread>>>(
+          sums->data(), parts, parts, 0, &sums->back(), identity, function);
+      OVERLAP_CUDA(cudaGetLastError());
+      OVERLAP_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
+    });
     return sums->back();
   };
   return {{std::move(job), options}, combine};

@@ -79,6 +79,7 @@ TEST_F(Doctor, SavedProfileKeepsThePlatform) {
   formats::ProfileRecord record = node(54_GBps);
   record.origin.machine.link = machine::Link{32, 15};
   record.origin.machine.platform = {machine::Link{32, 15},
+                                    machine::Link{16, 15},
                                     2,
                                     false,
                                     true,

@@ -77,6 +77,22 @@ TEST_F(SystemTree, OlderSlotExplainsASlowLinkOnlyUpToItsLimit) {
   EXPECT_EQ(check("link").status, analysis::Status::Warning);
 }
 
+TEST_F(SystemTree, ASlowerLinkAboveASwitchIsNamed) {
+  const fs::path upstream = port / "0000:17:00.0";
+  const fs::path downstream = upstream / "0000:18:00.0";
+  fs::create_directories(folder / downstream);
+  fs::rename(folder / gpu, folder / downstream / address);
+  fs::remove(folder / "sys/bus/pci/devices" / address);
+  fs::create_directory_symlink(folder / downstream / address,
+                               folder / "sys/bus/pci/devices" / address);
+  set_link(downstream / "max", "32.0", "16");
+  set_link(upstream / "current", "32.0", "16");
+  EXPECT_EQ(check("link").status, analysis::Status::Ok);
+  set_link(upstream / "current", "16.0", "16");
+  EXPECT_NE(check("link").status, analysis::Status::Ok);
+  EXPECT_THAT(check("link").found, HasSubstr("PCIe 4 x16"));
+}
+
 TEST_F(SystemTree, HiddenLinkIsUnknown) {
   set_link(gpu / "current", "Unknown", "255");
   EXPECT_EQ(check("link").status, analysis::Status::Unknown);
@@ -114,6 +130,10 @@ TEST_F(SystemTree, MemoryIsTheLeastLimitAboveTheProcess) {
   write("sys/fs/cgroup/job/memory.max", "500000000\n");
   write("sys/fs/cgroup/job/step/memory.max", "max\n");
   EXPECT_EQ(machine().platform.memory, 500_MB);
+  write("proc/self/cgroup", "5:cpu,cpuacct:/job\n4:memory:/slurm/job\n");
+  write("sys/fs/cgroup/memory/slurm/memory.limit_in_bytes", "9223372036854771712\n");
+  write("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "300000000\n");
+  EXPECT_EQ(machine().platform.memory, 300_MB);
 }
 
 TEST_F(SystemTree, KeepsOnlyVariablesThatMatterAndWarnsOfHarmfulValues) {

@@ -52,7 +52,8 @@ TEST_F(Compound, ABudgetLeavesOutThePlansThatPassIt) {
   const formats::Json answer = predict(iteration("", R"(, "budget": "500MB")")).json();
   ASSERT_EQ(answer["candidates"].size(), 1U);
   EXPECT_EQ(answer["candidates"][0]["strategy"], "implicit");
-  EXPECT_THAT(predict(iteration("", R"(, "budget": "1MB")")).err, HasSubstr("fits in the budget"));
+  EXPECT_THAT(predict(iteration("", R"(, "budget": "1MB")")).err,
+              HasSubstr("and the budget is 1.00 MB"));
 }
 
 TEST_F(Compound, JobsAreOrderedAndEachHasItsFinish) {

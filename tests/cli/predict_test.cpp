@@ -31,6 +31,41 @@ TEST_F(Predict, FromFlagsAloneFollowsTheFormulas) {
   EXPECT_THAT(predict(line).out, HasSubstr("D2H traffic does not slow H2D"));
 }
 
+TEST_F(Predict, FinishesWhenSlotsMeetImplicitSynchronisation) {
+  EXPECT_GT(
+      fastest("--in 1GB --out 1GB --kernel-time 80ms --h2d 12GB/s --d2h 13GB/s --strategy streams "
+              "--device-class implicit-sync --budget 200MB"),
+      1 / 12.0 + 1 / 13.0);
+}
+
+TEST_F(Predict, HybridIsNoSlowerOnAFasterLink) {
+  const std::string line =
+      "--in 1GB --out 1GB --kernel-time 1ms --profile h100 --strategy hybrid --d2h ";
+  EXPECT_LE(fastest(line + "100GB/s"), fastest(line + "88GB/s"));
+}
+
+TEST_F(Predict, LeavesOutWhatTheGpuCannotHoldAndSaysWhy) {
+  const std::string file = write("big.json", R"({"kernel_time": "1 s", "buffers": [
+      {"name": "table", "size": "200 GB", "direction": "in", "access": "shared", "rereads": 20},
+      {"name": "o", "size": "1 GB", "direction": "out"}]})");
+  const formats::Json answer = predict(file + " --profile h100 --format json").json();
+  ASSERT_EQ(answer["candidates"].size(), 1U);
+  EXPECT_EQ(answer["candidates"][0]["strategy"], "implicit");
+  ASSERT_EQ(answer["left_out"].size(), 4U);
+  EXPECT_THAT(answer["left_out"][0]["reason"], HasSubstr("needs 201 GB of device memory"));
+}
+
+TEST_F(Predict, TheFloorCountsOnlyWhatMustCross) {
+  const std::string file = write("overwritten.json", R"({"buffers": [
+      {"name": "x", "size": "1 MB", "direction": "in"},
+      {"name": "y", "size": "1 GB", "direction": "inout"}], "steps": [
+      {"kernel_time": "1 ms", "reads": ["x"], "writes": ["y"]},
+      {"kernel_time": "1 ms", "reads": ["y"], "writes": ["y"]}]})");
+  const formats::Json answer = predict(file + " --profile h100 --format json").json();
+  EXPECT_EQ(answer["in_bytes"], 1'000'000);
+  EXPECT_GE(answer["candidates"][0]["predicted_s"], answer["floor_s"]);
+}
+
 TEST_F(Predict, RanksEachStrategyOnceWithinItsInterval) {
   const formats::Json ranked =
       candidates("--in 704MB --out 352MB --kernel-time 0.39ms --profile h100");

@@ -10,9 +10,10 @@
 #include <sstream>
 #include <thread>
 
+#include <unistd.h>
+
 #include "cli/gpu.hpp"
 #include "formats/recordings.hpp"
-#include "machine/rank.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -39,7 +40,7 @@ void meet_other_ranks() {
   const long expected = std::stol(variable("PRETEND_MEETING", "0"));
   if (expected == 0) return;
   std::filesystem::create_directory("meeting");
-  std::ofstream{"meeting/" + std::to_string(machine::Rank::of_this_process().index)} << "here";
+  std::ofstream{"meeting/" + std::to_string(getpid())} << "here";
   while (std::distance(std::filesystem::directory_iterator{"meeting"}, {}) < expected) {
     std::this_thread::sleep_for(std::chrono::milliseconds{5});
   }

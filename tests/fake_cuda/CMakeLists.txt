@@ -1,6 +1,6 @@
 # The real runtime and library, with each CUDA call that fake_cuda.cpp defines sent there instead.
 overlap_test_sources(sources .)
-overlap_test(fake_cuda SOURCES fake_cuda.cpp ${sources} USES runner)
+overlap_test(fake_cuda SOURCES fake_cuda.cpp fake_driver.cpp ${sources} USES runner)
 
 file(READ fake_cuda.cpp text)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fake_cuda.cpp)

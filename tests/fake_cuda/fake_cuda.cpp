@@ -133,14 +133,8 @@ FAKE(cudaGetDevice)(int* device) {
   return cudaSuccess;
 }
 
-FAKE(cudaSetDevice)(int device) {
-  cuda().opened_devices.insert(cuda().device = device);
-  return cudaSuccess;
-}
-
-FAKE(cudaGetDeviceProperties)(cudaDeviceProp* properties, int device) {
+FAKE(cudaGetDeviceProperties)(cudaDeviceProp* properties, int /*device*/) {
   *properties = {.name = "Fake"};
-  properties->uuid.bytes[0] = static_cast<char>(device);
   properties->multiProcessorCount = 4;
   properties->maxThreadsPerMultiProcessor = 1024;
   properties->sharedMemPerBlockOptin = 1U << 16U;
@@ -153,8 +147,10 @@ FAKE(cudaDeviceGetPCIBusId)(char* text, int /*size*/, int /*device*/) {
   return cudaSuccess;
 }
 
-FAKE(cudaDeviceGetAttribute)(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
-  *value = 0;
+FAKE(cudaDeviceGetAttribute)(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  *value = attribute == cudaDevAttrMaxPitch              ? cuda().max_pitch
+           : attribute == cudaDevAttrMultiProcessorCount ? 4
+                                                         : 0;
   return cudaSuccess;
 }
 
@@ -179,8 +175,30 @@ FAKE(cudaPointerGetAttributes)(cudaPointerAttributes* attributes, const void* ad
     const auto found = cuda().find(address);
     if (found == cuda().allocations.end()) return;
     attributes->type = found->second.type;
-    attributes->devicePointer = const_cast<void*>(address);
+    attributes->devicePointer = const_cast<std::byte*>(static_cast<const std::byte*>(address)) +
+                                found->second.device_offset;
   });
+}
+
+FAKE(cudaHostGetDevicePointer)(void** on_device, void* address, unsigned /*flags*/) {
+  return call("cudaHostGetDevicePointer", [&] {
+    *on_device = static_cast<std::byte*>(address) + cuda().find(address)->second.device_offset;
+  });
+}
+
+FAKE(cudaHostRegister)(void* memory, std::size_t size, unsigned flags) {
+  const bool read_only = (flags & cudaHostRegisterReadOnly) != 0;
+  if (memory == cuda().read_only_mapping && !read_only)
+    return cuda().last_error = cudaErrorInvalidValue;
+  return call("cudaHostRegister", [&] {
+    cuda().allocations[static_cast<std::byte*>(memory)] = {size, cudaMemoryTypeHost, read_only,
+                                                           cuda().registered_offset};
+  });
+}
+
+FAKE(cudaHostUnregister)(void* memory) {
+  return release("cudaHostUnregister",
+                 [&] { cuda().allocations.erase(static_cast<std::byte*>(memory)); });
 }
 
 FAKE(cudaStreamCreateWithFlags)(cudaStream_t* handle, unsigned flags) {
@@ -236,6 +254,33 @@ FAKE(cudaStreamSynchronize)(cudaStream_t stream) {
               [&] { cuda().finish(cuda().enqueue(stream, {})); });
 }
 
+FAKE(cudaDeviceSynchronize)() {
+  return call("cudaDeviceSynchronize", [] { cuda().finish_all(); });
+}
+
+FAKE(cudaStreamQuery)(cudaStream_t stream) {
+  const FakeCuda::WorkPointer& last = cuda().stream(stream).last;
+  return last && !last->done ? cudaErrorNotReady : cudaSuccess;
+}
+
+FAKE(cudaEventQuery)(cudaEvent_t event) {
+  return cuda().events[event]->recorded->done ? cudaSuccess : cudaErrorNotReady;
+}
+
+FAKE(cudaMemcpy2DAsync)(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                        std::size_t width, std::size_t height, cudaMemcpyKind /*kind*/,
+                        cudaStream_t stream) {
+  if (std::cmp_greater(std::max(to_pitch, from_pitch), cuda().max_pitch))
+    return cudaErrorInvalidPitchValue;
+  return call("cudaMemcpy2DAsync" + name_of(stream), [&] {
+    cuda().enqueue(stream, [=] {
+      for (std::size_t row = 0; row < height; ++row)
+        std::memcpy(static_cast<std::byte*>(to) + row * to_pitch,
+                    static_cast<const std::byte*>(from) + row * from_pitch, width);
+    });
+  });
+}
+
 FAKE(cudaMemcpyAsync)(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
                       cudaStream_t stream) {
   return call((kind == cudaMemcpyHostToDevice ? "H2D" : "D2H") + name_of(stream),
@@ -271,8 +316,3 @@ FAKE(cudaGraphInstantiate)(cudaGraphExec_t* /*instance*/, cudaGraph_t /*graph*/,
 // NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace overlap::test
-
-// This keeps the real one, and its kernel, out of the link.
-void overlap::runtime::launch_delay(StreamHandle stream, Seconds /*time*/) {
-  test::FakeCuda::get().enqueue(stream, {});
-}

@@ -40,6 +40,9 @@ class FakeCuda {
   /// The call with this index returns an error.
   std::optional<std::size_t> failing_call;
   int device_count = 1;
+  int max_pitch = 1 << 30;
+  std::ptrdiff_t registered_offset = 0;  // of its address on the device, as under WSL2
+  const void* read_only_mapping = nullptr;
   std::set<int> opened_devices;  // that have a context
 
   // The rest is for the calls themselves.
@@ -64,8 +67,8 @@ class FakeCuda {
   struct Allocation {
     std::size_t size;
     cudaMemoryType type;
-    bool owned = true;  // or registered
     bool read_only = false;
+    std::ptrdiff_t device_offset = 0;
   };
 
   /// Records a call, and returns its status.

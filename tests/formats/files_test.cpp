@@ -41,6 +41,14 @@ void expect_kept(const std::string& old_text, const std::string& new_text) {
   }
 }
 
+TEST(Json, SlipsOfAnEditorAreNamed) {
+  using namespace std::string_literals;
+  expect_refused(read_workload, {"a.json", "\xff\xfe{\0}\0"s}, "UTF-16");
+  expect_refused(read_workload, {"a.json", "\0{\0}"s}, "UTF-16");
+  expect_refused(read_workload, {"a.json", R"({"buffers": [1, ]})"}, "comma");
+  expect_refused(read_workload, {"a.json", "{\"buffers\": [],\n}"}, "comma");
+}
+
 TEST(Version1, AProfileOpensWhole) {
   expect_kept(stored("profile.json").text,
               formats::to_text(formats::parse_profile(stored("profile.json"))));

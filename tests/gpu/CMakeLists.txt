@@ -1,6 +1,6 @@
 overlap_test(gpu
   SOURCES harness_test.cpp kernels_test.cpp library_test.cu probe_test.cpp
-          sequence_test.cu
+          sequence_test.cu slips_test.cu
   USES kernels numa runner
   LOCK gpu)
 

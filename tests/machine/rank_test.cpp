@@ -12,11 +12,13 @@ namespace {
 using Variables = std::map<std::string, std::string>;
 using Place = std::array<std::size_t, 4>;
 
-Place place(Variables variables, const Variables& inherited = {}) {
+Place place(Variables variables, const Variables& inherited = {}, bool has_terminal = false) {
   variables.insert(inherited.begin(), inherited.end());
-  const machine::Rank rank = machine::Rank::from([&](const char* name) {
-    return variables.contains(name) ? variables.at(name).c_str() : nullptr;
-  });
+  const machine::Rank rank = machine::Rank::from(
+      [&](const char* name) {
+        return variables.contains(name) ? variables.at(name).c_str() : nullptr;
+      },
+      has_terminal);
   return {rank.index, rank.count, rank.index_on_node, rank.count_on_node};
 }
 
@@ -41,7 +43,23 @@ TEST(Rank, ReadsASlurmStep) {
 TEST(Rank, SlurmsScriptsAndShellsRunAlone) {
   EXPECT_EQ(place(batch_script()), alone);
   EXPECT_EQ(place({{"SLURM_STEP_ID", "4294967290"}}, step()), alone);
-  EXPECT_EQ(place({{"SLURM_PTY_PORT", "40001"}}, step()), alone);
+  EXPECT_EQ(place({{"SLURM_PTY_PORT", "40001"}, {"SLURM_PROCID", "0"}}, step(), true), alone);
+}
+
+TEST(Rank, AnSrunTypedInSuchAShellHasRanks) {
+  EXPECT_EQ(place({{"SLURM_PTY_PORT", "40001"}}, step()), (Place{9, 11, 1, 3}));
+  EXPECT_EQ(place({{"SLURM_PTY_PORT", "40001"}, {"SLURM_PROCID", "0"}}, step()),
+            (Place{0, 11, 1, 3}));
+}
+
+TEST(Rank, ReadsTorchrunAndPals) {
+  EXPECT_EQ(
+      place({{"RANK", "6"}, {"WORLD_SIZE", "8"}, {"LOCAL_RANK", "2"}, {"LOCAL_WORLD_SIZE", "4"}},
+            step()),
+      (Place{6, 8, 2, 4}));
+  const Variables pals{{"PALS_RANKID", "0"}, {"PALS_LOCAL_RANKID", "0"}, {"PALS_LOCAL_SIZE", "4"}};
+  EXPECT_EQ(place({{"PMI_SIZE", "8"}}, pals), (Place{0, 8, 0, 4}));
+  EXPECT_GT(place({{"PALS_LOCAL_SIZE", "1"}}, pals)[1], 1) << "other nodes may have ranks";
 }
 
 TEST(Rank, EachMpiOverridesWhatItInheritsFromSlurm) {

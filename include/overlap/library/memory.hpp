@@ -36,16 +36,19 @@ using PinnedVector = std::vector<T, PinnedAllocator<T>>;
 /// copy of it, so it pays when the memory is used again and again.
 class Registration {
  public:
+  /// Memory that is mapped read-only, such as a file's, is registered so and can only be an input.
+  /// Throws `CudaError` or `OutOfMemory`.
   template <std::ranges::contiguous_range Values>
-  explicit Registration(Values& values) {
-    pin(std::as_writable_bytes(std::span{values}));
+    requires std::ranges::borrowed_range<Values>
+  explicit Registration(Values&& values) {
+    pin(std::as_bytes(std::span{values}));
   }
 
  private:
   struct Unpin {
     void operator()(void* memory) const noexcept;
   };
-  void pin(std::span<std::byte> memory);
+  void pin(std::span<const std::byte> memory);
 
   std::unique_ptr<void, Unpin> pinned_;
 };

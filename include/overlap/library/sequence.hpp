@@ -11,11 +11,32 @@ namespace overlap {
 
 namespace detail {
 
+/// Refers to a job, and knows whether it is still there and as it was.
+class JobReference {
+ public:
+  explicit JobReference(const Job& job)
+      : job_(&job),
+        alive_(job.lifetime_.token()),
+        revision_(job.revision_),
+        arrays_(job.arrays_.size()) {}
+
+  /// Both throw `InputError` if the job has been destroyed.
+  [[nodiscard]] const Job& get() const;
+  [[nodiscard]] bool has_other_arrays() const;
+
+ private:
+  const Job* job_;
+  std::weak_ptr<const void> alive_;
+  std::uint64_t revision_;
+  std::size_t arrays_;
+};
+
 /// Jobs joined into one problem.
 struct Linked {
   std::shared_ptr<const Problem> problem;
   Arrays host;
   bool reorders = false;
+  std::vector<JobReference> jobs;  // as they were when it was made
 };
 
 class JobList {
@@ -25,12 +46,12 @@ class JobList {
 
  protected:
   struct Entry {
-    const Job* job;
+    JobReference job;
     bool on_host;
   };
 
   explicit JobList(bool independent) : independent_(independent) {}
-  void append(const Job& job, bool on_host) { entries_.push_back({&job, on_host}); }
+  void append(const Job& job, bool on_host) { entries_.push_back({JobReference{job}, on_host}); }
   void want(std::span<const std::byte> bytes) { wanted_.push_back(bytes); }
 
  private:

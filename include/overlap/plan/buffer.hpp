@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,6 +33,37 @@ enum class Memory : std::uint8_t {
 /// How results are compared. Anything that must match exactly counts as words.
 enum class Element : std::uint8_t { Word, Float, Double };
 
+namespace detail {
+
+template <class Scalar, std::size_t Index>
+struct Exactly {
+  template <std::same_as<Scalar> T>
+  operator T() const;  // NOLINT(*-explicit-*)
+};
+
+template <class T, class Scalar, std::size_t... Each>
+constexpr bool takes_scalars(std::index_sequence<Each...> /*count*/) {
+  return requires { T{Exactly<Scalar, Each>{}...}; };
+}
+
+/// Whether `T` holds nothing but scalars of one type, as `float4` and `cufftComplex` do.
+template <class T, class Scalar>
+constexpr bool is_made_of() {
+  constexpr std::size_t most = 256;
+  if constexpr (std::is_aggregate_v<T> && sizeof(T) % sizeof(Scalar) == 0 &&
+                sizeof(T) <= most * sizeof(Scalar)) {
+    return takes_scalars<T, Scalar>(std::make_index_sequence<sizeof(T) / sizeof(Scalar)>{});
+  } else if constexpr (requires(T number) {
+                         { number.imag() } -> std::same_as<Scalar>;
+                       }) {
+    return sizeof(T) == 2 * sizeof(Scalar);
+  } else {
+    return std::is_same_v<T, Scalar>;
+  }
+}
+
+}  // namespace detail
+
 /// Rows start on whole cache lines: a misaligned mapped write can run at half the rate.
 constexpr std::size_t row_alignment = 128;
 
@@ -46,9 +78,9 @@ struct Buffer {
   template <class T>
   static Buffer of(std::string name, Direction direction, std::size_t columns,
                    std::size_t rows = 1) {
-    constexpr Element element = std::is_same_v<T, double>  ? Element::Double
-                                : std::is_same_v<T, float> ? Element::Float
-                                                           : Element::Word;
+    constexpr Element element = detail::is_made_of<T, double>()  ? Element::Double
+                                : detail::is_made_of<T, float>() ? Element::Float
+                                                                 : Element::Word;
     return {std::move(name), direction, element, rows, columns * sizeof(T)};
   }
 

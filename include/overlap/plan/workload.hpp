@@ -116,6 +116,9 @@ class Workload {
   [[nodiscard]] virtual std::size_t task_of(const Piece& /*piece*/) const { return 0; }
   [[nodiscard]] virtual bool runs_on_host(std::size_t /*task*/) const { return false; }
 
+  /// Whether a launch changes anything but the workload's outputs, so that it must not be repeated.
+  [[nodiscard]] virtual bool must_run_once() const { return false; }
+
  protected:
   explicit Workload(std::vector<Buffer> buffers) : buffers_(std::move(buffers)) {}
 
@@ -131,6 +134,15 @@ class Workload {
 /// Enqueues a launch. It owns what the kernel keeps on the device, such as a table of weights.
 using Launcher = std::function<void(const Launch&, const Arrays&, StreamHandle)>;
 
+/// Further ways in which an output may match its reference.
+struct MatchRule {
+  /// Adds this share of the reference's magnitude to the tolerance.
+  double relative_tolerance = 0;
+  /// If set, it alone decides, for each value of `value_size` bytes. Threads call it at once.
+  std::function<bool(const std::byte* actual, const std::byte* expected)> accepts;
+  std::size_t value_size = 0;
+};
+
 /// A workload that can be run and checked.
 class Problem : public Workload {
  public:
@@ -140,6 +152,8 @@ class Problem : public Workload {
   virtual void reference(const Piece& piece, const Arrays& arrays) const = 0;
   /// How far a result in the given column of an output may lie from the reference.
   [[nodiscard]] virtual double tolerance(BufferId buffer, std::size_t column) const = 0;
+  [[nodiscard]] virtual MatchRule match_rule(BufferId /*buffer*/) const { return {}; }
+
   /// Needs a GPU. The launcher must not outlive the problem.
   [[nodiscard]] virtual Launcher launcher() const = 0;
 

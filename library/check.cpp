@@ -1,0 +1,336 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "library/chooser.hpp"
+#include "library/located.hpp"
+#include "library/padded_array.hpp"
+#include "overlap/library/runner.hpp"
+#include "plan/composite.hpp"
+#include "plan/host_arrays.hpp"
+#include "runtime/delay.hpp"
+
+namespace overlap {
+
+/// Runs one chunk at a time on padded copies of a job's arrays. A stray write shows as a change
+/// outside what the chunk declares. A stray read shows as a change in the chunk's results, when the
+/// values outside are changed.
+class detail::JobChecker {
+ public:
+  /// `inputs` holds the job's arrays, wherever they lie.
+  JobChecker(const Job& job, const Arrays& inputs)
+      : job_(job), launcher_(job.launcher()), copies_{job.buffers(), {}} {
+    for (BufferId id = 0; id < buffers().size(); ++id) {
+      const Job::Array& declared = job.arrays_[id];
+      const library::PaddedArray& array = arrays_.emplace_back(
+          buffers()[id], buffers()[id].is_input() ? inputs.addresses[id] : nullptr,
+          declared.value_size, declared.pattern.per_item_);
+      copies_.addresses.push_back(array.bytes(array.inside()).data());
+    }
+  }
+
+  void run() {
+    const std::vector<Piece> parts = job_.split(5);
+    if (parts.empty()) return;
+    // From the middle, which has neighbours on both sides and so gives the best advice.
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      check_chunk(parts[(i + parts.size() / 2) % parts.size()]);
+    // A kernel that overruns its chunk may happen to fit those cuts, so one more is small and odd.
+    const std::vector<Piece> small = job_.split(1021);
+    check_chunk(small[small.size() / 2]);
+    check_stream();
+  }
+
+  /// Runs the whole job, and copies its outputs.
+  void compute_into(const Arrays& arrays) {
+    for (library::PaddedArray& array : arrays_) array.set_background(plain);
+    for (const Piece& whole : job_.split(1)) {
+      piece_ = whole;
+      launch();
+    }
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      if (buffers()[id].is_output()) plan::copy_region(arrays, copies_, id, buffers()[id].whole());
+    }
+  }
+
+ private:
+  using Change = library::PaddedArray::Change;
+  using Results = std::vector<std::vector<std::byte>>;  // by array
+
+  // What outputs and margins hold before a launch. As a float, the second outweighs any sum.
+  static constexpr std::byte plain{0x00};
+  static constexpr std::byte marked{0x7f};
+
+  [[nodiscard]] std::span<const Buffer> buffers() const { return job_.buffers(); }
+
+  void check_chunk(const Piece& piece) {
+    piece_ = piece;
+    declared_.clear();
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      declared_.push_back(arrays_[id].places_of(job_.arrays_[id].access(id, piece.columns).region));
+    }
+    expected_ = run_on(plain);
+    repeatable_ = true;
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      if (buffers()[id].is_input()) check_reads(id);
+    }
+    Results on_marked = run_on(marked);
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      if (!buffers()[id].is_input()) check_all_written(id, on_marked[id]);
+    }
+    if (!differs(on_marked)) return;
+    const auto first = std::ranges::mismatch(on_marked, expected_).in1 - on_marked.begin();
+    refuse(
+        buffers()[first].name,
+        "depends on what an output held before the launch. Declare that output with in_out() if a "
+        "chunk reads its own values, or writes only part of each; it may not read another chunk's");
+  }
+
+  Results run_on(std::byte background) {
+    for (library::PaddedArray& array : arrays_) array.set_background(background);
+    launch();
+    for (BufferId id = 0; id < arrays_.size(); ++id) check_writes(id);
+    return take_results();
+  }
+
+  void launch() {
+    launcher_({piece_}, copies_, stream_.get());
+    const cudaError_t launched = cudaGetLastError();
+    OVERLAP_CUDA(cudaDeviceSynchronize());
+    check_cuda(launched, "the job's launch", __FILE__, __LINE__);
+  }
+
+  /// And restores the outputs for the next launch.
+  Results take_results() {
+    Results results(arrays_.size());
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      if (!buffers()[id].is_output()) continue;
+      const std::span<const std::byte> bytes = arrays_[id].bytes(declared_[id]);
+      results[id].assign(bytes.begin(), bytes.end());
+      arrays_[id].restore(declared_[id]);
+    }
+    return results;
+  }
+
+  /// Whether results differ from those expected. Atomics can make them do so by chance, and then
+  /// only a new NaN counts.
+  bool differs(const Results& results) {
+    if (results == expected_) return false;
+    for (int attempt = 0; attempt < 4 && repeatable_; ++attempt)
+      repeatable_ = run_on(plain) == expected_;
+    if (repeatable_) return true;
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      const Element element = buffers()[id].element;
+      if (element == Element::Float &&
+          count_nans<float>(results[id]) > count_nans<float>(expected_[id]))
+        return true;
+      if (element == Element::Double &&
+          count_nans<double>(results[id]) > count_nans<double>(expected_[id]))
+        return true;
+    }
+    return false;
+  }
+
+  template <class T>
+  static std::size_t count_nans(const std::vector<std::byte>& bytes) {
+    const std::span values{reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+    return std::ranges::count_if(values, [](T value) { return std::isnan(value); });
+  }
+
+  void check_writes(BufferId id) const {
+    const library::PaddedArray& array = arrays_[id];
+    if (!buffers()[id].is_output()) {
+      if (const auto changed = array.find_changes(array.all())) {
+        refuse(buffers()[id].name,
+               fmt::format("is an input, and {} written. Declare it with in_out()",
+                           describe(id, *changed)));
+      }
+      return;
+    }
+    for (const Range outside :
+         {Range{0, declared_[id].begin}, Range{declared_[id].end, array.all().end}}) {
+      if (const auto changed = array.find_changes(outside)) {
+        refuse(buffers()[id].name,
+               fmt::format("is written outside what the chunk declares: {} written, and {} its "
+                           "own. Index it as the whole array, "
+                           "from chunk.begin up to chunk.end, or declare what an item writes with "
+                           "split(n) or by_offsets()",
+                           describe(id, *changed), describe(id, declared_[id])));
+      }
+    }
+  }
+
+  /// It also clears the padding of structs, which a kernel need not write.
+  void check_all_written(BufferId id, std::vector<std::byte>& on_marked) const {
+    const std::size_t size = arrays_[id].value_size();
+    const bool has_padding =
+        job_.arrays_[id].may_have_padding && buffers()[id].element == Element::Word;
+    if (on_marked == expected_[id]) return;
+    for (std::size_t value = 0; value < declared_[id].size(); ++value) {
+      std::size_t unwritten = 0;
+      for (std::size_t at = value * size; at < (value + 1) * size; ++at) {
+        if (expected_[id][at] != plain || on_marked[at] != marked) continue;
+        ++unwritten;
+        if (has_padding) on_marked[at] = plain;
+      }
+      if (unwritten < size) continue;
+      const std::size_t place = declared_[id].begin + value;
+      refuse(buffers()[id].name,
+             fmt::format("is an output, and {} left as it was. Write every value, or declare it "
+                         "with in_out() to keep the others",
+                         describe(id, {place, place + 1})));
+    }
+  }
+
+  /// Whether the results depend on what an input holds at these places.
+  bool reads(BufferId id, Range places) {
+    return !places.empty() &&
+           std::ranges::any_of(std::array{Change::Neighbours, Change::Bits}, [&](Change change) {
+             arrays_[id].change(places, change);
+             launch();
+             arrays_[id].restore(places);
+             return differs(take_results());
+           });
+  }
+
+  void check_reads(BufferId id) {
+    const Range own = declared_[id];
+    const Range inside = arrays_[id].inside();
+    // The least distance beyond which nothing is read, by bisection.
+    const auto reach = [&](std::size_t most, const auto& beyond) {
+      if (!reads(id, beyond(0))) return std::size_t{0};
+      std::size_t low = 1;
+      while (low < most) {
+        const std::size_t middle = std::midpoint(low, most);
+        if (reads(id, beyond(middle))) {
+          low = middle + 1;
+        } else {
+          most = middle;
+        }
+      }
+      return low;
+    };
+    const std::size_t end = arrays_[id].all().end;
+    const std::size_t before =
+        reach(own.begin, [&](std::size_t distance) { return Range{0, own.begin - distance}; });
+    const std::size_t after =
+        reach(end - own.end, [&](std::size_t distance) { return Range{own.end + distance, end}; });
+    if (before + after == 0) return;
+
+    const Range read{own.begin - before, own.end + after};
+    const Job::Array& array = job_.arrays_[id];
+    const std::size_t items_begin = inside.begin + array.start_of(piece_.columns.begin);
+    const std::size_t items_end = inside.begin + array.start_of(piece_.columns.end);
+    std::string advice;
+    if (read.begin < inside.begin || read.end > inside.end) {
+      advice = fmt::format("It has only {} values, so keep the kernel within them", inside.size());
+    } else if (buffers()[id].is_output()) {
+      advice = "Other chunks overwrite those, so read one array and write another";
+    } else if (array.pattern.offsets_ || before + after > inside.size() / 4) {
+      advice = "Declare it whole(), unless the kernel should index it as the whole array";
+    } else {
+      advice =
+          fmt::format("Declare it halo({}, {})", items_begin - read.begin, read.end - items_end);
+    }
+    refuse(buffers()[id].name,
+           fmt::format("is read outside what the chunk declares: {} read, and {} declared. {}",
+                       describe(id, read), describe(id, own), advice));
+  }
+
+  /// While `chunk.stream` is kept waiting, no output may change.
+  void check_stream() {
+    constexpr std::chrono::milliseconds delay{10};
+    for (library::PaddedArray& array : arrays_) array.set_background(marked);
+    const runtime::Event delay_ended = runtime::make_event();
+    runtime::launch_delay(stream_.get(), delay);
+    OVERLAP_CUDA(cudaEventRecord(delay_ended.get(), stream_.get()));
+    launcher_({piece_}, copies_, stream_.get());
+    std::this_thread::sleep_for(delay / 2);
+    std::string changed;
+    for (BufferId id = 0; id < arrays_.size(); ++id) {
+      if (arrays_[id].find_changes(declared_[id])) changed = buffers()[id].name;
+    }
+    const bool still_waiting = cudaEventQuery(delay_ended.get()) == cudaErrorNotReady;
+    OVERLAP_CUDA(cudaDeviceSynchronize());
+    if (still_waiting && !changed.empty())
+      refuse(changed,
+             "is written by work that is not on chunk.stream. Pass that stream to every launch and "
+             "library call");
+  }
+
+  /// As in "values 3 to 7 are", by the array's own indices.
+  [[nodiscard]] std::string describe(BufferId id, Range places) const {
+    const auto first = static_cast<std::ptrdiff_t>(places.begin - arrays_[id].inside().begin);
+    if (places.size() == 1) return fmt::format("value {} is", first);
+    return fmt::format("values {} to {} are", first,
+                       first + static_cast<std::ptrdiff_t>(places.size()) - 1);
+  }
+
+  [[noreturn]] void refuse(const std::string& array, const std::string& complaint) const {
+    throw InputError(fmt::format("{} {}. This is for the chunk of items {} to {}.", array,
+                                 complaint, piece_.columns.begin, piece_.columns.end - 1));
+  }
+
+  const Job& job_;
+  Launcher launcher_;
+  std::vector<library::PaddedArray> arrays_;
+  Arrays copies_;
+  runtime::Stream stream_ = runtime::make_stream();
+
+  // Of the chunk in hand.
+  Piece piece_;
+  std::vector<Range> declared_;
+  Results expected_;
+  bool repeatable_ = true;
+};
+
+namespace {
+
+void enter_check(const Problem& problem, const Arrays& host) {
+  if (problem.must_run_once())
+    throw InputError("check repeats each launch, and this job runs_once()");
+  library::follow_caller(library::devices_of({}));
+  library::locate(host);  // which refuses what is not in host memory
+}
+
+void check_jobs(const detail::Linked& linked) {
+  enter_check(*linked.problem, linked.host);
+  const auto& jobs = dynamic_cast<const plan::Composite&>(*linked.problem);
+  const plan::HostArrays state{jobs.buffers()};
+  jobs.fill(state);
+
+  std::vector<std::size_t> firsts;  // of each job, which may appear many times
+  std::set<const Workload*> seen;
+  for (std::size_t index = 0; index < jobs.tasks(); ++index) {
+    if (!jobs.runs_on_host(index) && seen.insert(jobs.task(index).work.get()).second)
+      firsts.push_back(index);
+  }
+  for (std::size_t index = 0; index <= firsts.back(); ++index) {
+    const auto& job = dynamic_cast<const Job&>(*jobs.task(index).work);
+    const Arrays own = jobs.arrays_of(index, state);
+    if (jobs.runs_on_host(index)) {
+      for (const Piece& whole : job.split(1)) job.reference(whole, own);
+      continue;
+    }
+    detail::JobChecker checker{job, own};
+    if (std::ranges::binary_search(firsts, index)) checker.run();
+    if (index < firsts.back()) checker.compute_into(own);
+  }
+}
+
+}  // namespace
+
+void check(const Job& job) {
+  enter_check(job, job.arrays());
+  detail::JobChecker{job, job.arrays()}.run();
+}
+
+void check(const Sequence& sequence) { check_jobs(sequence.link()); }
+void check(const Batch& batch) { check_jobs(batch.link()); }
+
+}  // namespace overlap

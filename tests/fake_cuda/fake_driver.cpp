@@ -1,0 +1,43 @@
+#include "fake_cuda/fake_cuda.hpp"
+#include "runtime/delay.hpp"
+#include "runtime/driver.hpp"
+
+namespace overlap::runtime {
+
+// These keep the real ones out of the link.
+
+namespace {
+
+std::array<char, 64> contexts;  // whose addresses stand for them
+
+}  // namespace
+
+void launch_delay(StreamHandle stream, Seconds /*time*/) {
+  test::FakeCuda::get().enqueue(stream, {});
+}
+
+std::array<std::uint8_t, 16> device_uuid(int device) { return {static_cast<std::uint8_t>(device)}; }
+
+bool has_context(int device) { return test::FakeCuda::get().opened_devices.contains(device); }
+
+CUctx_st* current_context() {
+  const int device = test::FakeCuda::get().device;
+  return has_context(device) ? primary_context(device) : nullptr;
+}
+
+void set_current_context(CUctx_st* context) {
+  test::FakeCuda::get().device =
+      context == nullptr ? 0 : static_cast<int>(reinterpret_cast<char*>(context) - contexts.data());
+}
+
+CUctx_st* primary_context(int device) {
+  test::FakeCuda::get().opened_devices.insert(device);
+  return reinterpret_cast<CUctx_st*>(&contexts.at(device));
+}
+
+HostAllocation host_allocation_at(const void* address) {
+  const auto& [start, allocation] = *test::FakeCuda::get().find(address);
+  return {reinterpret_cast<std::uintptr_t>(start), allocation.read_only};
+}
+
+}  // namespace overlap::runtime
