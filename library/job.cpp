@@ -140,7 +140,7 @@ void Job::refuse_aliasing(const Buffer& buffer, const Array& array) const {
 }
 
 void Job::on_cpu(Body compute, Tolerance tolerance) {
-  if (!(tolerance.absolute >= 0 && tolerance.relative >= 0))
+  if (const bool is_sound = tolerance.absolute >= 0 && tolerance.relative >= 0; !is_sound)
     throw InputError("a tolerance cannot be negative");
   compute_ = std::move(compute);
   tolerance_ = tolerance;

@@ -147,9 +147,9 @@ std::optional<std::map<std::string, std::string>> cuda_environment(const fs::pat
   }
   // That file misses what the program has set itself.
   for (const CudaVariable& variable : cuda_variables) {
-    const char* const value = root == "/" ? std::getenv(variable.name.data())
-                                          : nullptr;  // NOLINT(*-stringview-*): a literal
-    if (value != nullptr) found[std::string{variable.name}] = value;
+    const std::string name{variable.name};
+    const char* const value = root == "/" ? std::getenv(name.c_str()) : nullptr;
+    if (value != nullptr) found[name] = value;
   }
   return found;
 }

@@ -21,7 +21,7 @@ class Predictions : public testing::Test {
 
   model::BusFigures any_figures() { return {Rate{between(3e9, 3e11)}, Rate{between(3e9, 3e11)}}; }
 
-  analysis::DescribedBus bus_of(int kind, const model::BusFigures& figures) const {
+  [[nodiscard]] analysis::DescribedBus bus_of(int kind, const model::BusFigures& figures) const {
     return kind % 3 == 2 ? analysis::DescribedBus::of(figures)
                          : analysis::DescribedBus::of(recorded[kind % 3], figures);
   }

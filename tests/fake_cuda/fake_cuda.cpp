@@ -58,7 +58,7 @@ void FakeCuda::finish(const WorkPointer& work) {
     const auto ready = std::ranges::find_if(pending_, [](const WorkPointer& each) {
       return std::ranges::all_of(each->after, [](const auto& earlier) { return earlier->done; });
     });
-    const WorkPointer next = *ready;
+    const WorkPointer next = std::move(*ready);
     pending_.erase(ready);
     if (next->action) next->action();
     *next = {.done = true, .finished_at = clock_ += 1e-3F};

@@ -28,7 +28,7 @@ class FakeCuda {
   static FakeCuda& get();
 
   /// Stands for a kernel launch.
-  void launch(cudaStream_t stream, std::function<void()> kernel);
+  void launch(cudaStream_t handle, std::function<void()> kernel);
 
   [[nodiscard]] bool idle() const;
   [[nodiscard]] std::size_t live_handles() const {

@@ -25,7 +25,7 @@ std::filesystem::path file_holding(const std::uint8_t* data, std::size_t size) {
   return "/proc/self/fd/" + std::to_string(file);
 }
 
-void check(const overlap::CsrMatrix& matrix) {
+void check(const overlap::kernels::CsrMatrix& matrix) {
   const auto& [rows, columns, offsets, indices, values] = matrix;
   require(offsets.size() == rows + 1 && offsets.front() == 0 && std::ranges::is_sorted(offsets));
   require(std::cmp_equal(offsets.back(), indices.size()) && indices.size() == values.size());
@@ -45,7 +45,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   constexpr int keep = 0;
   constexpr int discard = -1;
   try {
-    const overlap::CsrMatrix matrix = overlap::read_matrix_market(file_holding(data, size));
+    const overlap::kernels::CsrMatrix matrix =
+        overlap::kernels::read_matrix_market(file_holding(data, size));
     check(matrix);
     return matrix.rows < 10'000 ? keep : discard;  // empty rows cost time and reach no new code
   } catch (const overlap::InputError&) {

@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace overlap;
   static const formats::BenchRecord bench =
       formats::parse_bench(formats::read_document("seeds/bench/seed.json", 1_MB));
-  return fuzz_text(data, size, parse_profile, [](const formats::ProfileRecord& record) {
+  return fuzz_text(data, size, formats::parse_profile, [](const formats::ProfileRecord& record) {
     require(!analysis::diagnose(record.origin.machine, &record.profile).empty());
     const analysis::Comparison comparison{record, bench};
     for (const analysis::ComparedCase& each : comparison.cases()) {

@@ -7,7 +7,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace overlap;
-  return fuzz_text(data, size, parse_workload, [](const formats::WorkloadRecord& record) {
+  return fuzz_text(data, size, formats::parse_workload, [](const formats::WorkloadRecord& record) {
     require(!record.workload->buffers().empty());
     require(record.times.each.size() == record.workload->tasks());
     require(std::isfinite(record.kernel_time.count()) && record.kernel_time >= Seconds{});

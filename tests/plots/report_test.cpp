@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "cli/console.hpp"
 #include "formats/recordings.hpp"
 #include "support/command_test.hpp"
 
