@@ -37,7 +37,8 @@ find_package(ZLIB REQUIRED)
 
 # Each may use only those before it. docs/source.md says what each is for.
 overlap_add_folders(
-  plan strategies model machine formats runtime kernels calibrate bench analysis library plots cli)
+  plan strategies model machine formats runtime kernels calibrate bench analysis library
+  validation plots cli)
 
 if(OVERLAP_TESTS)
   # With no GPU to aim at, the tests and examples make do with PTX, which runs on any.

@@ -16,6 +16,7 @@ dependencies:
   - cuda-cudart-static
   - cuda-nvtx-dev
   - libcublas-dev
+  - libcufft-dev
   - libcusparse-dev
   - benchmark
   - cli11

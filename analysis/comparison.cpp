@@ -8,10 +8,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analysis/described_bus.hpp"
 #include "analysis/interference.hpp"
 #include "formats/quantity.hpp"
 #include "model/classic.hpp"
 #include "model/floor.hpp"
+#include "model/refresh.hpp"
 #include "model/timeline.hpp"
 
 namespace overlap::analysis {
@@ -24,49 +26,27 @@ constexpr double suspect = 0.95;
 /// The rate of calls moves this far only if quiet cores came or went.
 constexpr double restless = 0.2;
 
-std::optional<double> median_if_any(const std::vector<double>& values) {
-  return values.empty() ? std::nullopt : std::optional{plan::quantile(values, 0.5)};
-}
-
-std::optional<double> call_drift(const model::Profile& profile, const formats::BenchRecord& bench) {
-  if (profile.plain_call <= Seconds{}) return std::nullopt;
-  std::vector<double> changes;
-  for (const formats::ProblemRecord& problem : bench.problems) {
-    if (problem.call_check > Seconds{})
-      changes.push_back(profile.plain_call / *problem.call_check - 1);
-  }
-  return median_if_any(changes);
-}
-
-std::optional<double> two_way_drift(const model::Profile& profile,
-                                    const formats::BenchRecord& bench) {
-  const Rate calibrated = profile.paths[model::Path::H2D].beside[model::Path::D2H] +
-                          profile.paths[model::Path::D2H].beside[model::Path::H2D];
-  std::vector<double> changes;
-  for (const formats::ProblemRecord& problem : bench.problems) {
-    if (const auto& rates = problem.two_way_check) {
-      changes.push_back((rates->h2d + rates->d2h) / calibrated - 1);
-    }
-  }
-  return median_if_any(changes);
+model::HostFigures host_of(const formats::BenchRecord& bench) {
+  std::vector<model::HostFigures> probes(bench.problems.size());
+  std::ranges::transform(bench.problems, probes.begin(), &formats::ProblemRecord::host);
+  return model::median(probes);
 }
 
 Drift drift_of(const model::Profile& profile, const formats::BenchRecord& bench) {
   if (bench.problems.empty()) return {};
-  Drift drift{.two_way = two_way_drift(profile, bench), .calls = call_drift(profile, bench)};
-  const auto median_change = [&](model::Path path, Rate model::Duplex::* direction) {
-    const Rate calibrated = model::bus_check_size /
-                            (profile.paths[path].fit.latency +
-                             model::bus_check_size / profile.alone(path, model::bus_check_size));
-    std::vector<double> changes;
-    for (const formats::ProblemRecord& problem : bench.problems) {
-      const double change = changes.emplace_back(problem.bus_check.*direction / calibrated - 1);
+  const model::HostFigures then = model::host_figures(profile);
+  const model::HostFigures now = host_of(bench);
+  Drift drift{now.copies.h2d / then.copies.h2d - 1, now.copies.d2h / then.copies.d2h - 1};
+  for (const formats::ProblemRecord& problem : bench.problems) {
+    for (const double change : {problem.host.copies.h2d / then.copies.h2d - 1,
+                                problem.host.copies.d2h / then.copies.d2h - 1}) {
       if (std::abs(change) > std::abs(drift.largest)) drift.largest = change;
     }
-    return plan::quantile(changes, 0.5);
-  };
-  drift.h2d = median_change(model::Path::H2D, &model::Duplex::h2d);
-  drift.d2h = median_change(model::Path::D2H, &model::Duplex::d2h);
+  }
+  if (now.two_way && then.two_way)
+    drift.two_way =
+        (now.two_way->h2d + now.two_way->d2h) / (then.two_way->h2d + then.two_way->d2h) - 1;
+  if (now.call > Seconds{} && then.call) drift.calls = *then.call / *now.call - 1;
   return drift;
 }
 
@@ -106,7 +86,21 @@ Verdict judge(std::span<const ComparedCase> cases, model::Model model) {
   return verdict;
 }
 
-/// One summary for each name that `name_of` gives, in the order that they first appear.
+bool is_probed(const formats::CaseRecord& record) {
+  return std::ranges::any_of(record.outline.steps,
+                             [](const model::Step& step) { return step.probed.has_value(); });
+}
+
+/// The group of a problem of `validate`, and whether the case's plan maps memory.
+std::string group_of(const ComparedCase& each, std::string_view group) {
+  const bool maps = std::ranges::any_of(each.record->outline.steps, [](const model::Step& step) {
+    return step.loads || step.stores;
+  });
+  return fmt::format("{}, plans that {}", group, maps ? "map" : "only copy");
+}
+
+/// One summary for each name that `name_of` gives, in the order that they first appear. An empty
+/// name leaves the case out.
 template <class NameOf>
 std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, model::Model model,
                                     NameOf name_of) {
@@ -114,15 +108,21 @@ std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, model::
   std::vector<std::vector<double>> errors;
   for (const ComparedCase& each : cases) {
     const std::string name{name_of(each)};
+    if (name.empty()) continue;
     const auto index = static_cast<std::size_t>(
         std::ranges::find(summaries, name, &ErrorSummary::name) - summaries.begin());
     if (index == summaries.size()) summaries.push_back({name});
     errors.resize(summaries.size());
     errors[index].push_back(std::abs(each.error(model)));
+    summaries[index].within_interval += each.is_within_interval() ? 1 : 0;
   }
   for (std::size_t i = 0; i < summaries.size(); ++i) {
-    summaries[i] = {summaries[i].name, errors[i].size(), plan::quantile(errors[i], 0.5),
-                    plan::quantile(errors[i], 0.9), plan::quantile(errors[i], 1)};
+    summaries[i] = {summaries[i].name,
+                    errors[i].size(),
+                    plan::quantile(errors[i], 0.5),
+                    plan::quantile(errors[i], 0.9),
+                    plan::quantile(errors[i], 1),
+                    summaries[i].within_interval / static_cast<double>(errors[i].size())};
   }
   return summaries;
 }
@@ -130,28 +130,32 @@ std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, model::
 }  // namespace
 
 Comparison::Comparison(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
-                       std::span<const model::Profile> others)
-    : margins_(profile.profile.margins), drift_(drift_of(profile.profile, bench)) {
-  std::vector<model::Profile> profiles{profile.profile};
+                       std::span<const model::Profile> others, bool as_stored)
+    : profile_(as_stored || bench.problems.empty()
+                   ? profile.profile
+                   : model::refreshed(profile.profile, host_of(bench))),
+      knowledge_(knowledge_of(profile, bench.origin, !as_stored)),
+      is_refreshed_(!as_stored),
+      drift_(drift_of(profile.profile, bench)) {
+  std::vector<model::Profile> profiles{profile_};
   profiles.insert(profiles.end(), others.begin(), others.end());
   std::size_t most_gpus = 1;
   for (const formats::ProblemRecord& problem : bench.problems) {
     std::set<std::size_t> used;
-    Bytes in_place;
     for (const formats::CaseRecord& record : problem.cases) {
-      in_place = record.outline.in_place;
       for (const model::Step& step : record.outline.steps) used.insert(step.gpu);
     }
     std::vector<model::Profile> gpus;
     gpus.reserve(used.size());
     for (const std::size_t gpu : used) gpus.push_back(profiles[std::min(gpu, profiles.size() - 1)]);
-    const Seconds floor = model::floor_time(gpus, problem.volume, problem.kernel_time, in_place);
+    const Seconds floor = model::floor_time(gpus, problem.volume, problem.kernel_time);
     for (const formats::CaseRecord& record : problem.cases) {
       most_gpus = std::max(most_gpus, record.outline.gpus());
       const model::Timeline timeline = model::simulate(profiles, record.outline);
       cases_.push_back({&problem, &record, record.spread(), timeline.total,
-                        model::classic_time(profile.profile, record.outline, problem.kernel_time),
-                        floor, record.outline.finishes(timeline.steps)});
+                        model::classic_time(profile_, record.outline, problem.kernel_time), floor,
+                        record.outline.finishes(timeline.steps),
+                        model::interval(knowledge_, is_probed(record))});
       if (record.verified()) verified_.push_back(cases_.back());
     }
   }
@@ -166,7 +170,7 @@ Comparison::Comparison(const formats::ProfileRecord& profile, const formats::Ben
     warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",
                                     fmt::join(found, "; ")));
   }
-  if (std::abs(drift_.calls.value_or(0)) > restless) {
+  if (as_stored && std::abs(drift_.calls.value_or(0)) > restless) {
     warnings_.push_back(
         fmt::format("the host made its calls {:.0f}% {} than in calibration, so runs in many small "
                     "chunks are predicted too {}",
@@ -212,21 +216,23 @@ Accuracy Comparison::accuracy(model::Model model) const {
       summarize(verified_, model,
                 [](const ComparedCase& each) { return strategy_names[each.record->strategy]; }),
       summarize(verified_, model, [](const ComparedCase& each) { return each.problem->kernel; })};
+  // Those that are held out are ordinary too.
+  accuracy.by_group = summarize(verified_, model, [](const ComparedCase& each) {
+    const std::string& group = each.problem->group;
+    return group.empty() ? "" : group_of(each, group == "held-out" ? "ordinary" : group);
+  });
+  std::ranges::move(
+      summarize(verified_, model,
+                [](const ComparedCase& each) {
+                  return each.problem->group == "held-out" ? group_of(each, "held-out") : "";
+                }),
+      std::back_inserter(accuracy.by_group));
   const std::vector<Verdict> all = verdicts(model);
   for (const Verdict& verdict : all) {
     accuracy.mean_time_lost += verdict.time_lost / static_cast<double>(all.size());
     accuracy.worst_time_lost = std::max(accuracy.worst_time_lost, verdict.time_lost);
   }
   return accuracy;
-}
-
-double Comparison::interval_coverage() const {
-  const auto inside = std::ranges::count_if(verified_, [&](const ComparedCase& each) {
-    const double ratio = each.measured.median / each.timeline;
-    return ratio >= margins_.low && ratio <= margins_.high;
-  });
-  return verified_.empty() ? 0
-                           : static_cast<double>(inside) / static_cast<double>(verified_.size());
 }
 
 }  // namespace overlap::analysis

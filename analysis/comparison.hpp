@@ -7,6 +7,7 @@
 
 #include "formats/bench_file.hpp"
 #include "formats/profile_file.hpp"
+#include "model/interval.hpp"
 #include "model/ranking.hpp"
 
 namespace overlap::analysis {
@@ -20,7 +21,11 @@ struct ComparedCase {
   Seconds classic;
   Seconds floor;
   std::vector<Seconds> finishes;  // of each job of a mix, by the timeline model
+  model::Margins margins;
 
+  [[nodiscard]] bool is_within_interval() const {
+    return measured.median >= timeline * margins.low && measured.median <= timeline * margins.high;
+  }
   [[nodiscard]] Seconds predicted(model::Model model) const {
     return model == model::Model::Classic ? classic : timeline;
   }
@@ -49,12 +54,14 @@ struct ErrorSummary {
   double median = 0;
   double ninetieth = 0;
   double worst = 0;
+  double within_interval = 0;  // the share of the cases, by the timeline model's intervals
 };
 
 struct Accuracy {
   ErrorSummary all;
   std::vector<ErrorSummary> by_strategy;
   std::vector<ErrorSummary> by_kernel;
+  std::vector<ErrorSummary> by_group;  // of `validate`
   double mean_time_lost = 0;
   double worst_time_lost = 0;
 };
@@ -72,16 +79,18 @@ struct Drift {
 class Comparison {
  public:
   /// For work that was split, `others` are the profiles of the second GPU and on. The last profile
-  /// stands for any that has none.
+  /// stands for any that has none. The first is refreshed by the bench, unless it is wanted
+  /// `as_stored`.
   Comparison(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
-             std::span<const model::Profile> others = {});
+             std::span<const model::Profile> others = {}, bool as_stored = false);
 
   [[nodiscard]] const std::vector<ComparedCase>& cases() const { return cases_; }
   [[nodiscard]] std::vector<Verdict> verdicts(model::Model model) const;
   [[nodiscard]] Accuracy accuracy(model::Model model) const;
-  /// The share of measurements that fall within the timeline model's intervals.
-  [[nodiscard]] double interval_coverage() const;
-  [[nodiscard]] const model::Margins& margins() const { return margins_; }
+  [[nodiscard]] model::Knowledge knowledge() const { return knowledge_; }
+  /// The first GPU's, as the predictions used it.
+  [[nodiscard]] const model::Profile& profile() const { return profile_; }
+  [[nodiscard]] bool is_refreshed() const { return is_refreshed_; }
   [[nodiscard]] const Drift& drift() const { return drift_; }
   /// What a reader must know before trusting the figures.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
@@ -89,9 +98,26 @@ class Comparison {
  private:
   std::vector<ComparedCase> cases_;
   std::vector<ComparedCase> verified_;
-  model::Margins margins_;
+  model::Profile profile_;
+  model::Knowledge knowledge_;
+  bool is_refreshed_;
   Drift drift_;
   std::vector<std::string> warnings_;
+};
+
+/// With the profile refreshed and as stored, of which one is shown in full.
+struct BothComparisons {
+  BothComparisons(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
+                  bool as_stored = false, std::span<const model::Profile> others = {})
+      : refreshed(profile, bench, others),
+        stored(profile, bench, others, true),
+        shows_stored(as_stored) {}
+
+  [[nodiscard]] const Comparison& shown() const { return shows_stored ? stored : refreshed; }
+
+  Comparison refreshed;
+  Comparison stored;
+  bool shows_stored;
 };
 
 }  // namespace overlap::analysis

@@ -39,6 +39,13 @@ std::vector<std::string> signs_of_interference(const model::Profile& profile) {
     signs.push_back(fmt::format("its test runs took from {:.2f} to {:.2f} times their predictions",
                                 profile.margins.low, profile.margins.high));
   }
+  // Small copies wait for their turn behind another process's large ones. They kept 0.3 of the rate
+  // then, and 0.9 on a quiet host.
+  if (const auto& host = profile.host;
+      host && host->small_copies && host->small_copies->h2d < host->copies.h2d * 0.45) {
+    signs.push_back(fmt::format("its small H2D copies ran at {:.0f}% of the rate of large ones",
+                                100 * (host->small_copies->h2d / host->copies.h2d)));
+  }
   if (signs.empty()) return signs;
   return {fmt::format("{}, as when another process uses the GPU", fmt::join(signs, " and "))};
 }

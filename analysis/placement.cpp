@@ -58,8 +58,9 @@ std::optional<TargetTime> time_on(const Task& task, const Instance& instance,
   const std::shared_ptr<const Workload> workload = instance.make(machine.shape);
   question.budget = machine.gpu_memory_or_guess().value_or(Bytes{});
   std::vector<strategies::Rejected> rejected;
-  result.plans =
-      model::rank(gpu_target.bus.profile, *workload, result.kernel_time, question, &rejected);
+  model::Profile profile = gpu_target.bus.profile;
+  profile.margins = model::interval(gpu_target.knowledge);
+  result.plans = model::rank(profile, *workload, result.kernel_time, question, &rejected);
   if (result.plans.empty()) {
     const Bytes needed = std::ranges::max(rejected, {}, &strategies::Rejected::needed).needed;
     throw InputError(

@@ -7,6 +7,7 @@
 
 #include "analysis/task.hpp"
 #include "formats/profile_file.hpp"
+#include "model/interval.hpp"
 #include "model/ranking.hpp"
 
 namespace overlap::analysis {
@@ -17,6 +18,7 @@ struct GpuTarget {
   formats::ProfileRecord bus;
   std::vector<formats::ProblemRecord> history;
   std::optional<model::Network> network;
+  model::Knowledge knowledge = model::Knowledge::Stored;
 
   /// Throws `InputError` if the bench ran on another model of GPU, whose times say nothing of this.
   void add_history(formats::BenchRecord bench);

@@ -1,10 +1,11 @@
 #include "analysis/prediction.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
-#include "analysis/interference.hpp"
+#include "analysis/ladder.hpp"
 #include "analysis/task.hpp"
 #include "formats/quantity.hpp"
 #include "model/floor.hpp"
@@ -12,18 +13,21 @@
 namespace overlap::analysis {
 namespace {
 
-std::vector<std::string> range_warnings(const model::Profile& profile, Volume volume,
-                                        std::size_t chunks) {
+/// Past the largest size that was calibrated, the nearest rate is used. That is in doubt only if
+/// the rate had not levelled off.
+std::vector<std::string> range_warnings(const model::Profile& profile, Volume volume) {
+  constexpr double level = 0.15;
   std::vector<std::string> warnings;
   for (const auto& [path, bytes] :
        {std::pair{model::Path::H2D, volume.in}, std::pair{model::Path::D2H, volume.out}}) {
-    const auto [smallest, largest] = profile.paths[path].range();
-    if (!bytes || !largest || (bytes <= largest && bytes / chunks >= smallest)) continue;
+    const Bytes largest = profile.paths[path].range().largest;
+    if (!largest || bytes <= largest) continue;
+    const double change = profile.alone(path, largest) / profile.alone(path, largest / 4) - 1;
+    if (std::abs(change) < level) continue;
     warnings.push_back(fmt::format(
-        "{} transfers of {} are outside the calibrated range, {} to {}; the nearest rate is used",
-        path == model::Path::H2D ? "H2D" : "D2H",
-        formats::format_bytes(bytes > largest ? bytes : bytes / chunks),
-        formats::format_bytes(smallest), formats::format_bytes(largest)));
+        "{} transfers of {} are outside the calibrated range, and the rate had not levelled off at "
+        "its end, {}",
+        model::path_words[path], formats::format_bytes(bytes), formats::format_bytes(largest)));
   }
   return warnings;
 }
@@ -94,6 +98,8 @@ void rank_into(Answer& answer, const model::Gpus& gpus, const WorkloadInput& inp
   for (const model::Prediction& each : model::rank(gpus, workload, input.times, plain))
     answer.explicit_time = each.time;
 
+  add_ladder(answer, gpus, input, question);
+
   if (const auto* composite = dynamic_cast<const plan::Composite*>(&workload)) {
     answer.bytes_apart = plan::bytes_apart(workload);
     answer.times_apart =
@@ -106,7 +112,7 @@ void rank_into(Answer& answer, const model::Gpus& gpus, const WorkloadInput& inp
 
 void add_assumptions(Answer& answer, const WorkloadInput& input) {
   auto& list = answer.assumptions;
-  list.insert(list.begin(), "a chunk's kernel time is its share of the whole");
+  if (!input.is_copy) list.insert(list.begin(), "a chunk's kernel time is its share of the whole");
   list.insert(list.begin(), input.assumptions.begin(), input.assumptions.end());
   const auto paced = std::ranges::find_if(
       answer.ranked, [](const model::Prediction& each) { return each.pace > Rate{}; });
@@ -121,26 +127,26 @@ void add_assumptions(Answer& answer, const WorkloadInput& input) {
   note_memory(Memory::Registered, "registered buffers are registered and released within the run");
   note_memory(Memory::Staged,
               "staged buffers are never mapped, and cross through the library's ring");
-  note_memory(Memory::Pageable, "pageable buffers are never mapped, and each copy blocks the host");
+  note_memory(Memory::Pageable,
+              "pageable buffers are never mapped, and each copy blocks the host. Into a newly "
+              "allocated array it is slower (--new-output)");
 }
 
 }  // namespace
 
-WorkloadInput plain_workload(Volume volume, Seconds kernel_time, Memory memory) {
-  return {std::make_unique<plan::Sketch>(plain_buffers(volume, memory)),
-          kernel_time,
-          {fmt::format("each direction is one {} buffer that splits evenly and is touched once",
-                       strategies::memory_names[memory])}};
-}
-
-DescribedBus DescribedBus::of(const model::BusFigures& figures) {
-  return {model::assume_profile(figures), "as given"};
-}
-
-DescribedBus DescribedBus::of(formats::ProfileRecord record, const model::BusFigures& figures) {
-  std::vector<std::string> warnings = interference_warnings(record);
-  return {model::adjust_profile(std::move(record.profile), figures), record.origin.describe(),
-          record.origin.machine.gpu_memory_or_guess(), std::move(warnings)};
+WorkloadInput plain_workload(Volume volume, Seconds kernel_time, Memory memory,
+                             std::optional<double> rereads) {
+  std::vector<plan::SketchedBuffer> buffers = plain_buffers(volume, memory);
+  for (plan::SketchedBuffer& buffer : buffers) {
+    if (buffer.direction == Direction::In) buffer.rereads = rereads.value_or(1);
+  }
+  WorkloadInput input{std::make_unique<plan::Sketch>(std::move(buffers)),
+                      kernel_time,
+                      {fmt::format("each direction is one {} buffer that splits evenly{}",
+                                   strategies::memory_names[memory],
+                                   rereads ? "" : " and is touched once (--rereads)")}};
+  input.has_rereads = rereads.has_value();
+  return input;
 }
 
 Answer predict(const WorkloadInput& input, std::span<const DescribedBus> buses,
@@ -152,8 +158,10 @@ Answer predict(const WorkloadInput& input, std::span<const DescribedBus> buses,
   }
   if (!question.budget) question.budget = input.budget;
   question.reorders = input.has_jobs;
+  if (input.is_copy) question.strategies = {Strategy::Explicit};
 
   Answer answer{plan::needed_volume(workload), input.times.total()};
+  answer.is_copy = input.is_copy;
   answer.assumptions = buses.front().assumptions;
   std::vector<model::Profile> profiles;
   for (const DescribedBus& bus : buses) {
@@ -171,7 +179,7 @@ Answer predict(const WorkloadInput& input, std::span<const DescribedBus> buses,
   const std::string limit = set_budget(question, buses, answer);
   rank_into(answer, {profiles}, input, std::move(question), limit, list_all);
   answer.floor = model::floor_time(profiles, workload, input.times);
-  std::ranges::move(range_warnings(profiles.front(), answer.volume, answer.ranked.front().chunks),
+  std::ranges::move(range_warnings(profiles.front(), answer.volume),
                     std::back_inserter(answer.warnings));
   add_assumptions(answer, input);
   return answer;

@@ -5,9 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/profile_file.hpp"
+#include "analysis/described_bus.hpp"
 #include "formats/workload_file.hpp"
-#include "model/assumed.hpp"
 #include "model/ranking.hpp"
 
 namespace overlap::analysis {
@@ -21,28 +20,39 @@ struct WorkloadInput {
   bool has_jobs = false;
   Bytes budget;
   std::vector<formats::GpuEntry> gpus;
+  /// Otherwise each byte is only assumed to be loaded once.
+  bool has_rereads = false;
+  /// There is no kernel, only a copy in one direction.
+  bool is_copy = false;
 };
 
 /// One kernel, known only by its bytes each way and its time. Throws `InputError` if nothing
 /// crosses.
-WorkloadInput plain_workload(Volume volume, Seconds kernel_time, Memory memory);
-
-/// A GPU's bus, and where its figures came from.
-struct DescribedBus : model::AssumedProfile {
-  std::string origin;
-  std::optional<Bytes> gpu_memory;
-  std::vector<std::string> warnings;
-
-  /// From typed figures alone.
-  static DescribedBus of(const model::BusFigures& figures);
-  /// A measured one, scaled to agree with whichever figures are given.
-  static DescribedBus of(formats::ProfileRecord record, const model::BusFigures& figures = {});
-};
+WorkloadInput plain_workload(Volume volume, Seconds kernel_time, Memory memory,
+                             std::optional<double> rereads = {});
 
 struct LeftOutPlan {
   Strategy strategy;
   std::size_t chunks;
   std::string reason;
+};
+
+/// A step from the plainest way to run a workload towards the best.
+struct Rung {
+  std::string name;
+  model::Prediction prediction;
+};
+
+/// What it costs to register the unpinned buffers once and keep them so.
+struct Pinning {
+  Seconds cost;
+  std::optional<std::size_t> repaid_after;  // runs, if it gains anything
+};
+
+/// The best plan maps inputs, and is best only if the kernel loads each byte at most so many times.
+struct Condition {
+  double most_rereads;
+  model::Prediction otherwise;
 };
 
 /// What `predict` found.
@@ -56,6 +66,12 @@ struct Answer {
   std::string bus;
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
+
+  bool is_copy = false;
+
+  std::vector<Rung> ladder;  // the last is the best
+  std::optional<Pinning> pinning;
+  std::optional<Condition> condition;
 
   // For several kernels.
   Bytes bytes_apart;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/described_bus.hpp"
 #include "analysis/placement.hpp"
 
 namespace overlap {
@@ -20,6 +21,7 @@ analysis::GpuTarget load(const Target& target) {
   require_time(target.link_latency, "its link's latency");
   analysis::GpuTarget gpu_target{target.name, formats::parse_profile(formats::read_document(
                                                   target.profile, formats::max_profile_size))};
+  gpu_target.knowledge = analysis::knowledge_of(gpu_target.bus);
   for (const std::filesystem::path& bench : target.benches) {
     gpu_target.add_history(formats::parse_bench(formats::read_document(bench, max_bench_size),
                                                 formats::BenchDetail::Problems));

@@ -25,13 +25,14 @@ void ProblemGroup::add(std::unique_ptr<Problem>& problem, Bytes size, const Benc
 
 void ProblemGroup::finish(const std::function<void(double share)>& after_pass) {
   constexpr std::size_t passes = Sampler::most_rounds;
+  constexpr std::size_t passes_per_check = 6;
   for (std::size_t pass = 0; pass < passes; ++pass) {
     const double share = static_cast<double>(pass + 1) / passes;
     for (std::size_t index = 0; index < members_.size(); ++index) {
       ProblemRun& run = *members_[index].run;
       run.sample_until(share);
-      // Each looks at the bus at another time, so that together they show how it wandered.
-      if (pass == index * passes / members_.size()) run.check_bus();
+      // The plain probes take their turns too, so that they meet the same drift as the cases.
+      if ((pass + index) % passes_per_check == 0) run.check_bus();
     }
     after_pass(share);
   }

@@ -11,6 +11,7 @@
 #include "bench/cases.hpp"
 #include "bench/input_backup.hpp"
 #include "bench/sampler.hpp"
+#include "calibrate/probed_problem.hpp"
 #include "plan/composite.hpp"
 #include "plan/host_arrays.hpp"
 #include "runtime/kernel_timer.hpp"
@@ -61,7 +62,7 @@ class RunOnGpu final : public ProblemRun {
     verify();
     time_on_device();
     start_sampling();
-    check_bus();
+    for (int round = 0; round < first_rounds; ++round) check_bus();
   }
 
   void sample_until(double share) override {
@@ -70,9 +71,8 @@ class RunOnGpu final : public ProblemRun {
   }
 
   void check_bus() override {
-    record_.bus_check = bench_.bus.check();
-    record_.two_way_check = bench_.bus.check_two_way(record_.bus_check);
-    record_.call_check = bench_.bus.check_calls();
+    host_probes_.sample();
+    record_.host = host_probes_.median();
   }
 
   void trace() override {
@@ -123,8 +123,11 @@ class RunOnGpu final : public ProblemRun {
       runtime::KernelTimer& timer = timers.emplace_back(problem_, context, plain_);
       if (split_) task_times.add_device(timer.time_tasks());
     }
+    memory_.rewrite_inputs();  // as they will be for the samples
+    bench_.report("probing a slice on mapped memory");
+    const calibrate::ProbedProblem probed{problem_, timers.front(), bench_.bus.mapped_rates()};
     std::vector<strategies::Candidate> cases = plan_cases(
-        problem_, item, options_,
+        probed, item, options_,
         options_.paced ? bench_.bus.pacing_for(problem_) : strategies::Pacing{}, task_times);
 
     std::map<std::size_t, std::vector<Seconds>> extra_enqueue;  // by task
@@ -139,7 +142,7 @@ class RunOnGpu final : public ProblemRun {
       record_.cases.push_back({{},
                                strategy,
                                plan.chunks,
-                               model::outline(problem_, plan, times, options_.submission, gpus_)});
+                               model::outline(probed, plan, times, options_.submission, gpus_)});
       record_.cases.back().order = used.order;
       if (split_) record_.cases.back().shares = used.shares;
       if (plan.arena && !arena_) {
@@ -261,6 +264,7 @@ class RunOnGpu final : public ProblemRun {
   std::optional<runtime::Contexts> arena_;
   std::vector<runtime::Executor> executors_;
   std::vector<Baseline> baselines_;
+  calibrate::HostProbes host_probes_ = bench_.bus.host_probes();
   Sampler sampler_ = make_sampler();
   int rounds_ = 0;
 };

@@ -1,9 +1,9 @@
 overlap_component(fit SOURCES fit.cpp USES model plan PRIVATE Eigen3::Eigen)
 
 overlap_component(calibrate CUDA
-  SOURCES bus_check.cpp calibrate.cpp call_cost.cpp contention.cpp experiments.cpp gpu_lock.cpp
+  SOURCES bus_check.cpp calibrate.cpp contention.cpp experiments.cpp gpu_lock.cpp host_probes.cpp
           misalignment.cpp patterns.cpp pipelines.cpp probe.cpp probe_kernels.cu probe_set.cpp
-          queueing.cpp sweep.cpp
+          probed_problem.cpp queueing.cpp slice.cpp sweep.cpp
   USES fit machine model plan runtime strategies synthetic)
 
 # Several GPUs at once.

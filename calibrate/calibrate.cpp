@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "calibrate/call_cost.hpp"
 #include "calibrate/contention.hpp"
+#include "calibrate/host_probes.hpp"
 #include "calibrate/patterns.hpp"
 #include "calibrate/pipelines.hpp"
 #include "calibrate/queueing.hpp"
@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 /// Past the last-level cache of most hosts.
 constexpr Bytes stream_capacity = 256_MiB;
 /// For the set-up and the rounds, though a slow bus still gets the fewest.
-constexpr Seconds time_allowed = 11s;
+constexpr Seconds time_allowed = 6s;
 constexpr int fewest_rounds = 5;
 
 }  // namespace
@@ -38,7 +38,7 @@ Calibrator::Calibrator(machine::Machine& machine)
   probes_.add<Queueing>(streams_, rough);
   probes_.add<Patterns>(streams_, rough);
   pipelines_ = &probes_.add<Pipelines>(machine.shape, rough);
-  probes_.add<CallCost>(streams_.first);
+  probes_.add<HostProbes>(streams_);
   allowed_ = time_allowed - (Clock::now() - started_);
   take_round({});
 }
@@ -72,6 +72,15 @@ Calibration calibrate(machine::Machine& machine, const plan::Progress& progress)
   calibrator.sample_until(1, progress);
   progress("calibrating: fitting");
   return calibrator.fit();
+}
+
+model::HostFigures probe_host(machine::Machine& machine) {
+  const auto deadline = Clock::now() + 110ms;
+  const ProbeStreams streams{model::bus_check_size, machine.shape};
+  HostProbes probes{streams};
+  for (int round = 0; round < 3 || Clock::now() < deadline; ++round) probes.sample();
+  machine::read_links(machine);
+  return probes.median();
 }
 
 }  // namespace overlap::calibrate

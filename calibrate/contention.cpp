@@ -21,13 +21,7 @@ void ConcurrentPair::run(std::size_t index, std::array<Bytes, 2> sizes) const {
   const ProbeStream& probe_stream = *timed.probe_stream;
   OVERLAP_CUDA(cudaEventRecord(timed.start.get(), probe_stream.stream()));
   if (timed.transfer.pace > Rate{}) {
-    timed.transfer.paced_kernel(probe_stream, size, timed.transfer.pace);
-  } else if (timed.transfer.in_place) {
-    // It keeps ahead of the faster D2H copy, as in a plan. Behind it, every line would be cached.
-    const std::size_t lead = std::max(sizes[1], size).count() - size.count();
-    const std::byte* const source = timed_[1].probe_stream->pinned() + lead;
-    OVERLAP_CUDA(cudaMemcpyAsync(probe_stream.device(), source, size.count(),
-                                 cudaMemcpyHostToDevice, probe_stream.stream()));
+    probe_stream.enqueue_paced_stores(size, timed.transfer.pace);
   } else {
     probe_stream.enqueue(timed.transfer.path, size);
   }
@@ -116,56 +110,40 @@ DuplexSizes::DuplexSizes(const ProbeStreams& streams, const model::Profile& roug
       return ConcurrentPair::Transfer{
           path, rough.alone(path, each), {}, rough.paths[path].fit.latency};
     };
-    const ConcurrentPair::Transfer in = copy_on(model::Path::H2D);
-    const ConcurrentPair::Transfer out = copy_on(model::Path::D2H);
-    ConcurrentPair::Transfer in_place = in;
-    in_place.in_place = true;
-    const Seconds length = each / in.alone;
-    points_.push_back({length, {streams, in, out, length}, {streams, in_place, out, length}});
+    const Seconds length = each / rough.alone(model::Path::H2D, each);
+    points_.push_back(
+        {length, {streams, copy_on(model::Path::H2D), copy_on(model::Path::D2H), length}});
   }
 }
 
 void DuplexSizes::sample() {
-  for (auto& [length, apart, in_place] : points_) {
-    apart.sample();
-    // Its lead must last with no help from the cache, or the D2H copy would pass it and give some.
-    in_place.sample_as({apart.rate(0), apart.rate(1)});
-  }
+  for (Point& point : points_) point.pair.sample();
 }
 
 void DuplexSizes::report(model::Profile& profile) const {
-  const auto point_of = [](const ConcurrentPair& pair, Seconds length) {
+  for (const auto& [length, pair] : points_) {
     const double moved = (pair.rate(0) + pair.rate(1)).bytes_per_second * length.count();
-    return model::SizedPoint{Bytes{static_cast<std::size_t>(moved)}, pair.rate(0), pair.rate(1)};
-  };
-  for (const auto& [length, apart, in_place] : points_) {
-    profile.duplex_copies.push_back(point_of(apart, length));
-    profile.in_place_copies.push_back(point_of(in_place, length));
+    profile.duplex_copies.push_back(
+        {Bytes{static_cast<std::size_t>(moved)}, pair.rate(0), pair.rate(1)});
   }
 }
 
-PacedStores::PacedStores(const ProbeStreams& streams, Rate copy_alone, Rate stores_alone,
-                         Seconds length, const PacedKernel& kernel) {
+PacedStores::PacedStores(const ProbeStreams& streams, Rate copy_alone, Rate stores_alone) {
   for (const double share :
        {0.2, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1.0}) {
     const Rate pace = stores_alone * share;
     pairs_.emplace_back(
         streams, ConcurrentPair::Transfer{model::Path::H2D, copy_alone, {}},
-        ConcurrentPair::Transfer{
-            .path = model::Path::MappedWrite, .alone = pace, .pace = pace, .paced_kernel = kernel},
-        length);
+        ConcurrentPair::Transfer{.path = model::Path::MappedWrite, .alone = pace, .pace = pace});
   }
 }
 
 void PacedStores::sample() { std::ranges::for_each(pairs_, &ConcurrentPair::sample); }
 
-std::vector<model::PacedPoint> PacedStores::points() const {
-  std::vector<model::PacedPoint> points;
-  points.reserve(pairs_.size());
-  for (const ConcurrentPair& pair : pairs_) {
-    points.push_back({pair.transfer(1).pace, {pair.rate(0), pair.rate(1)}});
-  }
-  return points;
+void PacedStores::report(model::Profile& profile) const {
+  profile.paced_stores.clear();
+  for (const ConcurrentPair& pair : pairs_)
+    profile.paced_stores.push_back({pair.transfer(1).pace, {pair.rate(0), pair.rate(1)}});
 }
 
 }  // namespace overlap::calibrate

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <vector>
 
 #include "calibrate/probe.hpp"
 
 namespace overlap::calibrate {
-
-/// Enqueues a kernel that stores so many bytes to a stream's mapped memory, at a pace.
-using PacedKernel = std::function<void(const ProbeStream&, Bytes, Rate)>;
 
 /// Two transfers at once, and the rate that each keeps while the other runs.
 class ConcurrentPair {
@@ -17,10 +13,8 @@ class ConcurrentPair {
   struct Transfer {
     model::Path path;
     Rate alone;
-    Rate pace;              // for mapped stores
-    Seconds latency{};      // of its span, in which it moves nothing
-    bool in_place = false;  // it is an H2D copy, of the memory that the other writes
-    PacedKernel paced_kernel = &ProbeStream::enqueue_paced_stores;
+    Rate pace;          // for mapped stores
+    Seconds latency{};  // of its span, in which it moves nothing
   };
 
   /// Long enough that the moments at each end, when one runs alone, are a small correction.
@@ -62,7 +56,7 @@ class PathPairs final : public Probe {
   std::vector<ConcurrentPair> pairs_;
 };
 
-/// A copy each way, at sizes from inside the host's cache to past it, on two buffers and on one.
+/// A copy each way, at sizes from inside the host's cache to past it.
 class DuplexSizes final : public Probe {
  public:
   /// `rough` holds each path's sweep.
@@ -73,8 +67,7 @@ class DuplexSizes final : public Probe {
  private:
   struct Point {
     Seconds length;
-    ConcurrentPair apart;
-    ConcurrentPair in_place;
+    ConcurrentPair pair;
   };
 
   std::vector<Point> points_;
@@ -83,12 +76,9 @@ class DuplexSizes final : public Probe {
 /// An H2D copy beside mapped stores at a range of paces.
 class PacedStores final : public Probe {
  public:
-  PacedStores(const ProbeStreams& streams, Rate copy_alone, Rate stores_alone,
-              Seconds length = ConcurrentPair::usual_length,
-              const PacedKernel& kernel = &ProbeStream::enqueue_paced_stores);
+  PacedStores(const ProbeStreams& streams, Rate copy_alone, Rate stores_alone);
   void sample() override;
-  void report(model::Profile& profile) const override { profile.paced_stores = points(); }
-  [[nodiscard]] std::vector<model::PacedPoint> points() const;
+  void report(model::Profile& profile) const override;
 
  private:
   std::vector<ConcurrentPair> pairs_;

@@ -87,21 +87,15 @@ std::vector<Parameter> overheads_where(plan::Submission submission, Predicate wa
 
 /// Each starts from about what it is on PCIe 5.
 std::vector<Parameter> mapped_constants() {
-  return {
-      [](model::Profile& profile, double x) {
-        profile.high_occupancy_lockstep = std::min(1.0, 0.7 * x);
-      },
-      [](model::Profile& profile, double x) {
-        profile.low_occupancy_lockstep = std::min(1.0, 0.7 * x);
-      },
-      [](model::Profile& profile, double x) { profile.lockstep_loss = std::min(1.0, 0.3 * x); },
-      [](model::Profile& profile, double x) {
-        profile.line_queue = Seconds{0.015 * x * microsecond};
-      },
-      [](model::Profile& profile, double x) { profile.launch_stall = Seconds{x * microsecond}; },
-      [](model::Profile& profile, double x) {
-        profile.paths[model::Path::MappedRead].queueing = Seconds{100 * x * microsecond};
-      }};
+  return {[](model::Profile& profile, double x) {
+            profile.high_occupancy_lockstep = std::min(1.0, 0.7 * x);
+          },
+          [](model::Profile& profile, double x) {
+            profile.low_occupancy_lockstep = std::min(1.0, 0.7 * x);
+          },
+          [](model::Profile& profile, double x) {
+            profile.paths[model::Path::MappedRead].queueing = Seconds{100 * x * microsecond};
+          }};
 }
 
 /// Fits the parameters so that `predicted_over_measured(profile, trial)` is near one for every
@@ -224,23 +218,6 @@ model::Profile fit_overheads(model::Profile profile, std::span<const TimedPipeli
     return fit(profile, overheads_where(submission, all), own, total_ratio);
   }
   return fit_device(fit_host(std::move(profile), own), own);
-}
-
-double fit_misaligned_pressure(const model::Profile& profile,
-                               std::span<const model::PacedPoint> misaligned, Rate alone) {
-  // The area under the copy's rate tells where it collapses, and no one point decides it.
-  const auto endured = [&](std::span<const model::PacedPoint> points, Rate stores_alone) {
-    double area = 0;
-    model::PacedPoint last{.achieved = {.h2d = profile.alone(model::Path::H2D)}};
-    for (const model::PacedPoint& point : points) {
-      area += (point.offered / stores_alone - last.offered / stores_alone) *
-              (point.achieved.h2d + last.achieved.h2d).bytes_per_second;
-      last = point;
-    }
-    return area;
-  };
-  return std::max(1.0, endured(profile.paced_stores, profile.alone(model::Path::MappedWrite)) /
-                           endured(misaligned, alone));
 }
 
 model::Margins fit_margins(const model::Profile& profile, std::span<const TimedPipeline> trials) {

@@ -10,11 +10,6 @@ namespace overlap::calibrate {
 /// Least squares on relative errors, so that small transfers count as much as large ones.
 model::LinearFit fit_line(std::span<const model::SweepPoint> sweep);
 
-/// A point of `Profile::misaligned_pressure`, from an H2D copy beside misaligned stores at a rising
-/// pace. `alone` is their rate with no pace and no copy.
-double fit_misaligned_pressure(const model::Profile& profile,
-                               std::span<const model::PacedPoint> misaligned, Rate alone);
-
 /// A small synthetic pipeline, and what it took.
 struct TimedPipeline {
   model::Outline outline;

@@ -11,9 +11,8 @@ namespace overlap::calibrate {
 Patterns::Patterns(const ProbeStreams& streams, const model::Profile& rough)
     : Experiments(streams) {
   add_mixes();
-  add_read_backs();
+  add_copy_to_new_array();
   add_gathers();
-  add_pitched_copies();
   add_inline_copies();
   add_embedded_copies();
   add_registering();
@@ -36,22 +35,20 @@ void Patterns::add_mixes() {
   }
 }
 
-void Patterns::add_read_backs() {
+/// The copy also faults in each page of the array.
+void Patterns::add_copy_to_new_array() {
+  constexpr Bytes size = 40_MiB;  // so large that malloc maps new pages for it
   const ProbeStream& probe_stream = streams().second;
-  for (const Bytes size : {2_MiB, 6_MiB, 12_MiB, 32_MiB}) {
-    add({.path = model::Path::D2H,
-         .enqueue = [=, &probe_stream] { probe_stream.enqueue(model::Path::H2D, size); },
-         .record =
-             [=](model::Profile& profile, Seconds time) {
-               const double gain = size / time / profile.alone(model::Path::H2D, size);
-               profile.read_back.push_back({size, std::max(1.0, gain)});
-             },
-         .prepare =
-             [=, &probe_stream] {
-               probe_stream.enqueue(model::Path::D2H, size);
-               OVERLAP_CUDA(cudaStreamSynchronize(probe_stream.stream()));
-             }});
-  }
+  const auto array = std::make_shared<std::unique_ptr<std::byte[]>>();
+  add({.path = model::Path::PageableD2H,
+       .enqueue =
+           [=, &probe_stream] {
+             OVERLAP_CUDA(cudaMemcpyAsync(array->get(), probe_stream.device(), size.count(),
+                                          cudaMemcpyDeviceToHost, probe_stream.stream()));
+           },
+       .record = [=](model::Profile& profile,
+                     Seconds time) { profile.d2h_to_new_array = size / time; },
+       .prepare = [=] { *array = std::make_unique_for_overwrite<std::byte[]>(size.count()); }});
 }
 
 void Patterns::add_gathers() {
@@ -65,30 +62,6 @@ void Patterns::add_gathers() {
        [](model::Profile& profile, Seconds time) {
          profile.gathers_per_second = gathers / time.count();
        }});
-}
-
-void Patterns::add_pitched_copies() {
-  static constexpr std::size_t pitch = 16384;
-  for (const Bytes row : {64_B, 256_B, 512_B, 1_KiB, 2_KiB, 4_KiB, 15_KiB}) {
-    const std::size_t rows =
-        std::min(streams().first.capacity().count() / pitch, (16_MiB).count() / row.count());
-    const auto copy = [=](std::byte* to, const std::byte* from, const ProbeStream& probe_stream) {
-      return [=, &probe_stream] {
-        OVERLAP_CUDA(cudaMemcpy2DAsync(to, pitch, from, pitch, row.count(), rows, cudaMemcpyDefault,
-                                       probe_stream.stream()));
-      };
-    };
-    add({model::Path::H2D,
-         copy(streams().first.device(), streams().first.pinned(), streams().first),
-         [=](model::Profile& profile, Seconds time) {
-           profile.pitched_copies.push_back({row, row * rows / time, {}});
-         }});
-    add({model::Path::D2H,
-         copy(streams().second.pinned(), streams().second.device(), streams().second),
-         [=](model::Profile& profile, Seconds time) {
-           profile.pitched_copies.back().d2h = row * rows / time;
-         }});
-  }
 }
 
 /// Finds the largest size that takes `height` times as long as some larger one.

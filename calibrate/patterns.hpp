@@ -8,7 +8,7 @@
 namespace overlap::calibrate {
 
 /// Traffic that is not one plain run of bytes: a kernel's mixes of loads and stores, gathers,
-/// pitched and tiny copies, a copy of what has just been written, and a copy beside a kernel.
+/// tiny copies, a copy into a newly allocated array, and a copy beside a kernel.
 class Patterns final : public Experiments {
  public:
   /// `rough` holds each path's rate alone.
@@ -16,9 +16,8 @@ class Patterns final : public Experiments {
 
  private:
   void add_mixes();
-  void add_read_backs();
+  void add_copy_to_new_array();
   void add_gathers();
-  void add_pitched_copies();
   void add_inline_copies();
   void add_embedded_copies();
   void add_cliff(std::initializer_list<Bytes> falling_sizes, double height,

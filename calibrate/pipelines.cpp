@@ -19,8 +19,7 @@ struct Shape {
   std::vector<std::size_t> inputs;  // the words that each array has for a tile
   std::vector<std::size_t> outputs;
   std::uint32_t spins = 0;
-  std::size_t period = 0;  // after which tiles share the last input
-  std::size_t halo = 0;    // of the first input
+  std::size_t halo = 0;  // of the first input
 };
 
 /// From 500 kB, where the host sets the pace, to 50 MB, where the bus does. The counts of arrays
@@ -50,7 +49,7 @@ std::vector<Shape> pipeline_shapes() {
 }
 
 /// Single launches on mapped memory, with few blocks or many, whose loads, compute and stores take
-/// about as long as each other. The last ones share an input.
+/// about as long as each other.
 std::vector<Shape> launch_shapes() {
   return {{60, {608, 96}, {256}},
           {100, {2048}, {2048}},
@@ -66,43 +65,26 @@ std::vector<Shape> launch_shapes() {
           {3000, {896, 768, 384}, {256}, 9000},
           {5000, {608, 352, 320}, {512}, 5000},
           {8000, {704, 160}, {384}, 4200},
-          {12000, {544, 96, 288}, {32}, 4000},
-          {200, {256, 1024}, {1024}, 500, 5},
-          {240, {96, 832, 352}, {320}, 0, 6},
-          {320, {416, 96}, {736}, 0, 8},
-          {500, {288, 576}, {512}, 1000, 12},
-          {900, {768}, {768}, 0, 20}};
+          {12000, {544, 96, 288}, {32}, 4000}};
 }
 
 /// The halo makes mixed copy the first input, beside launches that load the other and store.
 std::vector<Shape> mixed_shapes() {
-  return {{1500, {640, 704}, {1024}, 500, 0, 128},
-          {2500, {128, 1536}, {1536}, 0, 0, 64},
-          {3000, {512, 512}, {1280}, 2000, 0, 256},
-          {4000, {256, 1280}, {256}, 0, 0, 128},
-          {6000, {1280, 64}, {896}, 0, 0, 512}};
+  return {{1500, {640, 704}, {1024}, 500, 128},
+          {2500, {128, 1536}, {1536}, 0, 64},
+          {3000, {512, 512}, {1280}, 2000, 256},
+          {4000, {256, 1280}, {256}, 0, 128},
+          {6000, {1280, 64}, {896}, 0, 512}};
 }
 
-/// Their first input is so small that mixed sends it whole, and then only launches are left.
-std::vector<Shape> launch_train_shapes() {
-  return {{6000, {32, 576}, {1088}, 400, 0, 32},
-          {5000, {32, 1184}, {96}, 4000, 0, 32},
-          {4000, {32, 864}, {768}, 300, 0, 32}};
-}
-
-/// Launches with so few blocks that they take their latency, one after another on one stream. The
-/// last two load an input in many round trips.
+/// Launches with so few blocks that they take their latency, one after another on one stream.
 std::vector<Shape> chain_shapes() {
-  return {{96, {256}, {512}, 6000},
-          {240, {1024}, {1536}, 4000},
-          {96, {64, 1408, 352}, {1024}, 3000, 0, 64},
-          {48, {128, 2816}, {256}, 0, 0, 64}};
+  return {{96, {256}, {512}, 6000}, {240, {1024}, {1536}, 4000}};
 }
 
 kernels::Synthetic::Recipe recipe_of(const Shape& shape) {
   kernels::Synthetic::Recipe recipe{shape.tiles, {}, shape.spins};
   for (const std::size_t words : shape.inputs) recipe.arrays.push_back({Direction::In, words});
-  recipe.arrays.back().period = shape.period;
   for (const std::size_t words : shape.outputs) recipe.arrays.push_back({Direction::Out, words});
   recipe.arrays.front().halo = shape.halo;
   return recipe;
@@ -201,7 +183,6 @@ Pipelines::Pipelines(const DeviceShape& shape, const model::Profile& rough) {
   add(pipeline_shapes(), {Explicit, Implicit, Streams, Hybrid}, {2, 4, 12, 40});
   add(launch_shapes(), {Implicit, Hybrid}, {1});
   add(mixed_shapes(), {Mixed}, {4, 8, 16, 32});
-  add(launch_train_shapes(), {Mixed}, {8, 24, 48});
   add(chain_shapes(), {Streams, Hybrid, Mixed}, {6, 16}, 3);
 }
 

@@ -13,10 +13,10 @@ Bytes size_lasting(Seconds time, Rate rate) {
   return 64_KiB * std::max<std::size_t>(1, static_cast<std::size_t>(time / (64_KiB / rate)));
 }
 
-ProbeStream::ProbeStream(Bytes capacity, const DeviceShape& shape)
+ProbeStream::ProbeStream(Bytes capacity, const DeviceShape& shape, const ProbeStream* sharing)
     : capacity_(capacity),
       blocks_(shape.multiprocessors),
-      device_(runtime::allocate_device(capacity)),
+      device_(sharing != nullptr ? sharing->device_ : runtime::allocate_device(capacity)),
       stream_(runtime::make_stream()) {
   const auto start = std::chrono::steady_clock::now();
   pinned_ = runtime::allocate_pinned(capacity);

@@ -19,7 +19,8 @@ Bytes size_lasting(Seconds time, Rate rate);
 /// Memory and a stream with which to drive any one path.
 class ProbeStream {
  public:
-  ProbeStream(Bytes capacity, const DeviceShape& shape);
+  /// What is in the device memory does not matter, so it may be that of an equal stream.
+  ProbeStream(Bytes capacity, const DeviceShape& shape, const ProbeStream* sharing = nullptr);
 
   /// Enqueues one transfer. A pageable one returns when it is all but done.
   void enqueue(model::Path path, Bytes size, Bytes offset = {}) const;
@@ -40,7 +41,7 @@ class ProbeStream {
  private:
   Bytes capacity_;
   std::size_t blocks_;
-  runtime::DeviceMemory device_;
+  std::shared_ptr<std::byte> device_;
   runtime::PinnedMemory pinned_;
   // Made on first use, since bench never needs them.
   mutable std::vector<std::byte> pageable_;
@@ -56,7 +57,7 @@ struct ProbeStreams {
   ProbeStream second;
 
   ProbeStreams(Bytes capacity, const DeviceShape& shape)
-      : first(capacity, shape), second(capacity, shape) {}
+      : first(capacity, shape), second(capacity, shape, &first) {}
 
   /// As in a real program, what is read and what is written are different memory.
   [[nodiscard]] const ProbeStream& stream_for(model::Path path) const {

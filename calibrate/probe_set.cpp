@@ -13,8 +13,7 @@ void ProbeSet::preview(Probe& probe) {
 void ProbeSet::add_pacing_probes(const ProbeStreams& streams) {
   preview(add<PacedStores>(streams, rough_.alone(model::Path::H2D),
                            rough_.alone(model::Path::MappedWrite)));
-  preview(add<Misalignment>(streams));
-  add<MisalignedPressure>(streams, rough_);
+  add<Misalignment>(streams);
 }
 
 void ProbeSet::sample() {

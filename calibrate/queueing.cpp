@@ -16,8 +16,6 @@ constexpr Seconds gate = 300us;
 /// A kernel can hold the train up for all of this. A copy's wait then reads as some 100 us, which
 /// outlasts most launches of a pipeline.
 constexpr Seconds traffic_length = 4ms;
-/// Of the paced stores: short of where they begin to starve a copy.
-constexpr double paced_load = 0.6;
 
 }  // namespace
 
@@ -29,8 +27,6 @@ Queueing::Queueing(const ProbeStreams& streams, const model::Profile& rough) : s
   for (const model::Path path : {model::Path::H2D, model::Path::D2H, model::Path::MappedWrite}) {
     traffic_.push_back({path, lasting(rough.alone(path))});
   }
-  const Rate pace = rough.alone(model::Path::MappedWrite) * paced_load;
-  traffic_.push_back({model::Path::MappedWrite, lasting(pace), pace});
 }
 
 Seconds Queueing::time_train(const Traffic& beside) const {
@@ -40,11 +36,7 @@ Seconds Queueing::time_train(const Traffic& beside) const {
   const ProbeStream& busy = streams_.stream_for(beside.path);
   const ProbeStream& probe_stream = streams_.stream_for(opposite);
   runtime::launch_delay(probe_stream.stream(), gate);
-  if (beside.pace > Rate{}) {
-    busy.enqueue_paced_stores(beside.size, beside.pace);
-  } else if (beside.size) {
-    busy.enqueue(beside.path, beside.size);
-  }
+  if (beside.size) busy.enqueue(beside.path, beside.size);
   probe_stream.enqueue(opposite, 4_KiB);  // changes engines, which is not to be timed
   OVERLAP_CUDA(cudaEventRecord(start_.get(), probe_stream.stream()));
   for (int copy = 0; copy < train_length; ++copy) probe_stream.enqueue(opposite, 4_KiB);
@@ -61,14 +53,8 @@ void Queueing::sample() {
 }
 
 void Queueing::report(model::Profile& profile) const {
-  for (const auto& [path, size, pace, delays] : traffic_) {
-    const Seconds delay = std::max(Seconds{}, plan::Spread::of(delays).median);
-    if (pace > Rate{}) {
-      profile.paced_queueing = delay / paced_load;
-    } else {
-      profile.paths[path].queueing = delay;
-    }
-  }
+  for (const auto& [path, size, delays] : traffic_)
+    profile.paths[path].queueing = std::max(Seconds{}, plan::Spread::of(delays).median);
 }
 
 }  // namespace overlap::calibrate

@@ -19,7 +19,6 @@ class Queueing final : public Probe {
   struct Traffic {
     model::Path path;
     Bytes size;  // which may be none
-    Rate pace;   // for mapped stores
     std::vector<Seconds> delays;
   };
 

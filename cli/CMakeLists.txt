@@ -12,7 +12,7 @@ overlap_component(cli PROGRAM
           views/health_views.cpp views/left_out_view.cpp views/merging_view.cpp views/node_view.cpp
           views/placement_view.cpp views/profile_view.cpp ${gpu}
   USES analysis formats gpu_copier kernels machine model numa plan plots sharing strategies suite
-       suite_analysis suite_items
+       suite_analysis suite_items validation
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)
   return()

@@ -4,12 +4,14 @@
 #include <fmt/format.h>
 
 #include "analysis/interference.hpp"
+#include "analysis/profile_cache.hpp"
 #include "calibrate/worker_thread.hpp"
 #include "cli/destination.hpp"
 #include "cli/devices.hpp"
 #include "cli/gpu.hpp"
 #include "cli/views/node_view.hpp"
 #include "cli/views/views.hpp"
+#include "formats/recordings.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -45,17 +47,27 @@ class Calibrate final : public Command {
   void declare(Options& options) override {
     devices_.declare_several(options, "Several are measured alone, and then all at once");
     output_.declare(options, "FILE", "Where to save the profile (default profile.json)");
+    options.flag("--quick",
+                 "Measure only what belongs to this host, and take the rest from a profile",
+                 [this] { quick_ = true; });
+    options.value("--profile", "FILE",
+                  "That profile (default: this GPU's cached one, or a built-in one)",
+                  [this](const std::string& source) {
+                    start_ = formats::load_profile(source);
+                    output_.add_input(source);
+                  });
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
+    if (start_ && !quick_) throw InputError("--profile goes with --quick");
     output_.check_file();
     const std::vector<int> devices = devices_.resolve(console);
     if (devices.size() > 1) return calibrate_node(devices, console);
 
     const machine::Machine machine = open_gpu(devices.front(), console);
     const std::string file = output_.file(machine, console);
-    const formats::ProfileRecord record = calibrate_gpu(machine, console);
+    const formats::ProfileRecord record = measure(machine, console);
     console.save(file, formats::to_text(record));
     print(console.out(), profile_view(record), format_);
     warn_of_interference(record, console);
@@ -63,6 +75,19 @@ class Calibrate final : public Command {
   }
 
  private:
+  formats::ProfileRecord measure(machine::Machine machine, Console& console) const {
+    formats::ProfileRecord record;
+    if (quick_) {
+      const model::HostFigures host = probe_host(machine, console);
+      record = analysis::refreshed(start_ ? *start_ : analysis::starting_profile(machine),
+                                   formats::Origin::now(machine, console.command()), host);
+    } else {
+      record = calibrate_gpu(machine, console);
+    }
+    analysis::cache_profile(record);
+    return record;
+  }
+
   int calibrate_node(std::vector<int> listed, Console& console) {
     const std::set<int> distinct{listed.begin(), listed.end()};
     std::vector<CalibratedGpu> gpus = calibrate_each(distinct, console);
@@ -99,7 +124,7 @@ class Calibrate final : public Command {
     std::vector<CalibratedGpu> finished;
     for (GpuThread& thread : threads) {
       formats::ProfileRecord& record = thread.gpu.record;
-      thread.attempt([&] { record = calibrate_gpu(record.origin.machine, console); }, console);
+      thread.attempt([&] { record = measure(record.origin.machine, console); }, console);
       if (thread.failed) continue;
       // Now, in case a later GPU hangs. A stream cannot be written again, and waits.
       if (!formats::is_stream(thread.gpu.file))
@@ -110,6 +135,8 @@ class Calibrate final : public Command {
     return finished;
   }
 
+  bool quick_ = false;
+  std::optional<formats::ProfileRecord> start_;
   DeviceChoice devices_;
   Destination output_{"profile.json"};
   Format format_ = Format::Table;

@@ -15,21 +15,23 @@ class Compare final : public Command {
                      [this](const std::string& source) {
                        others_.push_back(formats::load_profile(source).profile);
                      });
+    declare_as_stored(options, as_stored_);
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
-    const analysis::Comparison comparison{profile, bench, others_};
+    const analysis::BothComparisons comparison{profile, bench, as_stored_, others_};
     print(console.out(), comparison_view(comparison, bench, model_), format_);
-    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
     return report_faults(bench, console);
   }
 
  private:
   std::string profile_;
   std::string bench_;
+  bool as_stored_ = false;
   std::vector<model::Profile> others_;
   model::Model model_ = model::Model::Timeline;
   Format format_ = Format::Table;

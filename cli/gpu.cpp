@@ -12,6 +12,7 @@
 #include "calibrate/gpu_lock.hpp"
 #include "runtime/device.hpp"
 #include "runtime/numa.hpp"
+#include "validation/items.hpp"
 
 namespace overlap::cli {
 
@@ -29,6 +30,11 @@ formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console)
   return {formats::Origin::now(std::move(machine), console.command()), std::move(profile)};
 }
 
+model::HostFigures probe_host(machine::Machine& machine, Console& console) {
+  const calibrate::GpuLock lock{machine.gpu_uuid, console.progress()};
+  return calibrate::probe_host(machine);
+}
+
 std::unique_ptr<calibrate::Copier> open_copier(int index) {
   return calibrate::make_gpu_copier(index);
 }
@@ -40,6 +46,14 @@ harness::BenchOutcome bench_gpu(const machine::Machine& machine,
                                  harness::google_benchmark_context(), harness::make_baselines};
   return harness::run_bench(formats::Origin::now(machine, console.command()), items, options,
                             console.progress(), backend);
+}
+
+std::vector<harness::BenchItem> ordinary_items(std::uint64_t seed, std::size_t sizes,
+                                               Console& console) {
+  std::vector<std::string> missing;
+  std::vector<harness::BenchItem> items = validation::ordinary_items(seed, sizes, missing);
+  for (const std::string& line : missing) console.warn(line);
+  return items;
 }
 
 CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,

@@ -18,10 +18,16 @@ std::size_t count_gpus();
 /// Says which GPU it opened and how it was bound. Throws `NoDevice`.
 machine::Machine open_gpu(int index, Console& console);
 formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console);
+/// The probes of a quick calibration. Sets the machine's link.
+model::HostFigures probe_host(machine::Machine& machine, Console& console);
 std::unique_ptr<calibrate::Copier> open_copier(int index);
 harness::BenchOutcome bench_gpu(const machine::Machine& machine,
                                 std::span<const harness::BenchItem> items,
                                 const harness::BenchOptions& options, Console& console);
+
+/// See `validation::ordinary_items`. It warns of those that are left out.
+std::vector<harness::BenchItem> ordinary_items(std::uint64_t seed, std::size_t sizes,
+                                               Console& console);
 
 struct CalibratedBench {
   formats::ProfileRecord profile;

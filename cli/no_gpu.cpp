@@ -14,6 +14,10 @@ formats::ProfileRecord calibrate_gpu(machine::Machine /*machine*/, Console& /*co
   throw NoDevice::built_without_cuda();
 }
 
+model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
 std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
   throw NoDevice::built_without_cuda();
 }
@@ -21,6 +25,11 @@ std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
 harness::BenchOutcome bench_gpu(const machine::Machine& /*machine*/,
                                 std::span<const harness::BenchItem> /*items*/,
                                 const harness::BenchOptions& /*options*/, Console& /*console*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+std::vector<harness::BenchItem> ordinary_items(std::uint64_t /*seed*/, std::size_t /*sizes*/,
+                                               Console& /*console*/) {
   throw NoDevice::built_without_cuda();
 }
 

@@ -1,10 +1,13 @@
 #include <optional>
 
+#include "analysis/profile_cache.hpp"
+#include "analysis/published.hpp"
 #include "cli/selection.hpp"
 #include "cli/sources.hpp"
 #include "cli/views/answer_view.hpp"
 #include "cli/workload_options.hpp"
 #include "formats/quantity.hpp"
+#include "machine/system.hpp"
 #include "model/assumed.hpp"
 
 namespace overlap::cli {
@@ -14,7 +17,9 @@ class Predict final : public Command {
  public:
   void declare(Options& options) override {
     workload_.declare(options);
-    options.value("--profile", "FILE", "The bus: a file from calibrate, or h100 or h200",
+    options.value("--profile", "FILE",
+                  "The bus: a file from calibrate; h100 or h200; or as published for " +
+                      analysis::published_names() + ". By default, this machine's last calibration",
                   [this](const std::string& source) { profile_ = source; });
     declare_profiles(options, "--gpus", "Or several, to split the work over those GPUs",
                      [this](const std::string& source) { gpus_.push_back({source}); });
@@ -28,6 +33,13 @@ class Predict final : public Command {
     rate("--d2h", "The rate back to the host", figures_.d2h);
     rate("--h2d-duplex", "The rate to the device while the other way is busy", figures_.h2d_duplex);
     rate("--d2h-duplex", "The rate to the host while the other way is busy", figures_.d2h_duplex);
+    rate("--mapped-read", "The rate of a kernel's loads from mapped memory", figures_.mapped_read);
+    rate("--mapped-write", "The rate of its stores", figures_.mapped_write);
+    rate("--pageable-h2d", "The rate of a copy from pageable memory; it implies --memory pageable",
+         figures_.pageable_h2d);
+    rate("--pageable-d2h", "The same, to pageable memory", figures_.pageable_d2h);
+    options.flag("--new-output", "The output is a newly allocated pageable array in each run",
+                 [this] { figures_.into_new_arrays = true; });
     options.quantity(
         "--latency", "TIME", "The time of a tiny copy, such as 5us",
         [this](const std::string& text) { figures_.latency = formats::parse_time(text); });
@@ -48,14 +60,17 @@ class Predict final : public Command {
     if (profile_ && !gpus_.empty()) throw InputError("give --profile or --gpus, not both");
     if (profile_) gpus_ = {{*profile_}};
     const bool recorded = !gpus_.empty() && formats::recorded_profile(gpus_.front().profile);
+    const bool pageable =
+        figures_.pageable_h2d || figures_.pageable_d2h || figures_.into_new_arrays;
     analysis::WorkloadInput input =
-        workload_.load(recorded ? std::optional{gpus_.front().profile} : std::nullopt);
+        workload_.load(recorded ? std::optional{gpus_.front().profile} : std::nullopt,
+                       pageable ? Memory::Pageable : Memory::Pinned);
     if (gpus_.empty()) gpus_ = input.gpus;
 
     std::vector<analysis::DescribedBus> buses;
-    if (gpus_.empty()) buses.push_back(analysis::DescribedBus::of(figures_));
+    if (gpus_.empty()) buses.push_back(default_bus(Volume::of(input.workload->buffers())));
     for (const formats::GpuEntry& gpu : gpus_) {
-      buses.push_back(analysis::DescribedBus::of(formats::load_profile(gpu.profile), figures_));
+      buses.push_back(analysis::DescribedBus::load(gpu.profile, figures_));
       input.times.slowness.push_back(gpu.slowness);
     }
     const analysis::Answer answer = analysis::predict(input, buses, question_, list_all_);
@@ -65,6 +80,16 @@ class Predict final : public Command {
   }
 
  private:
+  /// The figures, if they describe a bus, and otherwise this machine's.
+  [[nodiscard]] analysis::DescribedBus default_bus(Volume volume) const {
+    const model::BusFigures completed = figures_.completed_for(volume);
+    if (!completed.h2d || !completed.d2h) {
+      if (auto cached = analysis::newest_cached_profile(machine::host_name()))
+        return analysis::DescribedBus::of(std::move(*cached), figures_);
+    }
+    return analysis::DescribedBus::of(completed);
+  }
+
   WorkloadOptions workload_;
   std::optional<std::string> profile_;
   std::vector<formats::GpuEntry> gpus_;

@@ -12,6 +12,7 @@ class Report final : public Command {
  public:
   void declare(Options& options) override {
     declare_sources(options, profile_, bench_);
+    declare_as_stored(options, as_stored_);
     options.value("-o,--output", "FILE", "Where to save the page (default report.html)",
                   [this](const std::string& path) { output_ = path; });
   }
@@ -21,8 +22,8 @@ class Report final : public Command {
     formats::require_writable(output_);
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
-    save_report(output_, plots::report_page(profile, bench), console);
-    const analysis::Comparison comparison{profile, bench};
+    save_report(output_, plots::report_page(profile, bench, {}, as_stored_), console);
+    const analysis::Comparison comparison{profile, bench, {}, as_stored_};
     for (const std::string& warning : comparison.warnings()) console.warn(warning);
     return report_faults(bench, console);
   }
@@ -30,6 +31,7 @@ class Report final : public Command {
  private:
   std::string profile_;
   std::string bench_;
+  bool as_stored_ = false;
   std::string output_ = "report.html";
 };
 

@@ -79,9 +79,9 @@ class Run final : public Command {
       print(console.out(), profile_view(profile), format_);
       console.out() << '\n';
     }
-    const analysis::Comparison comparison{profile, bench};
+    const analysis::BothComparisons comparison{profile, bench};
     print(console.out(), comparison_view(comparison, bench, model::Model::Timeline), format_);
-    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
     save_report(folder / "report.html", plots::report_page(profile, bench), console);
     console.note("the files are in " + folder.string());
     return conclude(outcome, console);

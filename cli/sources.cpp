@@ -15,4 +15,9 @@ void declare_profiles(Options& options, const std::string& name, const std::stri
   });
 }
 
+void declare_as_stored(Options& options, bool& as_stored) {
+  options.flag("--as-stored", "Do not refresh the profile by the bench file's plain probes",
+               [&as_stored] { as_stored = true; });
+}
+
 }  // namespace overlap::cli

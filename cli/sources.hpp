@@ -14,4 +14,6 @@ inline void declare_sources(Options& options, std::string& profile, std::string&
   options.positional("BENCH", "A file from bench, or a recording: h100, h200", bench);
 }
 
+void declare_as_stored(Options& options, bool& as_stored);
+
 }  // namespace overlap::cli

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/described_bus.hpp"
 #include "formats/quantity.hpp"
 #include "formats/recordings.hpp"
 
@@ -100,6 +101,7 @@ analysis::GpuTarget load(const Typed& typed, formats::BenchDetail detail) {
   Files files = files_of(typed.sources.front());
   files.benches.insert(files.benches.end(), typed.sources.begin() + 1, typed.sources.end());
   gpu_target.bus = formats::load_profile(files.profile);
+  gpu_target.knowledge = analysis::knowledge_of(gpu_target.bus, files.profile);
   for (const std::string& bench : files.benches) {
     gpu_target.add_history(formats::parse_bench(formats::bench_document(bench), detail));
   }

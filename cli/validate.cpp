@@ -21,8 +21,10 @@ class Validate final : public Command {
                   [this](const std::string& text) {
                     seed_ = parse_count(text, 0, std::numeric_limits<std::size_t>::max());
                   });
-    options.value("--count", "N", "How many workloads (default 24)",
-                  [this](const std::string& text) { count_ = parse_count(text, 1, 1000); });
+    options.value("--count", "N", "How many workloads of the synthetic kernel (default 24)",
+                  [this](const std::string& text) { count_ = parse_count(text, 0, 1000); });
+    options.value("--sizes", "N", "How many sizes of each ordinary kernel (default 3)",
+                  [this](const std::string& text) { sizes_ = parse_count(text, 0, 100); });
     options.value("--profile", "FILE", "This machine's profile (default: calibrate first)",
                   [this](const std::string& source) {
                     profile_ = source;
@@ -35,6 +37,8 @@ class Validate final : public Command {
   }
 
   int run(Console& console) override {
+    if (count_ + sizes_ == 0)
+      throw InputError("--count and --sizes are both zero, so there is nothing to run");
     std::optional<formats::ProfileRecord> profile;
     if (profile_) profile = formats::load_profile(*profile_);
     if (output_.given()) output_.check_file();
@@ -42,24 +46,26 @@ class Validate final : public Command {
     const std::string file = output_.given() ? output_.file(machine, console) : "";
     if (!profile) profile = calibrate_gpu(machine, console);
 
-    console.note(fmt::format("drawing {} workloads from seed {}", count_, seed_));
-    const std::vector<harness::BenchItem> items = harness::random_items(seed_, count_);
+    std::vector<harness::BenchItem> items = ordinary_items(seed_, sizes_, console);
+    std::ranges::move(harness::random_items(seed_, count_), std::back_inserter(items));
+    console.note(fmt::format("drawing {} workloads from seed {}", items.size(), seed_));
     const harness::BenchOutcome outcome = bench_gpu(machine, items, bench_, console);
     if (output_.given() && !outcome.record.problems.empty()) {
       console.save(file, formats::to_text(outcome.record));
     }
 
-    const analysis::Comparison comparison{*profile, outcome.record};
+    const analysis::BothComparisons comparison{*profile, outcome.record};
     View view = comparison_view(comparison, outcome.record, model::Model::Timeline);
     view.data["seed"] = seed_;
     print(console.out(), view, format_);
-    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
     return conclude(outcome, console);
   }
 
  private:
   std::uint64_t seed_ = std::random_device{}() % 1'000'000;
   std::size_t count_ = 24;
+  std::size_t sizes_ = 3;
   std::optional<std::string> profile_;
   Destination output_;
   harness::BenchOptions bench_{.tracing = harness::Tracing::None};

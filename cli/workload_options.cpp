@@ -1,8 +1,11 @@
 #include "cli/workload_options.hpp"
 
+#include <sstream>
+
 #include <fmt/format.h>
 
 #include "analysis/history.hpp"
+#include "analysis/published.hpp"
 #include "analysis/suite_task.hpp"
 #include "analysis/task.hpp"
 #include "formats/quantity.hpp"
@@ -22,6 +25,13 @@ void WorkloadOptions::declare(Options& options) {
                    [this](const std::string& text) { kernel_time_ = formats::parse_time(text); });
   options.choice("--memory", "What --in and --out are on the host", memory_,
                  strategies::memory_names);
+  options.value("--rereads", "K",
+                "How many times the kernel loads each byte of --in, past its caches",
+                [this](const std::string& text) {
+                  std::istringstream words{text};
+                  if (!(words >> rereads_.emplace()) || !(words >> std::ws).eof())
+                    throw InputError(fmt::format("'{}' is not a number such as 1 or 2.5", text));
+                });
   options.value("--kernel", "NAME", "Or one of the suite's kernels",
                 [this](const std::string& name) { kernel_ = &kernels::find_kernel(name); });
   options.value("--size", "AxBxC", "At this size (default: the reference preset)",
@@ -30,8 +40,8 @@ void WorkloadOptions::declare(Options& options) {
                 [this](const std::string& source) { bench_ = source; });
 }
 
-analysis::WorkloadInput WorkloadOptions::load(
-    const std::optional<std::string>& default_bench) const {
+analysis::WorkloadInput WorkloadOptions::load(const std::optional<std::string>& default_bench,
+                                              Memory default_memory) const {
   const std::size_t ways =
       (in_ || out_ ? 1 : 0) + files_.size() + (named_file_ ? 1 : 0) + (kernel_ != nullptr ? 1 : 0);
   if (ways != 1) {
@@ -40,21 +50,24 @@ analysis::WorkloadInput WorkloadOptions::load(
   }
   if (kernel_ == nullptr && (size_ || bench_))
     throw InputError("--size and --bench go with --kernel");
-  if (in_ || out_) return from_sizes();
-  if (memory_) throw InputError("--memory goes with --in and --out");
+  if (in_ || out_) return from_sizes(default_memory);
+  if (memory_ || rereads_) throw InputError("--memory and --rereads go with --in and --out");
   if (kernel_ == nullptr) return from_file();
   if (!bench_ && !default_bench) throw InputError("--kernel needs --bench, to scale its time from");
   return from_suite(bench_ ? *bench_ : *default_bench);
 }
 
-analysis::WorkloadInput WorkloadOptions::from_sizes() const {
-  if (!kernel_time_) throw InputError("--kernel-time is missing; give one such as 0.39ms");
-  const Memory memory = memory_.value_or(Memory::Pinned);
+analysis::WorkloadInput WorkloadOptions::from_sizes(Memory default_memory) const {
   const Volume volume{in_.value_or(Bytes{}), out_.value_or(Bytes{})};
   if (!volume.in && !volume.out) {
     throw InputError("--in and --out are both zero, so nothing crosses the bus");
   }
-  return analysis::plain_workload(volume, *kernel_time_, memory);
+  if (!kernel_time_ && volume.in && volume.out)
+    throw InputError("--kernel-time is missing; give one such as 0.39ms");
+  analysis::WorkloadInput input = analysis::plain_workload(
+      volume, kernel_time_.value_or(Seconds{}), memory_.value_or(default_memory), rereads_);
+  input.is_copy = !kernel_time_;
+  return input;
 }
 
 analysis::WorkloadInput WorkloadOptions::from_file() const {
@@ -66,15 +79,17 @@ analysis::WorkloadInput WorkloadOptions::from_file() const {
   }
   for (formats::GpuEntry& gpu : record.gpus) {
     const std::filesystem::path beside = path.parent_path() / gpu.profile;
-    if (!formats::recorded_profile(gpu.profile) || std::filesystem::is_regular_file(beside))
-      gpu.profile = beside;
+    const bool is_name =
+        formats::recorded_profile(gpu.profile) || analysis::published_bus(gpu.profile);
+    if (!is_name || std::filesystem::is_regular_file(beside)) gpu.profile = beside;
   }
   return {record.workload,
           kernel_time_ ? model::TaskTimes{*kernel_time_} : record.times,
           {},
           record.has_jobs,
           record.budget,
-          record.gpus};
+          record.gpus,
+          record.has_rereads};
 }
 
 analysis::WorkloadInput WorkloadOptions::from_suite(const std::string& bench_source) const {
@@ -82,6 +97,7 @@ analysis::WorkloadInput WorkloadOptions::from_suite(const std::string& bench_sou
       formats::parse_bench(formats::bench_document(bench_source), formats::BenchDetail::Problems);
   const kernels::Dimensions size = size_.value_or(kernel_->size_of(kernels::Preset::Reference));
   analysis::WorkloadInput subject{kernel_->make(size, bench.origin.machine.shape)};
+  subject.has_rereads = true;
   if (kernel_time_) {
     subject.times = *kernel_time_;
     return subject;

@@ -17,10 +17,11 @@ class WorkloadOptions {
  public:
   void declare(Options& options);
   /// A suite kernel is scaled from `default_bench` unless the options name another.
-  [[nodiscard]] analysis::WorkloadInput load(const std::optional<std::string>& default_bench) const;
+  [[nodiscard]] analysis::WorkloadInput load(const std::optional<std::string>& default_bench,
+                                             Memory default_memory) const;
 
  private:
-  [[nodiscard]] analysis::WorkloadInput from_sizes() const;
+  [[nodiscard]] analysis::WorkloadInput from_sizes(Memory default_memory) const;
   [[nodiscard]] analysis::WorkloadInput from_file() const;
   [[nodiscard]] analysis::WorkloadInput from_suite(const std::string& bench_source) const;
 
@@ -28,6 +29,7 @@ class WorkloadOptions {
   std::optional<Bytes> out_;
   std::optional<Seconds> kernel_time_;
   std::optional<Memory> memory_;
+  std::optional<double> rereads_;
   std::vector<std::string> files_;
   std::optional<std::string> named_file_;
   const kernels::SuiteKernel* kernel_ = nullptr;

@@ -14,11 +14,15 @@ namespace {
 constexpr std::size_t bench_version = 1;
 
 Json label_json(const ProblemLabel& label) {
-  return {{"kernel", label.kernel}, {"preset", label.preset}, {"size", label.size}};
+  Json object{{"kernel", label.kernel}, {"preset", label.preset}, {"size", label.size}};
+  if (!label.group.empty()) object["group"] = label.group;
+  return object;
 }
 
 ProblemLabel read_label(const Field& field) {
-  return {field["kernel"].text(), field["preset"].text(), field["size"].text()};
+  const std::optional<Field> group = field.find("group");
+  return {field["kernel"].text(), field["preset"].text(), field["size"].text(),
+          group ? group->text() : ""};
 }
 
 /// Google Benchmark's row for one run whose iterations are our samples, and whose time is their
@@ -138,12 +142,8 @@ Json problem_json(const ProblemRecord& problem) {
   object.update({{"in_bytes", problem.volume.in.count()},
                  {"out_bytes", problem.volume.out.count()},
                  {"kernel_s", to_json_value(problem.kernel_time)},
-                 {"allocation_s", to_json_value(problem.allocation)},
-                 {"copy_in_bytes_per_s", to_json_value(problem.bus_check.h2d)},
-                 {"copy_out_bytes_per_s", to_json_value(problem.bus_check.d2h)}});
-  if (const auto& rates = problem.two_way_check)
-    object["two_way"] = rates_json(rates->h2d, rates->d2h);
-  if (problem.call_check) object["plain_call_s"] = to_json_value(*problem.call_check);
+                 {"allocation_s", to_json_value(problem.allocation)}});
+  object.update(host_json(problem.host));
   if (problem.apart) object["apart_bytes"] = problem.apart.count();
   for (const auto& [kernel, size, runs] : problem.parts) {
     object["parts"].push_back({{"kernel", kernel}, {"size", size}, {"runs", runs}});
@@ -152,16 +152,11 @@ Json problem_json(const ProblemRecord& problem) {
 }
 
 ProblemRecord read_problem(const Field& field) {
-  ProblemRecord problem{
-      read_label(field),
-      {field["in_bytes"].bytes(), field["out_bytes"].bytes()},
-      field["kernel_s"].duration(),
-      field["allocation_s"].seconds(),
-      {field["copy_in_bytes_per_s"].rate(), field["copy_out_bytes_per_s"].rate()}};
-  if (const std::optional<Field> rates = field.find("two_way"))
-    problem.two_way_check = read_rates(*rates);
-  if (const std::optional<Field> call = field.find("plain_call_s"))
-    problem.call_check = call->seconds();
+  ProblemRecord problem{read_label(field),
+                        {field["in_bytes"].bytes(), field["out_bytes"].bytes()},
+                        field["kernel_s"].duration(),
+                        field["allocation_s"].seconds(),
+                        read_host(field)};
   if (const std::optional<Field> apart = field.find("apart_bytes")) problem.apart = apart->bytes();
   if (const std::optional<Field> parts = field.find("parts")) {
     for (const Field& part : parts->items()) {

@@ -42,6 +42,7 @@ struct ProblemLabel {
   std::string kernel;
   std::string preset;  // or the size or the matrix file, when one was given
   std::string size;
+  std::string group;  // of those that `validate` runs
 
   [[nodiscard]] std::string name() const { return kernel + "/" + preset; }
 };
@@ -57,13 +58,11 @@ struct ProblemRecord : ProblemLabel {
   Volume volume;
   Seconds kernel_time{};    // the whole kernel alone
   Seconds allocation{};     // and pinning
-  model::Duplex bus_check;  // each direction alone
+  model::HostFigures host;  // from probes that took turns with its cases
   std::vector<CaseRecord> cases;
   std::vector<BaselineRecord> baselines;
   std::vector<Part> parts;
   Bytes apart;  // that would cross the bus if each of its tasks were run by itself
-  std::optional<model::Duplex> two_way_check;  // as `bus_check`, but both directions at once
-  std::optional<Seconds> call_check;           // as the profile's `plain_call`
 };
 
 struct SkippedProblem : ProblemLabel {

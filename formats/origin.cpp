@@ -8,6 +8,13 @@
 
 namespace overlap::formats {
 
+Seconds Origin::age() const {
+  std::tm then{};
+  const bool is_date = strptime(date.c_str(), "%Y-%m-%dT%H:%M:%SZ", &then) != nullptr;
+  const Seconds since{std::difftime(std::time(nullptr), timegm(&then))};
+  return is_date && since >= Seconds{} ? since : Seconds::max();
+}
+
 std::string Origin::describe() const {
   return fmt::format("{}, {}, driver {}, measured {}", machine.gpu,
                      machine.link ? machine.link->describe() : "link unknown", machine.driver,

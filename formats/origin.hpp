@@ -17,6 +17,9 @@ struct Origin {
 
   static Origin now(machine::Machine machine, std::string command);
 
+  /// The time since `date`. It is endless if that cannot be read, or lies in the future.
+  [[nodiscard]] Seconds age() const;
+
   /// One line: the GPU, its link, and when it was measured.
   [[nodiscard]] std::string describe() const;
 };

@@ -3,7 +3,6 @@
 //   [kind, stream, waits, ns alone, share, extra ns to enqueue, mapped traffic if there is any]
 
 #include <cmath>
-#include <utility>
 
 #include "formats/parts_json.hpp"
 #include "strategies/strategy.hpp"
@@ -23,22 +22,9 @@ Traffic read_traffic(const Field& field) {
 
 double thousandths(double value) { return std::ceil(value * 1000) / 1000; }
 
-/// Trailing defaults are left out.
-std::ptrdiff_t mapped_length(const model::Step& step) {
-  if (step.narrow_batches > 0) return 10;
-  if (step.load_batches > 1 || (step.round_trips > 1 && step.blocks_per_sm > 0)) return 9;
-  if (step.idle > 0) return 8;
-  return step.blocks_per_sm > 0 || step.queued_lines > 0 ? 7 : 5;
-}
-
 Json mapped_json(const model::Step& step) {
-  Json list =
-      Json::array({traffic_json(step.loads), traffic_json(step.stores), thousandths(step.waves),
-                   step.high_occupancy, step.round_trips, thousandths(step.blocks_per_sm),
-                   std::llround(step.queued_lines), thousandths(step.idle), step.load_batches,
-                   thousandths(step.narrow_batches)});
-  list.erase(list.begin() + mapped_length(step), list.end());
-  return list;
+  return Json::array({traffic_json(step.loads), traffic_json(step.stores), thousandths(step.waves),
+                      step.high_occupancy, step.round_trips});
 }
 
 Json step_json(const model::Step& step) {
@@ -46,10 +32,12 @@ Json step_json(const model::Step& step) {
   const auto append = [&](const auto&... values) { (list.push_back(values), ...); };
   if (step.kind == model::StepKind::Launch) {
     append(nanoseconds(step.alone), thousandths(step.share), nanoseconds(step.extra_enqueue));
-    const bool mapped = step.loads || step.stores;
-    if (mapped || step.grid.thin()) append(mapped ? mapped_json(step) : Json{});
-    if (step.grid.thin()) {
-      append(Json{step.grid.blocks, step.grid.multiprocessors, nanoseconds(step.block_time)});
+    if (step.loads || step.stores) append(mapped_json(step));
+    if (step.probed) {
+      append(Json{{"latency", nanoseconds(step.probed->latency)},
+                  {"transfer", nanoseconds(step.probed->transfer)}});
+      if (step.probed->copy_delay)
+        list.back()["copy_delay"] = nanoseconds(*step.probed->copy_delay);
     }
   } else {
     append(step.bytes.count());
@@ -66,25 +54,9 @@ void read_mapped(const Field& list, model::Step& step) {
   step.waves = list[2].number(0, 1e18);
   step.high_occupancy = list[3].flag();
   step.round_trips = list[4].whole(0, 1'000'000);
-  if (length > 5) {
-    step.blocks_per_sm = list[5].number(0, 1e18);
-    step.queued_lines = list[6].number(0, 1e18);
-  }
-  if (length > 7) step.idle = list[7].number(0, 1);
-  if (length > 8) {
-    step.load_batches = list[8].whole(1, 1'000'000);
-  } else if (step.round_trips > 1 && step.blocks_per_sm > 0) {
-    // Such a list is of a synthetic launch, and gives its batches as round trips.
-    std::swap(step.round_trips, step.load_batches);
-  }
-  if (length > 9) step.narrow_batches = list[9].number(0, 1'000'000);
-}
-
-void read_thin(const Field& list, model::Step& step) {
-  constexpr std::size_t most_multiprocessors = 4096;
-  step.grid.multiprocessors = list[1].whole(1, most_multiprocessors);
-  step.grid.blocks = list[0].whole(1, step.grid.multiprocessors);
-  step.block_time = list[2].nanoseconds(0);
+  // An older file has more, which the model no longer uses. In one form of it, what stands for
+  // round trips is a count of batches of loads.
+  if (length > 5 && length <= 8 && list[5].number(0, 1e18) > 0) step.round_trips = 1;
 }
 
 model::Step read_step(const Field& field, plan::OperationId id) {
@@ -100,7 +72,12 @@ model::Step read_step(const Field& field, plan::OperationId id) {
     step.share = field[4].number(1e-3, 1);
     step.extra_enqueue = field[5].nanoseconds(-1e9);
     if (length > 6 && !field[6].raw().is_null()) read_mapped(field[6], step);
-    if (length > 7) read_thin(field[7], step);
+    if (length > 7 && field[7].raw().is_object()) {
+      if (!step.loads && !step.stores) field[7].refuse("is for a launch that maps memory");
+      step.probed = {field[7]["latency"].nanoseconds(0), field[7]["transfer"].nanoseconds(0)};
+      if (const auto delay = field[7].find("copy_delay"))
+        step.probed->copy_delay = delay->nanoseconds(0);
+    }
   } else {
     step.bytes = field[3].bytes(1);
     if (length > 4) step.rows = field[4].whole(1, step.bytes.count());

@@ -12,6 +12,9 @@ namespace overlap::formats {
 Json origin_json(const Origin& origin);
 Origin read_origin(const Field& field);
 
+Json host_json(const model::HostFigures& host);
+model::HostFigures read_host(const Field& field);
+
 Json steps_json(const std::vector<model::Step>& steps);
 std::vector<model::Step> read_steps(const Field& field);
 

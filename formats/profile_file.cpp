@@ -7,6 +7,13 @@ namespace {
 
 constexpr std::size_t profile_version = 1;
 
+/// Figures that the model no longer uses, with the values that mean no effect. Programs may read
+/// them, so they are still written, and an older file keeps its own.
+constexpr std::string_view unused_figures =
+    R"({"in_place_copies": [], "read_back": [], "pitched_copies": [],
+  "paced_queueing_s": 0, "misaligned_sizes": [], "sparse_misaligned_cost": 0.125,
+  "misaligned_pressure": [], "convoy": 0, "line_queue_s": 0, "launch_stall_s": 0})";
+
 Json path_json(const model::PathProfile& path) {
   Json beside;
   for (const model::Path other : model::path_names.values()) {
@@ -80,14 +87,6 @@ void read_figure(const Field& field, model::PacedPoint& point) {
   point = {field["offered_bytes_per_s"].rate(), read_rates(field)};
 }
 
-Json figure_json(const model::PitchedPoint& point) {
-  return rates_json(point.h2d, point.d2h, {{"row_bytes", point.row.count()}});
-}
-void read_figure(const Field& field, model::PitchedPoint& point) {
-  const auto [h2d, d2h] = read_rates(field);
-  point = {field["row_bytes"].bytes(1), h2d, d2h};
-}
-
 Json figure_json(const model::SizedPoint& point) {
   return rates_json(point.h2d, point.d2h, {{"bytes", point.size.count()}});
 }
@@ -96,19 +95,15 @@ void read_figure(const Field& field, model::SizedPoint& point) {
   point = {field["bytes"].bytes(1), h2d, d2h};
 }
 
-Json figure_json(const model::SizedGain& point) {
-  return {{"bytes", point.size.count()}, {"gain", rounded(point.gain)}};
-}
-void read_figure(const Field& field, model::SizedGain& point) {
-  point = {field["bytes"].bytes(1), field["gain"].number(1, 1e6)};
-}
-
 Json figure_json(const model::Margins& margins) {
   return {{"low", rounded(margins.low)}, {"high", rounded(margins.high)}};
 }
 void read_figure(const Field& field, model::Margins& margins) {
   margins = {field["low"].number(0, 1), field["high"].number(1, 1e6)};
 }
+
+Json figure_json(const model::HostFigures& host) { return host_json(host); }
+void read_figure(const Field& field, model::HostFigures& host) { host = read_host(field); }
 
 Json figure_json(const model::SharedLink& link) {
   if (link.gpus == 1) return nullptr;
@@ -158,6 +153,15 @@ void read_figure(const Field& field, std::vector<Point>& points) {
   for (const Field& item : field.items()) read_figure(item, points.emplace_back());
 }
 
+template <class Value>
+Json figure_json(const std::optional<Value>& value) {
+  return value ? figure_json(*value) : Json{};
+}
+template <class Value>
+void read_figure(const Field& field, std::optional<Value>& value) {
+  read_figure(field, value.emplace());
+}
+
 /// Only a plain number takes its limits from the figure.
 template <class Value>
 void read_figure(const Field& field, Value& value, const model::Figure& /*figure*/) {
@@ -170,12 +174,17 @@ std::string to_text(const ProfileRecord& record) {
   Json file{{"format", profile_format},
             {"version", profile_version},
             {"origin", origin_json(record.origin)}};
+  if (record.base)
+    file["base"] = {{"description", record.base->description},
+                    {"generic", record.base->is_generic}};
   model::for_each_figure(record.profile, [&](const auto& member, const model::Figure& figure) {
     Json value = figure_json(member);
     if (value.is_null()) return;
     Json& object = figure.group.empty() ? file : file[std::string{figure.group}];
     object[std::string{figure.key}] = std::move(value);
   });
+  file.update(Json::parse(unused_figures));
+  file.update(Json::parse(record.unused));
   return dump(file, 4);
 }
 
@@ -188,7 +197,15 @@ ProfileRecord parse_profile(const Document& document) {
     if (!figure.optional || object.find(figure.key))
       read_figure(object[figure.key], member, figure);
   });
-  return {read_origin(root["origin"]), std::move(profile)};
+  ProfileRecord record{read_origin(root["origin"]), std::move(profile)};
+  if (const std::optional<Field> base = root.find("base"))
+    record.base = {(*base)["description"].text(), (*base)["generic"].flag()};
+  Json unused = Json::parse(unused_figures);
+  for (const auto& item : unused.items()) {
+    if (const std::optional<Field> stored = root.find(item.key())) item.value() = stored->raw();
+  }
+  record.unused = unused.dump();
+  return record;
 }
 
 }  // namespace overlap::formats

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "formats/files.hpp"
@@ -12,8 +13,16 @@ constexpr std::string_view profile_format = "overlap-profile";
 constexpr Bytes max_profile_size = 16_MB;
 
 struct ProfileRecord {
+  struct Base {
+    std::string description;
+    bool is_generic = false;  // it is of another model of GPU
+  };
+
   Origin origin;
   model::Profile profile;
+  /// After a quick calibration: the full one that all but the host's figures come from.
+  std::optional<Base> base;
+  std::string unused = "{}";  // an older file's figures that the model no longer uses, as JSON
 };
 
 std::string to_text(const ProfileRecord& record);

@@ -217,6 +217,13 @@ std::vector<GpuEntry> read_gpus(const Field& list) {
   return gpus;
 }
 
+bool has_field(const Json& value, const char* key) {
+  return value.is_structured() &&
+         (value.contains(key) || std::any_of(value.begin(), value.end(), [&](const Json& part) {
+            return has_field(part, key);
+          }));
+}
+
 }  // namespace
 
 WorkloadRecord parse_workload(const Document& document) {
@@ -247,6 +254,7 @@ WorkloadRecord parse_workload(const Document& document) {
     if (!record.budget) budget->refuse("must be more than zero");
   }
   if (const auto gpus = root.find("gpus")) record.gpus = read_gpus(*gpus);
+  record.has_rereads = has_field(root.raw(), "rereads");
   return record;
 }
 

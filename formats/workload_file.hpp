@@ -28,6 +28,7 @@ struct WorkloadRecord {
   bool has_jobs = false;
   Bytes budget;
   std::vector<GpuEntry> gpus;
+  bool has_rereads = false;  // it gives that field somewhere
 };
 
 /// People write these by hand, so an unknown field is refused as a likely slip.

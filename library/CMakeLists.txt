@@ -2,7 +2,7 @@ overlap_component(predict SOURCES model.cpp USES analysis formats model plan str
 
 overlap_component(runner CUDA
   SOURCES bench.cpp check.cpp chooser.cpp job.cpp located.cpp memory.cpp padded_array.cpp
-          profile_cache.cpp runner.cpp sequence.cpp stream_guard.cpp
+          machine_profile.cpp runner.cpp sequence.cpp stream_guard.cpp
   USES analysis bench calibrate formats machine model plan runtime strategies)
 
 # overlap_archive(<name> <file> <component>...) joins components into the library overlap::<name>.

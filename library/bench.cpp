@@ -5,7 +5,7 @@
 #include "bench/harness.hpp"
 #include "formats/quantity.hpp"
 #include "library/chooser.hpp"
-#include "library/profile_cache.hpp"
+#include "library/machine_profile.hpp"
 #include "library/stream_guard.hpp"
 #include "model/timeline.hpp"
 #include "plan/composite.hpp"

@@ -7,8 +7,9 @@
 #include <fmt/format.h>
 
 #include "analysis/interference.hpp"
+#include "calibrate/probed_problem.hpp"
 #include "formats/quantity.hpp"
-#include "library/profile_cache.hpp"
+#include "library/machine_profile.hpp"
 #include "model/floor.hpp"
 #include "model/pacing.hpp"
 #include "model/ranking.hpp"
@@ -56,9 +57,9 @@ class Chooser {
     std::vector<strategies::Candidate> candidates = feasible();
     const bool open = candidates.size() > 1 || gpus_.size() > 1 || request_.reorders;
     if (const std::optional<model::Prediction> best = open ? predict() : std::nullopt) {
-      Chosen chosen =
-          describe({best->strategy, strategies::make_plan(best->strategy, problem_, best->options),
-                    best->options});
+      Chosen chosen = describe({best->strategy,
+                                strategies::make_plan(best->strategy, modelled(), best->options),
+                                best->options});
       if (!problem_.must_run_once()) add_predictions(chosen.choice, *best);
       return chosen;
     }
@@ -66,6 +67,8 @@ class Chooser {
   }
 
  private:
+  [[nodiscard]] const Problem& modelled() const { return probed_ ? *probed_ : problem_; }
+
   /// With even shares by default, and jobs in the order given. Throws if there is none.
   [[nodiscard]] std::vector<strategies::Candidate> feasible() {
     const std::optional<Strategy> strategy = request_.options.strategy;
@@ -150,16 +153,22 @@ class Chooser {
       std::vector<Seconds> times = timer->time_tasks();
       for (Seconds& time : times) time /= serial->share;
       times_.add_device(times);
+      if (!probed_ && std::ranges::any_of(question_.strategies, strategies::maps_memory)) {
+        const model::Profile& profile = profiles_.front();
+        probed_.emplace(problem_, *timer,
+                        model::Duplex{profile.alone(model::Path::MappedRead),
+                                      profile.alone(model::Path::MappedWrite)});
+      }
     }
 
     std::vector<model::Prediction> ranked =
-        model::rank({profiles_, gpus_}, problem_, times_, question_);
+        model::rank({profiles_, gpus_}, modelled(), times_, question_);
     if (problem_.tasks() == 1 && serial->plan.chunks == 1 && gpus_.size() == 1) {
       ranked.resize(std::min(ranked.size(), finalists));
       for (model::Prediction& each : ranked) {
-        const plan::Plan plan = strategies::make_plan(each.strategy, problem_, each.options);
+        const plan::Plan plan = strategies::make_plan(each.strategy, modelled(), each.options);
         plan::require_safe(problem_, plan);
-        const model::Outline steps = model::outline(problem_, plan, timer->time_launches(plan));
+        const model::Outline steps = model::outline(modelled(), plan, timer->time_launches(plan));
         each.time = model::simulate(profiles_, steps).total;
         each.finishes = {each.time};
       }
@@ -202,6 +211,7 @@ class Chooser {
   model::Question question_;
   std::vector<model::Profile> profiles_;
   model::TaskTimes times_;
+  std::optional<calibrate::ProbedProblem> probed_;
   std::set<std::string> warnings_;
 };
 

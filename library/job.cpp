@@ -60,6 +60,8 @@ BufferId Job::declare(Buffer buffer, Array array) {
             fmt::format("has {} offsets, and needs one more than the {} items",
                         pattern.offsets_->size(), items_));
     require(std::ranges::is_sorted(*pattern.offsets_), "has offsets that go down, or below zero");
+    pattern.offsets_unit_ = std::accumulate(pattern.offsets_->begin(), pattern.offsets_->end() - 1,
+                                            std::size_t{0}, std::gcd<std::size_t, std::size_t>);
   } else if (!pattern.whole_ && pattern.per_item_ == 0 && items_ > 0) {
     infer_item_size(buffer, array);
   }
@@ -169,7 +171,8 @@ Access Job::Array::access(BufferId id, Range items) const {
   }
   const Bytes bytes{static_cast<std::size_t>(touched.real() * pattern.rereads_.value_or(1))};
   const bool aligned =
-      !pattern.offsets_ && reinterpret_cast<std::uintptr_t>(data) % row_alignment == 0;
+      reinterpret_cast<std::uintptr_t>(data) % row_alignment == 0 &&
+      (!pattern.offsets_ || pattern.offsets_unit_ * value_size % row_alignment == 0);
   return {id, region, aligned ? Traffic{.aligned = bytes} : Traffic{.misaligned = bytes}};
 }
 
@@ -180,16 +183,17 @@ Arrays Job::arrays() const {
   return host;
 }
 
+double Job::weight_before(std::size_t item) const {
+  auto weight = static_cast<double>(item);
+  for (const Array& array : arrays_)
+    weight += static_cast<double>(array.start_of(item) * array.value_size);
+  return weight;
+}
+
 std::vector<Piece> Job::split(std::size_t chunks) const {
   // Cut at whole cache lines of every array where there are items enough, and balance by bytes.
   const std::size_t lined = std::lcm(granule_, row_alignment);
   const std::size_t granule = items_ / lined >= chunks ? lined : granule_;
-  const auto weight_before = [&](std::size_t item) {
-    auto weight = static_cast<double>(item);
-    for (const Array& array : arrays_)
-      weight += static_cast<double>(array.start_of(item) * array.value_size);
-    return weight;
-  };
 
   std::vector<Piece> pieces;
   const std::size_t granules = ceil_div(items_, granule);
@@ -215,15 +219,14 @@ std::vector<Piece> Job::split(std::size_t chunks) const {
 
 Footprint Job::footprint(const Launch& launch) const {
   const Range items = launch.piece.columns;
-  // As if each thread took one item, in blocks of the usual size.
-  constexpr double block_threads = 256;
+  // As if each thread took one item.
   const double threads_each =
       static_cast<double>(items.size()) / static_cast<double>(device_.multiprocessors);
   Footprint footprint{
       .rounds =
           std::max(1.0, threads_each / static_cast<double>(device_.threads_per_multiprocessor)),
-      .crowded = true,
-      .layers = threads_each / block_threads};
+      .crowded = true};
+  footprint.guess = {this, weight_before(items.end) - weight_before(items.begin)};
   for (BufferId id = 0; id < arrays_.size(); ++id) {
     const Access access = arrays_[id].access(id, items);
     if (buffers()[id].is_input()) footprint.reads.push_back(access);

@@ -6,7 +6,6 @@
 
 #include "analysis/prediction.hpp"
 #include "formats/quantity.hpp"
-#include "formats/recordings.hpp"
 
 namespace overlap {
 
@@ -45,7 +44,7 @@ Forecast forecast(const Profile& profile, const analysis::WorkloadInput& input,
 Profile::Profile(Data data) : data_(std::make_shared<Data>(std::move(data))) {}
 
 Profile Profile::load(const std::filesystem::path& source) {
-  return Profile{{analysis::DescribedBus::of(formats::load_profile(source))}};
+  return Profile{{analysis::DescribedBus::load(source)}};
 }
 
 Profile Profile::from_rates(Rate h2d, Rate d2h) {

@@ -19,8 +19,8 @@ bool is_busy(cudaStream_t stream) {
 }  // namespace
 
 Launcher StreamGuard::launcher() const {
-  return [this, launch_kernel = Located::launcher()](const Launch& launch, const Arrays& arrays,
-                                                     StreamHandle stream) {
+  return [this, launch_kernel = Forwarding::launcher()](const Launch& launch, const Arrays& arrays,
+                                                        StreamHandle stream) {
     // Twice, since the first launch loads the kernel, in which time a stray one before it can end.
     constexpr std::size_t enough = 2;
     const std::size_t task = task_of(launch.piece);

@@ -14,9 +14,9 @@ namespace overlap::library {
 /// A task's launch is trusted once it has been seen to leave work on that stream. Until then, the
 /// stream is drained before each launch and, if it is still idle afterwards, the whole device is.
 /// That is slow, but right wherever the kernel went.
-class StreamGuard final : public Located {
+class StreamGuard final : public plan::Forwarding {
  public:
-  using Located::Located;
+  using Forwarding::Forwarding;
 
   /// A launch throws `InputError` if it divides its work between its own stream and the per-thread
   /// default stream, which nothing can put in order.

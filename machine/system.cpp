@@ -192,9 +192,13 @@ void read_links(Machine& machine, const fs::path& root) {
   machine.platform.uplink = uplink(device);
 }
 
+std::string host_name(const fs::path& root) {
+  return first_word<std::string>(root / "proc/sys/kernel/hostname").value_or("");
+}
+
 Machine inspect_system(const std::string& pci_address, const fs::path& root) {
   const fs::path device = device_folder(root, pci_address);
-  return {.host = first_word<std::string>(root / "proc/sys/kernel/hostname").value_or(""),
+  return {.host = host_name(root),
           .cpu = labelled(root / "proc/cpuinfo", "model name"),
           .pci_address = pci_address,
           .driver = first_word<std::string>(root / "sys/module/nvidia/version").value_or(""),

@@ -11,9 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Nothing is known of how well a guessed profile predicts, so its interval is wide.
-constexpr Margins unmeasured_margins{0.85, 1.25};
-
 /// Splits the time of a tiny copy evenly between the call, the engine and the way back.
 Overheads overheads_for(Seconds latency) {
   const Seconds third = latency / 3;
@@ -35,11 +32,46 @@ Rate checked_duplex(Rate duplex, Rate alone, const std::string& flag) {
   return duplex;
 }
 
+void set_other_paths(Profile& profile, const BusFigures& figures, std::vector<std::string>& notes) {
+  for (const auto& [path, rate] : {std::pair{Path::MappedRead, figures.mapped_read},
+                                   {Path::MappedWrite, figures.mapped_write}}) {
+    if (rate) scale_mapped_rates(profile, direction_of(path), *rate / profile.alone(path));
+  }
+  for (const auto& [path, rate] : {std::pair{Path::PageableH2D, figures.pageable_h2d},
+                                   {Path::PageableD2H, figures.pageable_d2h}}) {
+    if (rate) scale_path(profile.paths[path], *rate / profile.alone(path));
+  }
+  if (!figures.into_new_arrays) return;
+  const Rate touched = profile.alone(Path::PageableD2H);
+  const std::optional<Rate> measured =
+      figures.pageable_d2h ? std::nullopt : profile.d2h_to_new_array;
+  if (!measured)
+    notes.emplace_back(
+        "a pageable copy into a new array runs at a third of the rate into a used one");
+  scale_path(profile.paths[Path::PageableD2H], measured ? *measured / touched : 1.0 / 3);
+}
+
 }  // namespace
+
+bool BusFigures::has_numbers() const {
+  return h2d || d2h || h2d_duplex || d2h_duplex || latency || mapped_read || mapped_write ||
+         pageable_h2d || pageable_d2h;
+}
+
+BusFigures BusFigures::completed_for(Volume volume) const {
+  BusFigures all = *this;
+  if (!all.h2d && pageable_h2d) all.h2d = *pageable_h2d * 2;
+  if (!all.d2h && pageable_d2h) all.d2h = *pageable_d2h * 2;
+  if (!all.h2d && !volume.in) all.h2d = all.d2h;
+  if (!all.d2h && !volume.out) all.d2h = all.h2d;
+  return all;
+}
 
 AssumedProfile assume_profile(const BusFigures& figures) {
   if (!figures.h2d || !figures.d2h) {
-    throw InputError("describe the bus with --profile, or with both --h2d and --d2h");
+    throw InputError(
+        "run `overlap calibrate --quick` here first, or describe the bus with --profile, or with "
+        "--h2d and --d2h for the directions that data crosses in");
   }
   const Duplex alone{*figures.h2d, *figures.d2h};
   const Duplex together{checked_duplex(figures.h2d_duplex.value_or(alone.h2d), alone.h2d, "--h2d"),
@@ -67,7 +99,6 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   profile.device_class = figures.device_class.value_or(DeviceClass::TwoEngines);
   profile.pinning = profile.registering = alone.h2d * 0.25;
   profile.streams = profile.graph = overheads_for(latency);
-  profile.margins = unmeasured_margins;
 
   auto& notes = assumed.assumptions;
   if (!figures.h2d_duplex) notes.emplace_back("D2H traffic does not slow H2D (--h2d-duplex)");
@@ -77,10 +108,17 @@ AssumedProfile assume_profile(const BusFigures& figures) {
   if (!figures.latency) notes.emplace_back("a tiny copy takes 10 us (--latency)");
   if (!figures.device_class) notes.emplace_back("the GPU has two copy engines (--device-class)");
   notes.emplace_back("an enqueue, a copy's set-up and a hand-off each take a third of the latency");
-  notes.emplace_back("mapped memory runs and shares the bus as copies do");
+  notes.emplace_back(figures.mapped_read && figures.mapped_write
+                         ? "mapped memory shares the bus as copies do"
+                         : "mapped memory shares the bus as copies do, and unless given has their "
+                           "rates (--mapped-read, --mapped-write)");
+  if (!figures.pageable_h2d || !figures.pageable_d2h)
+    notes.emplace_back(
+        "unless given, pageable copies run at half the pinned rate (--pageable-h2d, "
+        "--pageable-d2h)");
   notes.emplace_back(
-      "unpinned and misaligned transfers run at half the rate, and pinning at a quarter");
-  notes.emplace_back("the interval is a guess, -15% to +25%, since this bus was not measured");
+      "staged and misaligned transfers run at half the rate, and pinning at a quarter");
+  set_other_paths(profile, figures, notes);
   return assumed;
 }
 
@@ -111,6 +149,7 @@ AssumedProfile adjust_profile(Profile profile, const BusFigures& figures) {
     notes.emplace_back("every fixed cost of the profile scales with --latency");
   }
   profile.device_class = figures.device_class.value_or(profile.device_class);
+  set_other_paths(profile, figures, notes);
   return {std::move(profile), std::move(notes)};
 }
 

@@ -16,6 +16,16 @@ struct BusFigures {
   std::optional<Rate> d2h_duplex;
   std::optional<Seconds> latency;  // of a tiny copy, as the host sees it
   std::optional<DeviceClass> device_class;
+  std::optional<Rate> mapped_read;
+  std::optional<Rate> mapped_write;
+  std::optional<Rate> pageable_h2d;
+  std::optional<Rate> pageable_d2h;
+  bool into_new_arrays = false;  // pageable outputs are allocated for each run
+
+  [[nodiscard]] bool has_numbers() const;
+  /// With a pinned rate of twice the pageable one where only that is given, and any rate for a
+  /// direction in which nothing crosses.
+  [[nodiscard]] BusFigures completed_for(Volume volume) const;
 };
 
 struct AssumedProfile {

@@ -26,25 +26,14 @@ Curve cost_of_mixes(const Profile& profile) {
 
 }  // namespace
 
-Bus::Bus(const Profile& profile, Volume volume, Bytes in_place)
+Bus::Bus(const Profile& profile, Volume volume)
     : profile_(profile),
-      duplex_(profile.kept_in_duplex(volume, in_place)),
-      misaligned_(profile.misaligned_at(volume)),
-      read_back_(profile.read_back_gain(volume, in_place)) {
-  mix_cost_ = cost_of_mixes(profile);
-  duplex_.h2d /= read_back_;  // or the cache would count twice
-
+      duplex_(profile.kept_in_duplex(volume.in + volume.out)),
+      mix_cost_(cost_of_mixes(profile)) {
   for (const Path path : path_names.values()) {
     by_size_[path] = profile.rate_by_size(path);
     const Bytes own = direction_of(path) == plan::BusDirection::H2D ? volume.in : volume.out;
     alone_[path] = Rate{by_size_[path].at(log_of(own))};
-  }
-
-  // Against the widest rows rather than a plain copy, which was measured at another size.
-  for (const auto& [row, in, out] : profile.pitched_copies) {
-    const PitchedPoint& widest = profile.pitched_copies.back();
-    pitched_h2d_.add(log_of(row), std::min(1.0, in / widest.h2d));
-    pitched_d2h_.add(log_of(row), std::min(1.0, out / widest.d2h));
   }
 
   copy_beside_stores_.add(0, 1);
@@ -66,24 +55,17 @@ Path Bus::path_of(const Step& copy) {
 }
 
 Seconds Bus::copy_time(const Step& copy) const {
-  const Curve& pitched = copy.kind == StepKind::H2D ? pitched_h2d_ : pitched_d2h_;
-  const double left = copy.rows > 1 ? pitched.at(log_of(copy.bytes / copy.rows)) : 1;
   // A large volume outgrows the host's cache, and a short copy does not reach its full speed.
   const Path path = path_of(copy);
   const Rate by_size{by_size_[path].at(log_of(copy.bytes))};
-  const double gain = path == Path::H2D ? read_back_ : 1;
-  return copy.bytes / (std::min(alone_[path], by_size) * left * gain);
+  return copy.bytes / std::min(alone_[path], by_size);
 }
 
 Seconds Bus::mapped_time(const Traffic& traffic, Path path) const {
   const Seconds gathers{static_cast<double>(traffic.gathers) / profile_.gathers_per_second};
-  if (path == Path::MappedRead) {
-    return gathers + traffic.aligned / (alone_[path] * read_back_) +
-           traffic.misaligned / misaligned_.h2d;
-  }
-  const Bytes runs = traffic.aligned + traffic.misaligned;
-  const double slow = profile_.misaligned_share(traffic);
-  return gathers + runs / alone_[path] * (1 - slow) + runs / misaligned_.d2h * slow;
+  const Rate misaligned =
+      path == Path::MappedRead ? profile_.misaligned.h2d : profile_.misaligned.d2h;
+  return gathers + traffic.aligned / alone_[path] + traffic.misaligned / misaligned;
 }
 
 Seconds Bus::mixed_time(Seconds loads, Seconds stores) const {
@@ -91,25 +73,10 @@ Seconds Bus::mixed_time(Seconds loads, Seconds stores) const {
   return sum > Seconds{} ? std::max({loads, stores, sum * mix_cost_.at(loads / sum)}) : sum;
 }
 
-/// The least share of its rate that stores leave to an H2D copy. It has only so many requests under
-/// way, and each waits behind their queue, which on average is half of the backlog.
-double Bus::copy_behind(Seconds backlog) const {
-  constexpr double nearly_full = 0.9;  // the most stores that build no queue
-  const Seconds longest = profile_.paths[Path::MappedWrite].queueing;
-  const double starved = profile_.kept(Path::H2D, Path::MappedWrite);
-  const double by_queue = backlog / 2 < longest ? starved * (longest / (backlog / 2)) : starved;
-  return std::min(by_queue, copy_beside_stores_.at(nearly_full));
-}
-
-/// Stores cannot press harder than the loads that feed them allow. An H2D copy slows those, unless
-/// a known backlog of stores starves it.
+/// Stores cannot press harder than the loads that feed them allow. An H2D copy slows those.
 double Bus::offered_stores(const Demand& demand) const {
-  double most_loads = demand.h2d ? profile_.kept(Path::MappedRead, *demand.h2d) : 1;
-  if (demand.h2d == Path::H2D && demand.backlog < never) {
-    most_loads = std::max(most_loads, 1 - copy_behind(demand.backlog));
-  }
-  const double stores = demand.stores + (demand.h2d == Path::H2D ? demand.misalignment : 0);
-  return stores / std::max(1.0, demand.loads / most_loads);
+  const double most_loads = demand.h2d ? profile_.kept(Path::MappedRead, *demand.h2d) : 1;
+  return demand.stores / std::max(1.0, demand.loads / most_loads);
 }
 
 Seconds Bus::queueing(const Demand& demand) const {
@@ -117,10 +84,8 @@ Seconds Bus::queueing(const Demand& demand) const {
   const auto behind = [&](Path path, double load) {
     return profile_.paths[path].queueing * std::clamp(load - 1, 0.0, 1.0);
   };
-  const double stores = offered_stores(demand);
-  Seconds time = behind(Path::MappedRead, demand.loads) +
-                 std::min(behind(Path::MappedWrite, stores), demand.backlog) +
-                 profile_.paced_queueing * std::min(1.0, stores);
+  Seconds time =
+      behind(Path::MappedRead, demand.loads) + behind(Path::MappedWrite, offered_stores(demand));
   if (demand.h2d) time += profile_.paths[*demand.h2d].queueing;
   if (demand.d2h) time += profile_.paths[*demand.d2h].queueing;
   return time;
@@ -169,9 +134,12 @@ Grant Bus::grant_on_own_link(const Demand& demand) const {
       contend(*demand.h2d, Path::MappedWrite, solo * demand.stores, grant.h2d);
     } else {
       const double offered = offered_stores(demand);
-      grant.h2d *= std::max(copy_beside_stores_.at(offered), copy_behind(demand.backlog));
+      grant.h2d *= copy_beside_stores_.at(offered);
       slowest = std::min(slowest, stores_beside_copy_.at(offered));
     }
+  }
+  if (demand.h2d == Path::H2D && demand.copy_keeps) {
+    grant.h2d = *demand.copy_keeps * (demand.d2h ? duplex_.h2d : 1);
   }
   if (demand.d2h) {
     contend(*demand.d2h, Path::MappedRead, solo * demand.loads, grant.d2h);

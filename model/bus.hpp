@@ -14,8 +14,7 @@ struct Demand {
   // The kernels' mapped traffic, as a share of its path's rate alone. It may be more than 1.
   double loads = 0;
   double stores = 0;
-  Seconds backlog = never;  // the most of those stores that can be waiting for the link
-  double misalignment = 0;  // what it adds to `stores`, in their effect on an H2D copy
+  std::optional<double> copy_keeps;  // the least that a probed launch left to an H2D copy
 };
 
 /// How many other GPUs are moving data each way. One that does so at half its rate counts half.
@@ -38,8 +37,7 @@ class Bus {
   /// A kernel that could fill its path this many times over presses on it as hard as any can.
   static constexpr double most_pressure = 2;
 
-  /// `in_place` is the part of the input that the output overwrites.
-  Bus(const Profile& profile, Volume volume, Bytes in_place = {});
+  Bus(const Profile& profile, Volume volume);
 
   static Path path_of(const Step& copy);
   [[nodiscard]] Seconds copy_time(const Step& copy) const;
@@ -50,18 +48,13 @@ class Bus {
 
  private:
   [[nodiscard]] Grant grant_on_own_link(const Demand& demand) const;
-  [[nodiscard]] double copy_behind(Seconds backlog) const;
   [[nodiscard]] double offered_stores(const Demand& demand) const;
   [[nodiscard]] Seconds queueing(const Demand& demand) const;
 
   const Profile& profile_;
   Kept duplex_;
-  Duplex misaligned_;
-  double read_back_;  // the gain of loads and pinned H2D copies
   PerPath<Rate> alone_;
   PerPath<Curve> by_size_;
-  Curve pitched_h2d_;  // the share of the rate that is left, by the logarithm of the row's size
-  Curve pitched_d2h_;
   Curve mix_cost_;  // the bus time of loads and stores together over their sum, by the loads' share
   Curve copy_beside_stores_;  // the share that each keeps, by the stores offered
   Curve stores_beside_copy_;

@@ -10,20 +10,19 @@ namespace overlap::model {
 namespace {
 
 /// Every pair of rates that calibration saw the bus carry at once.
-std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Bytes in_place) {
-  const double gain = profile.read_back_gain(volume, in_place);
+std::vector<Duplex> operating_points(const Profile& profile, Volume volume) {
   std::vector<Duplex> points;
   // Pairs were measured at one size, and the host's cache may make this volume faster.
   const auto add = [&](Path in, Path out, Duplex pair) {
     points.push_back(
-        {pair.h2d * std::max(1.0, gain * (profile.alone(in, volume.in) / profile.alone(in))),
+        {pair.h2d * std::max(1.0, profile.alone(in, volume.in) / profile.alone(in)),
          pair.d2h * std::max(1.0, profile.alone(out, volume.out) / profile.alone(out))});
   };
   for (const Duplex& mix : profile.mapped_mixes) add(Path::MappedRead, Path::MappedWrite, mix);
   for (const PacedPoint& paced : profile.paced_stores)
     add(Path::H2D, Path::MappedWrite, paced.achieved);
   for (const Path in : {Path::H2D, Path::MappedRead}) {
-    points.push_back({profile.alone(in, volume.in) * gain, {}});
+    points.push_back({profile.alone(in, volume.in), {}});
     for (const Path out : {Path::D2H, Path::MappedWrite})
       add(in, out, {profile.paths[in].beside[out], profile.paths[out].beside[in]});
   }
@@ -31,7 +30,7 @@ std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Byte
     points.push_back({{}, profile.alone(out, volume.out)});
   }
   if (!profile.duplex_copies.empty()) {
-    const Kept kept = profile.kept_in_duplex(volume, in_place);
+    const Kept kept = profile.kept_in_duplex(volume.in + volume.out);
     points.push_back({profile.alone(Path::H2D, volume.in) * kept.h2d,
                       profile.alone(Path::D2H, volume.out) * kept.d2h});
   }
@@ -40,9 +39,9 @@ std::vector<Duplex> operating_points(const Profile& profile, Volume volume, Byte
 
 }  // namespace
 
-Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes in_place) {
+Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel) {
   // A linear programme with two constraints: its best answer divides the time between two points.
-  const std::vector<Duplex> points = operating_points(profile, volume, in_place);
+  const std::vector<Duplex> points = operating_points(profile, volume);
   const double in = volume.in.real();
   const double out = volume.out.real();
   double best = std::numeric_limits<double>::infinity();
@@ -61,10 +60,9 @@ Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes 
   return std::max(kernel, Seconds{best});
 }
 
-Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel, Bytes in_place) {
+Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel) {
   double speed = 0;
-  for (const Profile& profile : gpus)
-    speed += 1 / floor_time(profile, volume, kernel, in_place).count();
+  for (const Profile& profile : gpus) speed += 1 / floor_time(profile, volume, kernel).count();
   return Seconds{1 / speed};
 }
 
@@ -75,8 +73,7 @@ Seconds floor_time(std::span<const Profile> gpus, const Workload& workload,
     if (!workload.runs_on_host(task)) kernels += times.each[task];
   }
   if (!times.slowness.empty()) kernels *= std::ranges::min(times.slowness);
-  return floor_time(gpus, plan::needed_volume(workload), kernels,
-                    bytes_in_place(workload.buffers()));
+  return floor_time(gpus, plan::needed_volume(workload), kernels);
 }
 
 }  // namespace overlap::model

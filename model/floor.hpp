@@ -10,11 +10,10 @@ namespace overlap::model {
 /// The least time that any strategy could take: the longest of the kernel alone, the input at the
 /// best H2D rate, the output at the best D2H rate, and both at the best that calibration
 /// saw for that mix.
-Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel, Bytes in_place = {});
+Seconds floor_time(const Profile& profile, Volume volume, Seconds kernel);
 
 /// The same for work that is split over several GPUs, if they did not disturb each other.
-Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel,
-                   Bytes in_place = {});
+Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel);
 
 /// The same for a workload, by the bytes that it needs and its kernels on the fastest of the GPUs.
 Seconds floor_time(std::span<const Profile> gpus, const Workload& workload, const TaskTimes& times);

@@ -8,8 +8,9 @@
 namespace overlap::model {
 namespace {
 
-/// A launch's work, taken to follow all that it loads and stores.
+/// A launch's work. Unless it says, that follows all that it loads and stores.
 double work_of(const Footprint& footprint) {
+  if (footprint.guess) return std::max(1.0, footprint.guess->work);
   Bytes touched;
   for (const Access& read : footprint.reads) touched += read.traffic.bytes();
   for (const Access& write : footprint.writes) touched += write.traffic.bytes();
@@ -28,49 +29,8 @@ Traffic mapped_traffic(const std::vector<Access>& accesses, BufferSet mapped) {
 struct Group {
   std::vector<plan::OperationId> ids;
   std::vector<TimedLaunch> launches;
-  std::vector<bool> paced;
-  std::vector<Footprint::Grid> grids;
+  bool paced = false;  // any of them
 };
-
-/// A paced launch works for as long as the unpaced ones beside it would, and waits for the rest.
-void mark_idle_time(const Group& group, std::vector<Step>& steps) {
-  Seconds unpaced_time{};
-  double unpaced_work = 0;
-  for (std::size_t i = 0; i < group.ids.size(); ++i) {
-    if (group.paced[i]) continue;
-    unpaced_time += group.launches[i].alone;
-    unpaced_work += group.launches[i].work;
-  }
-  if (unpaced_work == 0) return;
-  for (std::size_t i = 0; i < group.ids.size(); ++i) {
-    const auto& [stream, alone, work] = group.launches[i];
-    const Seconds working = unpaced_time * (work / unpaced_work);
-    if (group.paced[i] && working < alone) steps[group.ids[i]].idle = 1 - working / alone;
-  }
-}
-
-/// Returns whether it did, which is if all are thin and they gained by running concurrently.
-bool mark_thin_launches(const Group& group, Seconds together, std::vector<Step>& steps) {
-  if (!std::ranges::all_of(group.grids, &Footprint::Grid::thin)) return false;
-  Seconds in_turn{};
-  Seconds block_time = never;
-  std::size_t blocks = 0;
-  for (std::size_t i = 0; i < group.ids.size(); ++i) {
-    const Step& step = steps[group.ids[i]];
-    in_turn += step.alone;
-    block_time = std::min(block_time, step.alone * (1 - step.idle));
-    blocks += group.grids[i].blocks;
-  }
-  if (together >= in_turn) return false;
-  // Blocks that mostly wait can share a multiprocessor, and then each holds it for less.
-  const std::size_t multiprocessors = group.grids.front().multiprocessors;
-  block_time = std::min(block_time, together / ceil_div(blocks, multiprocessors));
-  for (std::size_t i = 0; i < group.ids.size(); ++i) {
-    steps[group.ids[i]].grid = group.grids[i];
-    steps[group.ids[i]].block_time = block_time;
-  }
-  return true;
-}
 
 /// Sets what each launch fills of the GPU, from the time that they took concurrently.
 void mark_shares(Group group, Seconds together, std::vector<Step>& steps) {
@@ -79,19 +39,8 @@ void mark_shares(Group group, Seconds together, std::vector<Step>& steps) {
                                                      &TimedLaunch::stream) == launches.end();
   if (one_stream) return;
   // A pace that launches share holds the others back as a full GPU would, whatever their bytes.
-  const bool paced = std::ranges::any_of(group.paced, std::identity{});
-  if (paced) {
-    mark_idle_time(group, steps);
+  if (group.paced) {
     for (TimedLaunch& launch : group.launches) launch.work = std::max(1e-12, launch.alone.count());
-  }
-  const bool thin = mark_thin_launches(group, together, steps);
-  if (thin && !paced) {
-    for (const plan::OperationId id : group.ids) {
-      Step& step = steps[id];
-      step.share = std::max(least_share, step.block_time * step.grid.blocks /
-                                             (step.alone * step.grid.multiprocessors));
-    }
-    return;
   }
   const std::vector<double> shares = infer_shares(launches, together);
   for (std::size_t i = 0; i < shares.size(); ++i)
@@ -112,16 +61,13 @@ Step launch_step(const Launch& launch, const Footprint& footprint) {
   step.loads = mapped_traffic(footprint.reads, launch.mapped);
   step.stores = mapped_traffic(footprint.writes, launch.mapped);
   if (!launch.paced() && (step.loads || step.stores)) {
+    step.probed = footprint.probed;
     step.waves = footprint.rounds;
     step.high_occupancy = footprint.crowded;
-    step.blocks_per_sm = footprint.layers;
   }
   if (step.loads) {
     step.loads.gathers += footprint.short_loads;
     step.round_trips = footprint.round_trips;
-    step.load_batches = footprint.load_batches;
-    step.narrow_batches = footprint.narrow_batches;
-    step.queued_lines = footprint.queued_lines;
   }
   return step;
 }
@@ -171,8 +117,7 @@ Outline outline(const Workload& workload, const plan::Plan& plan, const plan::Pl
       if (operation.on_host) step.share = least_share;
       group.ids.push_back(result.steps.size());
       group.launches.push_back({operation.stream, step.alone, work_of(footprint)});
-      group.paced.push_back(launch.paced());
-      group.grids.push_back(footprint.grid);
+      group.paced |= launch.paced();
     }
     static_cast<plan::Ordering&>(step) = operation;
     step.task = operation.task;

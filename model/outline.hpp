@@ -41,24 +41,14 @@ struct Step : plan::Ordering {
   std::size_t gpu = 0;   // of those that the plan uses; one that is listed twice has one number
   Seconds not_before{};  // when its data reaches the host
 
-  // More of a launch's `Footprint`.
-  double blocks_per_sm = 0;
-  double queued_lines = 0;
-
-  double idle = 0;  // the share of `alone` that a paced launch spends waiting on its throttle
-  std::size_t load_batches = 1;
-  double narrow_batches = 0;
-
-  // For a launch with at most one block per SM, which runs beside others.
-  Footprint::Grid grid;
-  Seconds block_time{};  // for which a block keeps its multiprocessor busy
+  std::optional<Footprint::MappedCost> probed;  // of a launch
 };
 
 /// A plan as the models see it. It needs no workload, so a bench file can store it.
 struct Outline {
   plan::Submission submission = plan::Submission::Streams;
   std::vector<Step> steps;
-  Bytes in_place;  // host memory that the plan both reads and writes
+  Bytes in_place;  // host memory that the plan both reads and writes; only files use it
 
   /// The bytes that cross each way, with re-reads.
   [[nodiscard]] Volume traffic() const;

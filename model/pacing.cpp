@@ -29,13 +29,13 @@ strategies::Pacing choose_pacing(const Profile& profile, const Workload& workloa
   for (const Piece& piece : workload.split(1)) {
     for (const Access& write : workload.footprint({piece}).writes) stores += write.traffic;
   }
-  const Volume volume = Volume::of(workload.buffers());
-  const double at_worst = std::max(
-      1.0, profile.alone(Path::MappedWrite, volume.out) / profile.misaligned_at(volume).d2h);
+  // Misaligned stores take longer on the link, so they reach its knee at a lower rate.
+  const double at_worst = std::max(1.0, profile.alone(Path::MappedWrite) / profile.misaligned.d2h);
   const double slowdown =
-      stores.misaligned ? std::lerp(1.0, at_worst, profile.misaligned_share(stores)) : 1;
-  return choose_pacing(profile.paced_stores, volume,
-                       slowdown * profile.pressure_of(stores, volume));
+      stores.misaligned
+          ? std::lerp(1.0, at_worst, stores.misaligned / (stores.aligned + stores.misaligned))
+          : 1;
+  return choose_pacing(profile.paced_stores, Volume::of(workload.buffers()), slowdown);
 }
 
 }  // namespace overlap::model

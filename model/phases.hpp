@@ -14,8 +14,8 @@ struct Phase {
   Seconds compute{};
   Seconds loads{};
   Seconds stores{};
-  bool queues = false;      // a copy's set-up crosses the link, and waits behind the bus's traffic
-  Seconds backlog = never;  // the most stores that can be waiting for the link
+  bool queues = false;  // a copy's set-up crosses the link, and waits behind the bus's traffic
+  std::optional<double> copy_keeps;  // of its rate, if that was probed for an H2D copy beside this
 
   [[nodiscard]] bool uses_bus() const { return loads + stores > Seconds{}; }
   [[nodiscard]] bool empty() const {
@@ -25,8 +25,6 @@ struct Phase {
 
 using Phases = std::array<Phase, 7>;
 
-/// `beside_launches` says whether the GPU is running a launch already.
-Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus,
-                 bool beside_launches = false);
+Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus);
 
 }  // namespace overlap::model

@@ -96,27 +96,12 @@ struct PacedPoint {
   Duplex achieved;
 };
 
-struct PitchedPoint {
-  Bytes row;
-  Rate h2d;
-  Rate d2h;
-};
-
 /// A pair of rates that depends on how much of the data the host's cache can hold.
 struct SizedPoint {
   Bytes size;
   Rate h2d;
   Rate d2h;
 };
-
-/// A factor that depends on how much of the data the host's cache can hold.
-struct SizedGain {
-  Bytes size;
-  double gain = 1;
-};
-
-/// The share of a kernel's stores that `Profile::sparse_misaligned_cost` is for.
-constexpr double sparse_share = 0.125;
 
 /// The share of its rate alone that each direction keeps.
 struct Kept {
@@ -183,7 +168,8 @@ enum class DeviceClass : std::uint8_t { TwoEngines, OneEngine, ImplicitSync };
 inline constexpr Names<DeviceClass, 3> device_class_names{
     "device class", {"two-engines", "one-engine", "implicit-sync"}};
 
-/// Nine in ten measurements should fall between these multiples of their predictions.
+/// Nine in ten measurements should fall between these multiples of their predictions. A profile's
+/// are those of its own test runs.
 struct Margins {
   double low = 1;
   double high = 1;
@@ -196,8 +182,23 @@ struct SharedLink {
   double kept_d2h = 1;
 };
 
-/// The size of the plain copies that are timed beside each problem, to show how the bus drifts.
+/// The size of the plain copies that are timed beside each problem, to refresh a profile by.
 constexpr Bytes bus_check_size = 64_MiB;
+/// The host's cache can hold this much.
+constexpr Bytes small_check_size = 4_MiB;
+
+/// The few figures that belong to a host at one minute, which plain probes give. The rest of a
+/// profile belongs to the GPU, and holds from host to host. Older bench files have only the first.
+struct HostFigures {
+  Duplex copies;                         // of `bus_check_size`, each alone and with its latency
+  std::optional<Duplex> two_way;         // a copy each way at once
+  std::optional<Seconds> call;           // the host's time to enqueue a copy
+  std::optional<Duplex> mapped;          // as `copies`, for mapped loads and stores
+  std::optional<Duplex> mapped_two_way;  // one kernel that loads as much as it stores
+  std::optional<Duplex> small_copies;    // as `copies`, of `small_check_size`
+  std::optional<Seconds> launch_call;
+  std::optional<Seconds> round_trip;  // a tiny copy, from its call until the host sees its end
+};
 
 /// All that the model knows of a machine. To add a figure, declare it here and in `for_each_figure`
 /// below, and report it from one `calibrate::Probe`. Files and rescaling follow from that.
@@ -209,43 +210,27 @@ struct Profile {
   PerPath<PathProfile> paths;
 
   // Copies.
-  std::vector<SizedPoint> duplex_copies;    // H2D and D2H at once, by the bytes of both
-  std::vector<SizedPoint> in_place_copies;  // the same, with both on one host buffer
-  /// How much faster memory is read if the GPU has just written it, and so left it in the host's
-  /// cache.
-  std::vector<SizedGain> read_back;
-  std::vector<PitchedPoint> pitched_copies;
-  Bytes inline_copy_limit;    // an H2D copy this small runs on the compute engine
+  std::vector<SizedPoint> duplex_copies;  // H2D and D2H at once, by the bytes of both
+  std::optional<Rate> d2h_to_new_array;   // pageable, and never touched before
+  Bytes inline_copy_limit;                // an H2D copy this small runs on the compute engine
   Bytes embedded_copy_limit;  // on an idle stream, the driver puts this many bytes in the command
 
   // Mapped (zero-copy) memory.
   std::vector<Duplex> mapped_mixes;  // one kernel that both loads and stores
   std::vector<PacedPoint> paced_stores;
-  Seconds paced_queueing{};  // the delay to a copy's set-up from stores that just fill the link
-  Duplex misaligned;         // loads alone and stores alone, in runs that straddle cache lines
-  std::vector<SizedPoint> misaligned_sizes;  // the same by size; `misaligned` is the largest
-  /// What misaligning `sparse_share` of the stores costs, over what misaligning all does. The host
-  /// fetches the line of each, which delays those behind it, and only close ones share that wait.
-  double sparse_misaligned_cost = sparse_share;
-  /// How many times as much misaligned stores slow an H2D copy as aligned ones do, each at the same
-  /// share of their own rate. The host must fetch their lines while it fetches the copy's.
-  std::vector<SizedGain> misaligned_pressure;
+  Duplex misaligned;  // loads alone and stores alone, in runs that straddle cache lines
   double gathers_per_second = 0;
   /// The blocks of a wave share the bus, so they get their data at nearly the same time. This is
   /// the share of the wave's loads that has arrived before any block can compute.
   double high_occupancy_lockstep = 1;
   double low_occupancy_lockstep = 1;
-  /// Warps in lockstep all load and then all compute, which leaves the bus and the SMs idle in
-  /// turn. This is the share of the overlap that is lost if loads and compute take equally long.
-  double lockstep_loss = 0;
-  Seconds line_queue{};  // for each of a launch's `queued_lines`
 
   // Fixed costs.
-  Seconds launch_stall{};  // for which a launch that starts beside others holds them up
-  Seconds plain_call{};    // the host's time to enqueue a copy, which shows how a bench has drifted
+  Seconds plain_call{};  // as in `HostFigures`, which older profiles lack
   Overheads streams;
   Overheads graph;
 
+  std::optional<HostFigures> host;  // as the plain probes found them, unless the profile is older
   Margins margins;
   SharedLink shared_link;
 
@@ -257,15 +242,6 @@ struct Profile {
   [[nodiscard]] double kept(Path path, Path beside) const;
   /// By copies each way at once, while `volume` bytes cross in all.
   [[nodiscard]] Kept kept_in_duplex(Bytes volume) const;
-  /// The same if the output overwrites `in_place` of the input.
-  [[nodiscard]] Kept kept_in_duplex(Volume volume, Bytes in_place) const;
-  [[nodiscard]] Duplex misaligned_at(Volume volume) const;
-  /// The share of these stores that, in effect, go at the misaligned rate.
-  [[nodiscard]] double misaligned_share(const Traffic& stores) const;
-  /// As `misaligned_pressure`, for stores of which any part is misaligned.
-  [[nodiscard]] double pressure_of(const Traffic& stores, Volume volume) const;
-  /// Over all of the input.
-  [[nodiscard]] double read_back_gain(Volume volume, Bytes in_place) const;
   [[nodiscard]] const Overheads& overheads(plan::Submission submission) const {
     return submission == plan::Submission::Graph ? graph : streams;
   }
@@ -273,8 +249,8 @@ struct Profile {
 
 /// How a figure of a profile is stored, and how it changes with the bus.
 struct Figure {
-  /// For a plain number or time. A pair of rates always follows its two directions.
-  enum class Follows : std::uint8_t { Nothing, H2DRate, D2HTime };
+  /// For a plain number. A pair of rates always follows its two directions.
+  enum class Follows : std::uint8_t { Nothing, H2DRate };
 
   std::string_view key;   // in the file
   bool optional = false;  // older files lack it, and keep the member's default
@@ -294,29 +270,20 @@ void for_each_figure(AnyProfile& profile, const Visit& visit) {
   figure(profile.registering, {.key = "registering_bytes_per_s"});
   figure(profile.paths, {.key = "paths"});
   figure(profile.duplex_copies, {.key = "duplex_copies", .optional = true});
-  figure(profile.in_place_copies, {.key = "in_place_copies", .optional = true});
-  figure(profile.read_back, {.key = "read_back", .optional = true});
-  figure(profile.pitched_copies, {.key = "pitched_copies"});
+  figure(profile.d2h_to_new_array, {.key = "new_array_out_bytes_per_s", .optional = true});
   figure(profile.inline_copy_limit, {.key = "inline_copy_bytes"});
   figure(profile.embedded_copy_limit, {.key = "embedded_copy_bytes", .optional = true});
   figure(profile.mapped_mixes, {.key = "mapped_mixes"});
   figure(profile.paced_stores, {.key = "paced_stores"});
-  figure(profile.paced_queueing,
-         {.key = "paced_queueing_s", .optional = true, .follows = Figure::Follows::D2HTime});
   figure(profile.misaligned, {.key = "misaligned"});
-  figure(profile.misaligned_sizes, {.key = "misaligned_sizes", .optional = true});
-  figure(profile.sparse_misaligned_cost, {.key = "sparse_misaligned_cost", .optional = true});
-  figure(profile.misaligned_pressure, {.key = "misaligned_pressure", .optional = true});
   figure(profile.gathers_per_second,
          {.key = "gathers_per_s", .least = 1, .most = 1e18, .follows = Figure::Follows::H2DRate});
   figure(profile.high_occupancy_lockstep, {.key = "crowd_lockstep"});
   figure(profile.low_occupancy_lockstep, {.key = "lone_lockstep", .optional = true});
-  figure(profile.lockstep_loss, {.key = "convoy", .optional = true});
-  figure(profile.line_queue, {.key = "line_queue_s", .optional = true});
-  figure(profile.launch_stall, {.key = "launch_stall_s", .optional = true});
   figure(profile.plain_call, {.key = "plain_call_s", .optional = true});
   figure(profile.streams, {.key = "streams", .group = "overheads"});
   figure(profile.graph, {.key = "graph", .group = "overheads"});
+  figure(profile.host, {.key = "host", .optional = true});
   figure(profile.margins, {.key = "margins"});
   figure(profile.shared_link, {.key = "shared_link", .optional = true});
 }

@@ -66,7 +66,9 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
       predictions.push_back(
           {strategy, plan.chunks, time, time * profile.margins.low, time * profile.margins.high,
            registering > time / 2 ? Limit::Registering : limit_of(timeline, kernel), pace_of(plan),
-           steps.traffic(), steps.finishes(timeline.steps), candidate.options});
+           steps.traffic(), steps.finishes(timeline.steps), candidate.options,
+           std::ranges::any_of(steps.steps,
+                               [](const Step& step) { return static_cast<bool>(step.loads); })});
     }
   }
   std::ranges::stable_sort(predictions, {}, &Prediction::time);

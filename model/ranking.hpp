@@ -51,6 +51,7 @@ struct Prediction {
   Volume traffic;
   std::vector<Seconds> finishes;    // of each task
   strategies::PlanOptions options;  // that make its plan
+  bool maps_inputs = false;
 };
 
 struct Question {

@@ -6,19 +6,16 @@ namespace {
 struct RateScaler {
   plan::BusDirection direction;
   double factor;
+  bool only_mapped = false;
 
   [[nodiscard]] bool is_h2d() const { return direction == plan::BusDirection::H2D; }
 
   void operator()(PerPath<PathProfile>& paths, const Figure& /*figure*/) const {
     for (const Path path : path_names.values()) {
-      if (direction_of(path) != direction || crosses_cpu(path)) continue;
-      PathProfile& scaled = paths[path];
-      scaled.fit.rate = scaled.fit.rate * factor;
-      scaled.queueing /= factor;
-      for (Rate& rate : scaled.beside.values) rate = rate * factor;
-      for (SweepPoint& point : scaled.sweep) {
-        point.time.median = scaled.fit.latency + (point.time.median - scaled.fit.latency) / factor;
-      }
+      const bool is_mapped = path == Path::MappedRead || path == Path::MappedWrite;
+      if (direction_of(path) != direction || crosses_cpu(path) || (only_mapped && !is_mapped))
+        continue;
+      scale_path(paths[path], factor);
     }
   }
 
@@ -29,10 +26,6 @@ struct RateScaler {
 
   void operator()(double& number, const Figure& figure) const {
     if (is_h2d() && figure.follows == Figure::Follows::H2DRate) number *= factor;
-  }
-
-  void operator()(Seconds& time, const Figure& figure) const {
-    if (!is_h2d() && figure.follows == Figure::Follows::D2HTime) time /= factor;
   }
 
   template <class Point>
@@ -51,8 +44,31 @@ struct RateScaler {
 
 }  // namespace
 
+void scale_path(PathProfile& path, double factor) {
+  path.fit.rate = path.fit.rate * factor;
+  path.queueing /= factor;
+  for (Rate& rate : path.beside.values) rate = rate * factor;
+  for (SweepPoint& point : path.sweep) {
+    point.time.median = path.fit.latency + (point.time.median - path.fit.latency) / factor;
+  }
+}
+
 void scale_rates(Profile& profile, plan::BusDirection direction, double factor) {
   for_each_figure(profile, RateScaler{direction, factor});
+  profile.host.reset();  // the probes no longer describe it
+}
+
+void scale_mapped_rates(Profile& profile, plan::BusDirection direction, double factor) {
+  const RateScaler scale{direction, factor, true};
+  scale(profile.paths, {});
+  scale(profile.mapped_mixes, {});
+  scale(profile.misaligned, {});
+  if (direction == plan::BusDirection::H2D) {
+    profile.gathers_per_second *= factor;
+    return;
+  }
+  for (PacedPoint& point : profile.paced_stores)
+    point = {point.offered * factor, {point.achieved.h2d, point.achieved.d2h * factor}};
 }
 
 void scale_latency(Profile& profile, double factor) {

@@ -7,6 +7,10 @@ namespace overlap::model {
 /// Makes every pinned path in one direction `factor` times as fast. Pageable copies are bound by
 /// the host's memcpy, and keep their rates.
 void scale_rates(Profile& profile, plan::BusDirection direction, double factor);
+/// One path's rates, alone and beside the others.
+void scale_path(PathProfile& path, double factor);
+/// Only those of a kernel on mapped memory.
+void scale_mapped_rates(Profile& profile, plan::BusDirection direction, double factor);
 
 /// Makes every fixed cost `factor` times as long.
 void scale_latency(Profile& profile, double factor);

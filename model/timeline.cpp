@@ -6,7 +6,6 @@
 
 #include "model/concurrency.hpp"
 #include "model/host_thread.hpp"
-#include "model/multiprocessors.hpp"
 #include "model/phases.hpp"
 
 namespace overlap::model {
@@ -21,20 +20,16 @@ struct Stream {
   bool running = false;
   Phases phases;
   std::size_t phase = 0;
-  double left = 1;       // of the phase
-  double speed = 0;      // in phases a second
-  Seconds blocks_end{};  // the soonest, by where they landed
-  double pressure = 1;   // of its stores on an H2D copy
+  double left = 1;   // of the phase
+  double speed = 0;  // in phases a second
 
   [[nodiscard]] bool done() const { return head == queue.size(); }
   [[nodiscard]] plan::OperationId id() const { return queue[head]; }
   [[nodiscard]] const Phase& now() const { return phases[phase]; }
 
-  /// The last phase of a launch also waits for any blocks that are still queued.
-  void next_phase(Seconds time) {
+  void next_phase() {
     do {
-      if (++phase + 1 == phases.size())
-        phases[phase].delay += std::max(Seconds{}, blocks_end - time);
+      ++phase;
     } while (phase < phases.size() && phases[phase].empty());
   }
 };
@@ -44,19 +39,14 @@ struct Gpu {
   const Profile& profile;
   Bus bus;
   std::size_t launches_left = 0;
-  Multiprocessors multiprocessors;
   // At this moment.
   Demand demand;
   Capacity sms;
-  Capacity throttle;  // which paced launches share
 
   /// Gives a launch what is left of its share, and returns its speed.
   double admit(const Step& launch) {
-    const double working = launch.share * (1 - launch.idle);
-    const double waiting = launch.idle > 0 ? launch.share : 0;
-    const double speed = std::min(sms.covers(working), throttle.covers(waiting));
-    sms.take(speed * working);
-    throttle.take(speed * waiting);
+    const double speed = sms.covers(launch.share);
+    sms.take(speed * launch.share);
     return speed;
   }
 
@@ -68,7 +58,6 @@ class Simulation {
  public:
   Simulation(std::span<const Profile> profiles, const Outline& outline)
       : steps_(outline.steps),
-        traffic_(outline.traffic()),
         costs_(profiles.front().overheads(outline.submission)),
         dependencies_(plan::Dependencies::of(steps_)),
         host_(profiles.front(), outline, dependencies_),
@@ -76,7 +65,7 @@ class Simulation {
     timeline_.steps.assign(steps_.size(), {never, never});
     for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
       const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
-      gpus_.push_back({profile, {profile, traffic_, outline.in_place}});
+      gpus_.push_back({profile, {profile, outline.traffic()}});
     }
     for (plan::OperationId id = 0; id < steps_.size(); ++id) {
       streams_[steps_[id].stream].queue.push_back(id);
@@ -143,13 +132,6 @@ class Simulation {
     });
   }
 
-  [[nodiscard]] bool runs_a_launch(std::size_t gpu) const {
-    return std::ranges::any_of(running_, [&](const Stream* stream) {
-      const Step& busy = steps_[stream->id()];
-      return busy.gpu == gpu && busy.kind == StepKind::Launch;
-    });
-  }
-
   /// Starts what can start now, and returns when the next step will be ready.
   Seconds start_ready_steps(bool d2h_after_all_launches) {
     Seconds next = never;
@@ -171,10 +153,8 @@ class Simulation {
       const Step& step = steps_[stream->id()];
       if (!has_engine(step, d2h_after_all_launches)) continue;
       stream->running = true;
-      Gpu& gpu = gpus_[step.gpu];
-      stream->phases = phases_of(step, gpu.profile, costs_, gpu.bus, runs_a_launch(step.gpu));
-      stream->blocks_end = gpu.multiprocessors.place(step, now_ + costs_.setup_launch);
-      stream->pressure = gpu.profile.pressure_of(step.stores, traffic_);
+      const Gpu& gpu = gpus_[step.gpu];
+      stream->phases = phases_of(step, gpu.profile, costs_, gpu.bus);
       stream->phase = 0;
       stream->left = 1;
       timeline_.steps[stream->id()].start = now_;
@@ -186,8 +166,8 @@ class Simulation {
   /// Launches fill a GPU in the order that they started. Then all that moves data shares its bus.
   void set_speeds() {
     for (Gpu& gpu : gpus_) {
-      gpu.demand = {.backlog = Seconds{}};
-      gpu.sms = gpu.throttle = Capacity{};
+      gpu.demand = {};
+      gpu.sms = Capacity{};
     }
     for (Stream* stream : running_) add_demand(*stream);
 
@@ -230,8 +210,8 @@ class Simulation {
     stream.speed *= got;
     gpu.demand.loads += got * loads;
     gpu.demand.stores += got * stores;
-    gpu.demand.misalignment += got * stores * (stream.pressure - 1);
-    if (stores > 0) gpu.demand.backlog += phase.backlog;
+    if (phase.copy_keeps && got > 0)
+      gpu.demand.copy_keeps = std::min(*phase.copy_keeps, gpu.demand.copy_keeps.value_or(1));
   }
 
   /// Slows a GPU's streams to what its bus grants. The launches' part goes to the oldest first.
@@ -285,7 +265,7 @@ class Simulation {
         if (stream->left > 0) continue;
       }
       stream->left = 1;
-      stream->next_phase(now_);
+      stream->next_phase();
       if (stream->phase == stream->phases.size()) finish(*stream);
     }
     std::erase_if(running_, [](const Stream* stream) { return !stream->running; });
@@ -308,7 +288,6 @@ class Simulation {
   }
 
   const std::vector<Step>& steps_;
-  Volume traffic_;
   const Overheads& costs_;
   std::vector<Gpu> gpus_;
   plan::Dependencies dependencies_;

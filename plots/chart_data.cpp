@@ -92,7 +92,7 @@ formats::Json chart_data(const formats::ProfileRecord& profile, const formats::B
     if ((best || !record.trace.empty()) && record.outline.steps.size() <= max_timeline_steps) {
       timelines.push_back({{"case", cases.size()},
                            {"traced", !record.trace.empty()},
-                           {"steps", step_rows(profile.profile, record)}});
+                           {"steps", step_rows(comparison.profile(), record)}});
     }
     cases.push_back(case_row(each, best));
   }

@@ -16,13 +16,14 @@ std::string_view report_network_notice() {
 }
 
 std::string report_page(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
-                        std::string_view label) {
-  const analysis::Comparison comparison{profile, bench};
+                        std::string_view label, bool as_stored) {
+  const analysis::BothComparisons both{profile, bench, as_stored};
+  const analysis::Comparison& comparison = both.shown();
   return fill(overlap_page, {{"gpu", Html::text(bench.origin.machine.gpu)},
                              {"label", Html::text(label)},
                              {"answer", answer_section(comparison)},
                              {"cautions", cautions_section(comparison, bench)},
-                             {"trust", trust_section(comparison)},
+                             {"trust", trust_section(both)},
                              {"contention", contention_section(profile.profile)},
                              {"origin", origin_section(profile.origin, bench.origin)},
                              {"network", Html::text(report_network_notice())},

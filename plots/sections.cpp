@@ -104,28 +104,37 @@ Html cautions_section(const analysis::Comparison& comparison, const formats::Ben
   return items;
 }
 
-Html trust_section(const analysis::Comparison& comparison) {
+Html trust_section(const analysis::BothComparisons& both) {
+  const analysis::Comparison& comparison = both.shown();
   const analysis::Accuracy timeline = comparison.accuracy(model::Model::Timeline);
   if (timeline.all.cases == 0) return tag("p", "No prediction could be tested.");
-  const auto [low, high] = comparison.margins();
   const analysis::Drift& drift = comparison.drift();
   const std::string two_way =
       drift.two_way ? fmt::format(", and {:+.1f}% both ways at once", 100 * *drift.two_way) : "";
   const std::string calls =
       drift.calls ? fmt::format(" The host's rate of calls drifted {:+.1f}%.", 100 * *drift.calls)
                   : "";
-  return tag("p", fmt::format(
-                      "Of {} verified cases, half were predicted within {} and nine in ten within "
-                      "{}. The model's intervals, {:+.0f}% to {:+.0f}%, hold {} of the "
-                      "measurements. After calibration the bus drifted {:+.1f}% H2D and "
-                      "{:+.1f}% D2H{}.{}",
-                      timeline.all.cases, percentage(timeline.all.median),
-                      percentage(timeline.all.ninetieth), 100 * (low - 1), 100 * (high - 1),
-                      percentage(comparison.interval_coverage()), 100 * drift.h2d, 100 * drift.d2h,
-                      two_way, calls)) +
+  return tag("p",
+             fmt::format(
+                 "Of {} verified cases, half were predicted within {} and nine in ten within "
+                 "{}. The model's intervals are those of {}, and hold {} of the "
+                 "measurements. After calibration the bus drifted {:+.1f}% H2D and "
+                 "{:+.1f}% D2H{}.{}",
+                 timeline.all.cases, percentage(timeline.all.median),
+                 percentage(timeline.all.ninetieth), model::knowledge_words[comparison.knowledge()],
+                 percentage(timeline.all.within_interval), 100 * drift.h2d, 100 * drift.d2h,
+                 two_way, calls)) +
+         tag("p", comparison.is_refreshed()
+                      ? "The profile is refreshed by the plain probes in the bench file."
+                      : "The profile is as stored.") +
          table({"Model", ">Median error", ">90th percentile", ">Worst",
                 ">Time lost by its picks, mean", ">Worst"},
                accuracy_row("timeline", timeline) +
+                   (comparison.is_refreshed()
+                        ? accuracy_row("timeline, profile as stored",
+                                       both.stored.accuracy(model::Model::Timeline))
+                        : accuracy_row("timeline, profile refreshed",
+                                       both.refreshed.accuracy(model::Model::Timeline))) +
                    accuracy_row("classic (2014)", comparison.accuracy(model::Model::Classic)));
 }
 

@@ -9,7 +9,7 @@ namespace overlap::plots {
 
 Html answer_section(const analysis::Comparison& comparison);
 Html cautions_section(const analysis::Comparison& comparison, const formats::BenchRecord& bench);
-Html trust_section(const analysis::Comparison& comparison);
+Html trust_section(const analysis::BothComparisons& both);
 Html contention_section(const model::Profile& profile);
 Html origin_section(const formats::Origin& profile, const formats::Origin& bench);
 

@@ -1,6 +1,7 @@
 #include "runtime/kernel_timer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <set>
 
@@ -150,6 +151,19 @@ BufferSet drop_results(const Workload& workload, plan::Plan& plan) {
 
 }  // namespace
 
+Seconds time_on_device(cudaStream_t stream, const std::function<void()>& enqueue) {
+  const std::array events{make_timing_event(), make_timing_event(), make_timing_event()};
+  launch_delay(stream, 100us);
+  OVERLAP_CUDA(cudaEventRecord(events[0].get(), stream));
+  launch_delay(stream, {});
+  OVERLAP_CUDA(cudaEventRecord(events[1].get(), stream));
+  enqueue();
+  OVERLAP_CUDA(cudaGetLastError());
+  OVERLAP_CUDA(cudaEventRecord(events[2].get(), stream));
+  OVERLAP_CUDA(cudaStreamSynchronize(stream));
+  return elapsed(events[1], events[2]) - elapsed(events[0], events[1]);
+}
+
 KernelTimer::KernelTimer(const Workload& workload, Context context, plan::Plan serial)
     : context_(context),
       serial_(std::move(serial)),
@@ -195,6 +209,16 @@ void KernelTimer::replay(const RunTask& run_task) {
 
 void KernelTimer::load_inputs() {
   replay([](const plan::Operation&, const Arrays&) {});
+}
+
+void KernelTimer::visit_launches(const std::function<void(const Launch&, const Arrays&)>& visit) {
+  replay([&](const plan::Operation& operation, const Arrays& arrays) {
+    const auto& launch = std::get<Launch>(operation.action);
+    if (operation.on_host) return context_.launcher(launch, memory_.host, nullptr);
+    visit(launch, arrays);
+    context_.launcher(launch, arrays, context_.streams[0]);
+    OVERLAP_CUDA(cudaGetLastError());
+  });
 }
 
 plan::PlanTimes KernelTimer::time_launches(const plan::Plan& plan, std::size_t device) {

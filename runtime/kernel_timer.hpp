@@ -7,6 +7,9 @@
 
 namespace overlap::runtime {
 
+/// The device's time for what `enqueue` puts on a stream, less that of an empty launch.
+Seconds time_on_device(cudaStream_t stream, const std::function<void()>& enqueue);
+
 /// Times a workload's kernels alone on one GPU, with every buffer on the device. A launch keeps its
 /// shape and its pace, and nothing crosses the bus while it runs.
 ///
@@ -26,6 +29,12 @@ class KernelTimer {
   /// Times the launches that another plan has on one of its devices, and leaves the other devices'
   /// groups empty. An empty launch's time is taken off, since the profile holds that.
   plan::PlanTimes time_launches(const plan::Plan& plan, std::size_t device = 0);
+
+  /// Runs the serial plan, and calls `visit` before each launch with the arrays that it is about to
+  /// see. That may write whatever the launch will, and must leave what it reads as it was.
+  void visit_launches(const std::function<void(const Launch&, const Arrays&)>& visit);
+
+  [[nodiscard]] const Context& context() const { return context_; }
 
   /// Puts a lone kernel's inputs on the device, unless they are there unchanged.
   void load_inputs();

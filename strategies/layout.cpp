@@ -52,13 +52,13 @@ void give_slots(Layout& layout, BufferId id, std::span<PendingLaunch> launches,
   for (const PendingLaunch& pending : launches) {
     stride = std::max(stride, round_up(span_of(id, pending.footprint).size(), row_alignment));
   }
-  if (stride == 0 || Bytes{slot_count * stride} >= layout.device_sizes[id]) return;
-  layout.device_sizes[id] = Bytes{slot_count * stride};
+  if (stride == 0 || Bytes{layout.slots * stride} >= layout.device_sizes[id]) return;
+  layout.device_sizes[id] = Bytes{layout.slots * stride};
   layout.in_slots.set(id);
   std::vector<std::size_t> taken(devices);
   for (PendingLaunch& pending : launches) {
     set_shift(pending, id, span_of(id, pending.footprint).begin,
-              taken[pending.device]++ % slot_count * stride, layout.device_sizes.size());
+              taken[pending.device]++ % layout.slots * stride, layout.device_sizes.size());
   }
 }
 
@@ -91,10 +91,15 @@ Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std:
   if (devices > 1) {
     for (const BufferId id : flat) trim(layout, id, launches, devices);
   }
-  if (budget && std::reduce(layout.device_sizes.begin(), layout.device_sizes.end()) > budget) {
-    for (const BufferId id : flat) give_slots(layout, id, launches, devices);
+  const auto fits = [&](const Layout& tried) {
+    return !budget || std::reduce(tried.device_sizes.begin(), tried.device_sizes.end()) <= budget;
+  };
+  if (fits(layout)) return layout;
+  for (;; --layout.slots) {
+    Layout slotted = layout;
+    for (const BufferId id : flat) give_slots(slotted, id, launches, devices);
+    if (fits(slotted) || layout.slots == fewest_slots) return slotted;
   }
-  return layout;
 }
 
 }  // namespace overlap::strategies

@@ -8,12 +8,15 @@
 namespace overlap::strategies {
 
 /// One each to fill, to compute on and to empty, and one to absorb jitter.
-constexpr std::size_t slot_count = 4;
+constexpr std::size_t most_slots = 4;
+/// With fewer, nothing could overlap.
+constexpr std::size_t fewest_slots = 2;
 
 struct Layout {
   std::vector<Bytes> device_sizes;
   Bytes arena;
   BufferSet in_slots;
+  std::size_t slots = most_slots;  // of each of those
 };
 
 /// Whether there is a budget, and the buffers that are not mapped need more.

@@ -122,8 +122,8 @@ class Scheduler {
   /// All that used the next launch's slots before it.
   [[nodiscard]] Waits slot_users(const Device& device) const {
     const std::size_t count = device.launches.size();
-    return layout_.in_slots.any() && count >= slot_count ? device.launches[count - slot_count]
-                                                         : Waits{};
+    return layout_.in_slots.any() && count >= layout_.slots ? device.launches[count - layout_.slots]
+                                                            : Waits{};
   }
 
   /// Evicts what must make room for a launch, and gives its buffers their places.

@@ -138,6 +138,8 @@ std::vector<Strategy> all_strategies() {
   return {all.begin(), all.end()};
 }
 
+bool maps_memory(Strategy strategy) { return definition_of(strategy).mapped != nullptr; }
+
 bool may_pace(Strategy strategy) {
   const auto [mapped, chunking] = definition_of(strategy);
   return mapped != nullptr && chunking != Chunking::Never;
@@ -173,7 +175,7 @@ std::vector<Candidate> make_plans(const Workload& workload, std::span<const Stra
   std::vector<Candidate> candidates;
   std::set<std::pair<Strategy, std::size_t>> seen;
   for (const Strategy strategy : strategies) {
-    if (definition_of(strategy).mapped != nullptr && mappable(workload).none()) {
+    if (maps_memory(strategy) && mappable(workload).none()) {
       if (rejected != nullptr) rejected->push_back({strategy, 1, {}});
       continue;
     }

@@ -42,6 +42,8 @@ void require_valid(std::optional<std::size_t> chunks, std::optional<Bytes> budge
 /// Every strategy, in the order that tables show them.
 std::vector<Strategy> all_strategies();
 
+bool maps_memory(Strategy strategy);
+
 /// Whether it can have mapped stores beside H2D copies, and so needs a `Pacing`.
 bool may_pace(Strategy strategy);
 

@@ -57,10 +57,11 @@ std::vector<BenchItem> random_items(std::uint64_t seed, std::size_t count) {
   std::vector<BenchItem> items;
   for (std::size_t position = 0; position < count; ++position) {
     const kernels::Synthetic::Recipe recipe = kernels::draw_recipe(seed, position);
-    items.push_back({{"random", fmt::format("{}.{}", seed, position), recipe.describe()},
-                     [recipe](const DeviceShape& device) {
-                       return std::make_unique<kernels::Synthetic>(recipe, device);
-                     }});
+    items.push_back(
+        {{"random", fmt::format("{}.{}", seed, position), recipe.describe(), "synthetic"},
+         [recipe](const DeviceShape& device) {
+           return std::make_unique<kernels::Synthetic>(recipe, device);
+         }});
   }
   return items;
 }

@@ -13,18 +13,74 @@ namespace {
 /// A gain smaller than this is not worth the code, and is within the model's error.
 constexpr double worthwhile = 1.03;
 
-std::string verdict_of(const analysis::Answer& answer) {
-  const model::Prediction& best = answer.ranked.front();
+std::string plan_words(const model::Prediction& plan) {
+  return fmt::format("{}{}", strategy_names[plan.strategy],
+                     plan.chunks > 1 ? fmt::format(" with {} chunks", plan.chunks) : "");
+}
+
+std::string advice_of(const analysis::Answer& answer, bool should_pin) {
+  const model::Prediction& best =
+      should_pin ? answer.ladder.back().prediction : answer.ranked.front();
   const std::optional<Seconds> plain = answer.explicit_time;
+  if (answer.is_copy) {
+    return fmt::format(
+        "The copy takes {}{}.", formats::format_time(answer.ranked.front().time),
+        should_pin ? ". Pin the memory, and it takes " + formats::format_time(best.time) : "");
+  }
   if (plain && *plain < worthwhile * best.time) {
     return fmt::format("Overlap gains nothing here: explicit takes {}, and the limit is {}.",
                        formats::format_time(*plain), model::limit_words[best.limit]);
   }
-  return fmt::format("Use {}{}: {}{}. The limit is {}.", strategy_names[best.strategy],
-                     best.chunks > 1 ? fmt::format(" with {} chunks", best.chunks) : "",
-                     formats::format_time(best.time),
-                     plain ? fmt::format(", {:.2f} x as fast as explicit", *plain / best.time) : "",
-                     model::limit_words[best.limit]);
+  const bool is_conditional = answer.condition && best.maps_inputs;
+  std::string text = fmt::format("{} {}{}: {}{}. The limit is {}.",
+                                 should_pin ? "Pin the memory, and use" : "Use", plan_words(best),
+                                 is_conditional ? " if the kernel loads each byte only once" : "",
+                                 formats::format_time(best.time),
+                                 plain ? fmt::format(", {:.2f} x as fast as {}", *plain / best.time,
+                                                     should_pin ? "it is now" : "explicit")
+                                       : "",
+                                 model::limit_words[best.limit]);
+  if (is_conditional) {
+    text += fmt::format(
+        " If it loads each more than {:.3g} times, as a stencil or a matrix product may, use {}: "
+        "{}.",
+        answer.condition->most_rereads, plan_words(answer.condition->otherwise),
+        formats::format_time(answer.condition->otherwise.time));
+  }
+  return text;
+}
+
+std::string verdict_of(const analysis::Answer& answer) {
+  return advice_of(answer, answer.pinning && answer.ranked.front().time >
+                                                 worthwhile * answer.ladder.back().prediction.time);
+}
+
+std::string ladder_text(const analysis::Answer& answer, Json& data) {
+  Table table{{"memory and plan", "strategy", ">predicted"}};
+  for (const auto& [name, prediction] : answer.ladder) {
+    table.add({name, plan_words(prediction), formats::format_time(prediction.time)});
+    data["ladder"].push_back({{"step", name},
+                              {"strategy", strategy_names[prediction.strategy]},
+                              {"chunks", prediction.chunks},
+                              {"predicted_s", formats::to_json_value(prediction.time)}});
+  }
+  std::string text = answer.is_copy ? "" : "\n" + table.text();
+  if (const auto& pinning = answer.pinning) {
+    const std::optional<std::size_t> runs = pinning->repaid_after;
+    text += fmt::format(
+        "Pinning with cudaHostRegister costs {} once, {}.\n", formats::format_time(pinning->cost),
+        runs ? fmt::format("and is repaid after {} run{}", *runs, *runs == 1 ? "" : "s")
+             : "and gains nothing");
+    data["pinning"] = {{"cost_s", formats::to_json_value(pinning->cost)},
+                       {"repaid_after_runs", runs ? Json(*runs) : Json{}}};
+  }
+  if (const auto& condition = answer.condition) {
+    data["condition"] = {{"most_rereads", formats::rounded(condition->most_rereads)},
+                         {"strategy", strategy_names[condition->otherwise.strategy]},
+                         {"chunks", condition->otherwise.chunks},
+                         {"predicted_s", formats::to_json_value(condition->otherwise.time)}};
+  }
+  return text;
 }
 
 /// How the best plan shares out the work and orders the jobs, and what it gains over separate runs.
@@ -91,6 +147,7 @@ View answer_view(const analysis::Answer& answer) {
   std::string arrangement;
   Json more = Json::object();
   add_arrangement(answer, arrangement, more);
+  arrangement += ladder_text(answer, more);
   View view{
       fmt::format("{}\n{}\n{}\n{} in, {} out, kernel {}. No strategy can beat the floor, {}.\n"
                   "The bus: {}.\nAssumed:\n  - {}\n",

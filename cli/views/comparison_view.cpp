@@ -58,6 +58,7 @@ std::string errors_table(const analysis::Accuracy& timeline, const analysis::Acc
   };
   if (timeline.by_kernel.size() > 1) add(timeline.by_kernel, classic.by_kernel);
   add(timeline.by_strategy, classic.by_strategy);
+  add(timeline.by_group, classic.by_group);
   add({&timeline.all, 1}, {&classic.all, 1});
   return table.text();
 }
@@ -77,18 +78,17 @@ std::string closing_lines(const analysis::Comparison& comparison,
   return fmt::format(
       "Time lost by following the model: timeline {} on average and {} at worst; classic {} and "
       "{}.\n"
-      "The timeline model's intervals, {} to {}, hold {} of the measurements.\n"
+      "The timeline model's intervals are those of {}, and hold {} of the measurements.\n"
       "The bus drifted {} H2D and {} D2H from its profile; {} at most for one problem.\n"
       "{}",
       percent(timeline.mean_time_lost), percent(timeline.worst_time_lost),
       percent(classic.mean_time_lost), percent(classic.worst_time_lost),
-      signed_percent(comparison.margins().low - 1), signed_percent(comparison.margins().high - 1),
-      percent(comparison.interval_coverage()), signed_percent(drift.h2d), signed_percent(drift.d2h),
-      signed_percent(drift.largest), further_drift(drift));
+      model::knowledge_words[comparison.knowledge()], percent(timeline.all.within_interval),
+      signed_percent(drift.h2d), signed_percent(drift.d2h), signed_percent(drift.largest),
+      further_drift(drift));
 }
 
-Json case_json(const analysis::ComparedCase& each, model::Model model,
-               const model::Margins& margins) {
+Json case_json(const analysis::ComparedCase& each, model::Model model) {
   return {{"kernel", each.problem->kernel},
           {"preset", each.problem->preset},
           {"strategy", strategy_names[each.record->strategy]},
@@ -103,8 +103,8 @@ Json case_json(const analysis::ComparedCase& each, model::Model model,
           {"lower_quartile_s", formats::to_json_value(each.measured.lower)},
           {"upper_quartile_s", formats::to_json_value(each.measured.upper)},
           {"timeline_s", formats::to_json_value(each.timeline)},
-          {"timeline_low_s", formats::to_json_value(each.timeline * margins.low)},
-          {"timeline_high_s", formats::to_json_value(each.timeline * margins.high)},
+          {"timeline_low_s", formats::to_json_value(each.timeline * each.margins.low)},
+          {"timeline_high_s", formats::to_json_value(each.timeline * each.margins.high)},
           {"classic_s", formats::to_json_value(each.classic)}};
 }
 
@@ -112,7 +112,8 @@ Json errors_json(const analysis::ErrorSummary& errors) {
   return {{"cases", errors.cases},
           {"median", formats::rounded(errors.median)},
           {"p90", formats::rounded(errors.ninetieth)},
-          {"worst", formats::rounded(errors.worst)}};
+          {"worst", formats::rounded(errors.worst)},
+          {"within_interval", formats::rounded(errors.within_interval)}};
 }
 
 Json accuracy_json(const analysis::Accuracy& accuracy) {
@@ -124,13 +125,18 @@ Json accuracy_json(const analysis::Accuracy& accuracy) {
   }
   for (const analysis::ErrorSummary& each : accuracy.by_kernel)
     object["by_kernel"][each.name] = errors_json(each);
+  for (const analysis::ErrorSummary& each : accuracy.by_group)
+    object["by_group"][each.name] = errors_json(each);
   return object;
 }
 
 }  // namespace
 
-View comparison_view(const analysis::Comparison& comparison, const formats::BenchRecord& bench,
+View comparison_view(const analysis::BothComparisons& both, const formats::BenchRecord& bench,
                      model::Model model) {
+  const analysis::Comparison& comparison = both.shown();
+  const analysis::ErrorSummary refreshed = both.refreshed.accuracy(model).all;
+  const analysis::ErrorSummary stored = both.stored.accuracy(model).all;
   const std::vector<analysis::Verdict> verdicts = comparison.verdicts(model);
   const analysis::Accuracy timeline = comparison.accuracy(model::Model::Timeline);
   const analysis::Accuracy classic = comparison.accuracy(model::Model::Classic);
@@ -138,7 +144,7 @@ View comparison_view(const analysis::Comparison& comparison, const formats::Benc
 
   Json cases = Json::array();
   for (const analysis::ComparedCase& each : comparison.cases()) {
-    cases.push_back(case_json(each, model, comparison.margins()));
+    cases.push_back(case_json(each, model));
     add_arrangement(cases.back(), *each.record);
   }
   Json winners = Json::array();
@@ -161,7 +167,14 @@ View comparison_view(const analysis::Comparison& comparison, const formats::Benc
                 "Each strategy at its best chunk count, with the {} model.\n\n{}{}{}\n{}\n{}",
                 model::model_names[model], cases_table(verdicts, model), winners_table(verdicts),
                 baselines.text + merged.text, errors_table(timeline, classic),
-                closing_lines(comparison, timeline, classic));
+                closing_lines(comparison, timeline, classic) +
+                    fmt::format("The profile is {}.\nMedian and 90th error: {} and {} refreshed, "
+                                "{} and {} as stored.\n",
+                                comparison.is_refreshed() ? "refreshed by the bench's plain probes "
+                                                            "(--as-stored for the pure forecast)"
+                                                          : "as stored",
+                                percent(refreshed.median), percent(refreshed.ninetieth),
+                                percent(stored.median), percent(stored.ninetieth)));
   return {bench.origin.describe() + "\n" + body,
           {{"model", model::model_names[model]},
            {"gpu", bench.origin.machine.gpu},
@@ -170,8 +183,13 @@ View comparison_view(const analysis::Comparison& comparison, const formats::Benc
            {"winners", winners},
            {"baselines", baselines.data},
            {"merged", merged.data},
-           {"errors", {{"timeline", accuracy_json(timeline)}, {"classic", accuracy_json(classic)}}},
-           {"interval_coverage", formats::rounded(comparison.interval_coverage())},
+           {"errors",
+            {{"timeline", accuracy_json(timeline)},
+             {"classic", accuracy_json(classic)},
+             {"refreshed", errors_json(refreshed)},
+             {"as_stored", errors_json(stored)}}},
+           {"refreshed", comparison.is_refreshed()},
+           {"interval_coverage", formats::rounded(timeline.all.within_interval)},
            {"drift",
             {{"in", formats::rounded(drift.h2d)},
              {"out", formats::rounded(drift.d2h)},

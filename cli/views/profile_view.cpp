@@ -2,6 +2,7 @@
 
 #include "cli/views/views.hpp"
 #include "formats/quantity.hpp"
+#include "model/refresh.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -31,19 +32,40 @@ std::string findings(const formats::ProfileRecord& record) {
       profile.paths[model::Path::H2D].beside[model::Path::D2H] / profile.alone(model::Path::H2D) +
       profile.paths[model::Path::D2H].beside[model::Path::H2D] / profile.alone(model::Path::D2H);
   return fmt::format(
-      "Host costs: a copy's enqueue {}, a launch's {}, an event {}, a sync {}.\n"
-      "Device costs: a launch {}, a hand-off between streams {}, completion {}.\n"
+      "The host's calls: a copy {}, a launch {}, an event {}. A tiny copy takes {} in all.\n"
       "Copy engines: {}. H2D and D2H copies {} ({:.2f} x the rate of taking turns).\n"
       "A kernel {} a copy ({:.0f}% of it hidden).\n"
       "Pinning runs at {}, and registering at {}. NUMA: {}.\n",
       formats::format_time(costs.enqueue_h2d), formats::format_time(costs.enqueue_launch),
-      formats::format_time(costs.enqueue_event), formats::format_time(costs.sync),
-      formats::format_time(costs.setup_launch), formats::format_time(costs.handoff),
-      formats::format_time(costs.completion), record.origin.machine.copy_engines,
+      formats::format_time(costs.enqueue_event),
+      formats::format_time(profile.paths[model::Path::D2H].fit.latency),
+      record.origin.machine.copy_engines,
       two_way > 1.1 ? "overlap" : "gain nothing from running together", two_way,
       profile.copy_hidden_by_kernel > 0.5 ? "overlaps" : "does NOT overlap",
       100 * profile.copy_hidden_by_kernel, formats::format_rate(profile.pinning),
       formats::format_rate(profile.registering), record.origin.machine.numa_binding);
+}
+
+/// Only what a quick calibration measured, since the rest is scaled from its base.
+std::string quick_findings(const formats::ProfileRecord& record) {
+  const model::HostFigures host = model::host_figures(record.profile);
+  Table table{{"GB/s", ">H2D", ">D2H"}};
+  for (const auto& [name, rates] : {std::pair{"copies", std::optional{host.copies}},
+                                    {"copies, both ways at once", host.two_way},
+                                    {"mapped", host.mapped},
+                                    {"mapped, both ways at once", host.mapped_two_way}}) {
+    if (rates) table.add({name, gigabytes(rates->h2d), gigabytes(rates->d2h)});
+  }
+  std::string text = table.text() + "\n";
+  if (host.call)
+    text += fmt::format("The host's call for a copy takes {}.\n", formats::format_time(*host.call));
+  return text +
+         fmt::format(fmt::runtime(record.base->is_generic
+                                      ? "There is no profile of this model of GPU, so the rest is "
+                                        "scaled from a generic one, with wide intervals: {}.\nRun "
+                                        "calibrate without --quick to measure it.\n"
+                                      : "The rest is scaled from {}.\n"),
+                     record.base->description);
 }
 
 }  // namespace
@@ -66,10 +88,13 @@ View profile_view(const formats::ProfileRecord& record) {
                      {"smallest_bytes", smallest.count()},
                      {"largest_bytes", largest.count()}});
   }
-  return {fmt::format("{}\n\n{}\n{}\n{}", record.origin.describe(), table.text(),
-                      contention_table(record.profile), findings(record)),
-          {{"paths", paths}},
-          "paths"};
+  Json data{{"paths", paths}};
+  if (record.base) data["scaled_from"] = record.base->description;
+  const std::string body = record.base
+                               ? quick_findings(record)
+                               : fmt::format("{}\n{}\n{}", table.text(),
+                                             contention_table(record.profile), findings(record));
+  return {record.origin.describe() + "\n\n" + body, data, "paths"};
 }
 
 }  // namespace overlap::cli

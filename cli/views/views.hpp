@@ -7,7 +7,7 @@ namespace overlap::cli {
 
 View profile_view(const formats::ProfileRecord& record);
 View bench_view(const formats::BenchRecord& record);
-View comparison_view(const analysis::Comparison& comparison, const formats::BenchRecord& bench,
+View comparison_view(const analysis::BothComparisons& both, const formats::BenchRecord& bench,
                      model::Model model);
 
 /// Such as " in order 2-0-1". Empty for one kernel on one GPU.

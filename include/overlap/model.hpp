@@ -17,8 +17,8 @@ namespace overlap {
 /// What the model knows of one GPU and its bus. Copies are cheap, and threads may share one.
 class Profile {
  public:
-  /// A file from `overlap calibrate`, or a built-in recording: "h100" or "h200". Throws
-  /// `InputError`, naming the file and the field.
+  /// A file from `overlap calibrate`, a built-in recording ("h100" or "h200"), or a published bus
+  /// such as "a100". Throws `InputError`, naming the file and the field.
   static Profile load(const std::filesystem::path& source);
 
   /// A bus known only by the rates of large pinned copies. A forecast lists what else is assumed.

@@ -72,12 +72,8 @@ std::size_t Synthetic::resident_blocks() const {
 
 Footprint Synthetic::footprint(const Launch& launch) const {
   const Range tiles = launch.piece.columns;
-  Footprint footprint{
-      .rounds = waves_of(tiles.size(), resident_blocks()),
-      .crowded = tiles.size() > 3 * device_.multiprocessors,
-      .layers = static_cast<double>(tiles.size()) / static_cast<double>(device_.multiprocessors),
-      .grid = {tiles.size(), device_.multiprocessors}};
-  std::size_t batches = 0;
+  Footprint footprint{.rounds = waves_of(tiles.size(), resident_blocks()),
+                      .crowded = tiles.size() > 3 * device_.multiprocessors};
   for (BufferId id = 0; id < recipe_.arrays.size(); ++id) {
     const auto& [direction, words, halo, period] = recipe_.arrays[id];
     const Bytes touched = Bytes{sizeof(Word)} * (words + halo) * tiles.size();
@@ -93,26 +89,9 @@ Footprint Synthetic::footprint(const Launch& launch) const {
           Bytes{sizeof(Word)} * round_up<std::size_t>(words + halo, warp_size) * tiles.size();
       footprint.reads.push_back(aligned ? access
                                         : Access{id, access.region, {.misaligned = requested}});
-      if (launch.mapped[id]) {
-        // A thread takes its loads in fours, and then the rest one by one.
-        const std::size_t loads = ceil_div(words + halo, threads);
-        batches += loads / loads_ahead + loads % loads_ahead;
-        const std::size_t idle_warps = (loads * threads - words - halo) / warp_size;
-        footprint.narrow_batches += static_cast<double>(idle_warps * warp_size) / threads;
-      }
-      if (launch.mapped[id] && period > 0) {
-        const double readers =
-            static_cast<double>(tiles.size()) / footprint.rounds / static_cast<double>(period);
-        // A block's warps queue concurrently, so a few take as long as all. A misaligned one waits
-        // for two lines.
-        const std::size_t lines =
-            (aligned ? 1 : 2) * round_up(words, threads) * sizeof(Word) / row_alignment;
-        footprint.queued_lines += std::max(0.0, readers - 1) * static_cast<double>(lines);
-      }
     }
     if (buffers()[id].is_output()) footprint.writes.push_back(access);
   }
-  footprint.load_batches = std::max<std::size_t>(1, batches);
   return footprint;
 }
 

@@ -33,12 +33,12 @@ TEST_F(MadeUpRun, ReportsErrorsTimeLostAndDrift) {
   measure(Strategy::Explicit, 20ms);
   measure(Strategy::Implicit, 15ms);
   measure(Strategy::Streams, 12ms);
-  const analysis::Comparison comparison{profile, bench};
+  const analysis::Comparison comparison{profile, bench, {}, true};
   const analysis::Accuracy accuracy = comparison.accuracy(model::Model::Timeline);
   EXPECT_NEAR(accuracy.all.median, 0.5 / 12, 1e-9);
   EXPECT_NEAR(accuracy.all.worst, 1.0 / 3, 1e-9);
   EXPECT_NEAR(accuracy.worst_time_lost, 0.25, 1e-9);
-  EXPECT_NEAR(comparison.interval_coverage(), 2.0 / 3, 1e-9);
+  EXPECT_NEAR(accuracy.all.within_interval, 2.0 / 3, 1e-9);
   EXPECT_NEAR(comparison.drift().h2d, -0.1, 1e-9);
   EXPECT_THAT(comparison.verdicts(model::Model::Timeline)[0].measured_winners,
               ElementsAre(Strategy::Streams));
@@ -52,7 +52,7 @@ TEST_F(MadeUpRun, ReportsTheDriftOfBothWaysAtOnceIfTheBenchMeasuredIt) {
   EXPECT_EQ(analysis::Comparison(profile, bench).drift().two_way, std::nullopt);
 
   profile.profile.paths[model::Path::H2D].beside[model::Path::D2H] = 6_GBps;
-  bench.problems[0].two_way_check = {3_GBps, 9_GBps};
+  bench.problems[0].host.two_way = {3_GBps, 9_GBps};
   const formats::BenchRecord saved = formats::parse_bench({"the bench", formats::to_text(bench)});
   EXPECT_NEAR(analysis::Comparison(profile, saved).drift().two_way.value(), 12.0 / 16 - 1, 1e-9);
 }
@@ -60,8 +60,8 @@ TEST_F(MadeUpRun, ReportsTheDriftOfBothWaysAtOnceIfTheBenchMeasuredIt) {
 TEST_F(MadeUpRun, WarnsIfTheHostsCallsHaveChangedSpeed) {
   measure(Strategy::Streams, 12ms);
   const auto with_calls_of = [&](Seconds time) {
-    bench.problems[0].call_check = time;
-    return analysis::Comparison{profile, bench};
+    bench.problems[0].host.call = time;
+    return analysis::Comparison{profile, bench, {}, true};
   };
   EXPECT_EQ(with_calls_of(3us).drift().calls, std::nullopt) << "an older profile";
 
@@ -71,6 +71,21 @@ TEST_F(MadeUpRun, WarnsIfTheHostsCallsHaveChangedSpeed) {
   EXPECT_THAT(with_calls_of(4us).warnings(), ElementsAre(HasSubstr("50% slower")));
   const formats::BenchRecord saved = formats::parse_bench({"the bench", formats::to_text(bench)});
   EXPECT_NEAR(analysis::Comparison(profile, saved).drift().calls.value(), -0.5, 1e-9);
+}
+
+TEST_F(MadeUpRun, RefreshesTheProfileByTheBenchAndKnowsWhoseItIs) {
+  bench.problems[0].host.copies = {5_GBps, 10_GBps};
+  measure(Strategy::Explicit, 30ms);
+  const analysis::BothComparisons own{profile, bench};
+  EXPECT_NEAR(own.refreshed.cases()[0].timeline / 30ms, 1, 1e-9);
+  EXPECT_NEAR(own.stored.cases()[0].timeline / 20ms, 1, 1e-9);
+
+  bench.origin.machine.gpu_uuid = "another";
+  const analysis::BothComparisons other{profile, bench};
+  const auto high = [](const analysis::Comparison& each) { return each.cases()[0].margins.high; };
+  EXPECT_LT(high(own.refreshed), high(other.refreshed));
+  EXPECT_LT(high(other.refreshed), high(own.stored));
+  EXPECT_LT(high(own.stored), high(other.stored));
 }
 
 TEST_F(MadeUpRun, CallsATieATieAndLetsNoWrongResultWin) {

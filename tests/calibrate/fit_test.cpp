@@ -35,25 +35,6 @@ TEST(FitLine, RecoversKnownParametersFromNoisyData) {
   }
 }
 
-TEST(FitMisalignedPressure, IsHowMuchSoonerTheCopyCollapses) {
-  const auto collapsing_at = [](double knee, Rate stores_alone) {
-    std::vector<model::PacedPoint> points;
-    for (int percent = 1; percent <= 100; ++percent) {
-      const Rate pace = stores_alone * (percent / 100.0);
-      points.push_back({pace, {pace < stores_alone * knee ? 50_GBps : Rate{}, pace}});
-    }
-    return points;
-  };
-  model::Profile profile = test::ideal_bus(50_GBps, 50_GBps);
-  profile.paced_stores = collapsing_at(0.905, 50_GBps);
-  const auto pressure = [&](double knee) {
-    return calibrate::fit_misaligned_pressure(profile, collapsing_at(knee, 20_GBps), 20_GBps);
-  };
-  EXPECT_NEAR(pressure(0.605), 1.5, 0.01);
-  EXPECT_NEAR(pressure(0.905), 1, 1e-9);
-  EXPECT_EQ(pressure(0.995), 1);
-}
-
 TEST(FitOverheads, TakesTheMedianOfACallThatWasTimed) {
   const model::Outline steps =
       test::outline_of(test::in_and_out(1_MB, 1_MB), 10us, Strategy::Streams, {4});
@@ -82,26 +63,6 @@ TEST(FitOverheads, ScalesTimedCallsToTheRunsThatWereNotTimedCallByCall) {
   const model::Profile fitted = calibrate::fit_overheads(truth, trials, plan::Submission::Streams);
   EXPECT_NEAR(fitted.streams.enqueue_launch / 4us, 1, 0.02);
   EXPECT_NEAR(fitted.streams.enqueue_h2d / 2us, 1, 0.02);
-}
-
-TEST(FitOverheads, FindsTheStallFromTrainsOfLaunches) {
-  model::Profile truth = test::ideal_bus(40_GBps, 45_GBps);
-  truth.streams = {1us, 2us, 2us, 4us, 300ns, 1us};
-  truth.launch_stall = 2us;
-  std::vector<calibrate::TimedPipeline> trials;
-  for (const std::size_t launches : {1, 8, 24, 48}) {
-    model::Outline train;
-    for (std::size_t index = 0; index < launches; ++index) {
-      train.steps.push_back(test::launch(1us, index % 6));
-      train.steps.back().stores = {24_MB / launches};
-      train.steps.back().share = 0.1;
-    }
-    const model::Timeline timeline = model::simulate(truth, train);
-    trials.push_back({train, timeline.usage.host, timeline.total});
-  }
-  const model::Profile fitted = calibrate::fit_overheads(test::ideal_bus(40_GBps, 45_GBps), trials,
-                                                         plan::Submission::Streams);
-  EXPECT_NEAR(fitted.launch_stall / 2us, 1, 0.1);
 }
 
 TEST(FitOverheads, ExplainsPipelinesThatItHasNotSeen) {

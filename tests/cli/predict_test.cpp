@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "analysis/profile_cache.hpp"
+#include "formats/recordings.hpp"
+#include "machine/system.hpp"
 #include "support/command_test.hpp"
 
 namespace overlap {
@@ -92,7 +95,87 @@ TEST_F(Predict, EachSpellingAndAWorkloadFileGiveTheSameAnswer) {
 TEST_F(Predict, AFlagOverridesTheProfile) {
   const std::string line = "--in 10GB --kernel-time 1ms --profile h100 --strategy explicit --h2d ";
   EXPECT_NEAR(fastest(line + "50GB/s") / fastest(line + "100GB/s"), 2, 0.02);
-  EXPECT_THAT(predict(line + "100GB/s").err, HasSubstr("outside the calibrated range"));
+}
+
+TEST_F(Predict, WarnsOfTheRangeOnlyIfTheRateHadNotLevelledOff) {
+  const std::string line = "--in 704MB --out 352MB --kernel-time 0.39ms --profile ";
+  EXPECT_EQ(predict(line + "h100").err, "");
+  formats::ProfileRecord record = formats::load_profile("h100");
+  for (model::SweepPoint& point : record.profile.paths[model::Path::H2D].sweep) {
+    if (point.size > 100_MB) point.time.median *= 1.5;
+  }
+  EXPECT_THAT(predict(line + write("p.json", formats::to_text(record))).err,
+              HasSubstr("outside the calibrated range"));
+}
+
+TEST_F(Predict, TellsPageableMemoryToPinAndWhenThatPays) {
+  const formats::Json answer =
+      predict(
+          "--in 1GB --out 1GB --kernel-time 10ms --h2d 20GB/s --d2h 20GB/s --latency 0us "
+          "--pageable-h2d 5GB/s --pageable-d2h 4GB/s --format json")
+          .json();
+  EXPECT_THAT(answer["verdict"], HasSubstr("Pin the memory"));
+  const formats::Json& ladder = answer["ladder"];
+  ASSERT_EQ(ladder.size(), 4U);
+  EXPECT_NEAR(ladder[0]["predicted_s"], 0.46, 1e-4);
+  EXPECT_NEAR(ladder[1]["predicted_s"], 0.11, 1e-4);
+  EXPECT_NEAR(ladder[2]["predicted_s"], 0.05, 1e-3);
+  EXPECT_LE(ladder[3]["predicted_s"], ladder[2]["predicted_s"]);
+  EXPECT_NEAR(answer["pinning"]["cost_s"], 0.4, 1e-6);
+  EXPECT_EQ(answer["pinning"]["repaid_after_runs"],
+            std::ceil(0.4 / (answer["candidates"][0]["predicted_s"].get<double>() - 0.05)));
+}
+
+TEST_F(Predict, AdvisesImplicitOnlyUpToTheRereadsAtWhichItLoses) {
+  const std::string line =
+      "--in 704MB --out 352MB --kernel-time 0.39ms --profile h100 --strategy implicit,streams "
+      "--format json ";
+  const formats::Json answer = predict(line).json();
+  EXPECT_THAT(answer["verdict"], HasSubstr("Use implicit if the kernel loads each byte only once"));
+  const double flip = answer["condition"]["most_rereads"];
+  const formats::Json under = predict(line + "--rereads " + std::to_string(flip / 1.01)).json();
+  EXPECT_EQ(under["candidates"][0]["strategy"], "implicit");
+  EXPECT_FALSE(under.contains("condition"));
+  EXPECT_EQ(predict(line + "--rereads " + std::to_string(flip * 1.01))
+                .json()["candidates"][0]["strategy"],
+            "streams");
+}
+
+TEST_F(Predict, TakesACopyAlone) {
+  EXPECT_THAT(predict("--out 537MB --d2h 13.2GB/s").out, HasSubstr("The copy takes 40.7 ms"));
+  EXPECT_THAT(predict("--out 537MB --profile l4 --new-output").out,
+              HasSubstr("The copy takes 298 ms. Pin the memory"));
+}
+
+TEST_F(Predict, TakesMappedRates) {
+  const std::string line = "--in 1GB --kernel-time 1ms --strategy implicit --mapped-read 5GB/s ";
+  EXPECT_NEAR(fastest(line + "--h2d 20GB/s"), 0.2, 1e-3);
+  EXPECT_NEAR(fastest(line + "--profile h100"), 0.2, 0.01);
+}
+
+TEST_F(Predict, StreamsThroughTwoBuffersIfNoMoreFit) {
+  EXPECT_NEAR(fastest("--in 123GB --kernel-time 2.5s --h2d 50GB/s --strategy streams --chunks 15 "
+                      "--budget 20GB"),
+              2.5 + 123.0 / 15 / 50, 1e-3);
+}
+
+TEST_F(Predict, KnowsPublishedBusesAndSaysWhoseTheyAre) {
+  const formats::Json answer = predict("--in 248MB --profile A100 --format json").json();
+  EXPECT_THAT(answer["bus"], HasSubstr("published at forums.developer.nvidia.com"));
+  EXPECT_NEAR(answer["candidates"][0]["predicted_s"], 0.01, 1e-4);
+  EXPECT_GT(answer["candidates"][0]["high_s"], 0.013);
+  EXPECT_THAT(predict("--in 1MB --profile a99").err, HasSubstr("rtx4090"));
+}
+
+TEST_F(Predict, UsesThisMachinesCachedProfile) {
+  formats::ProfileRecord record = formats::load_profile("h200");
+  record.origin.machine.host = machine::host_name();
+  record.origin.machine.gpu = "This one";
+  record.origin.machine.gpu_uuid = "1";
+  EXPECT_EQ(predict("--in 1MB").status, 2);
+  analysis::cache_profile(record);
+  EXPECT_THAT(predict("--in 1MB").out, HasSubstr("This one"));
+  EXPECT_THAT(predict("--in 1MB --h2d 1GB/s").out, HasSubstr("as given"));
 }
 
 TEST_F(Predict, SaysWhenOverlapGainsNothing) {
@@ -116,8 +199,8 @@ TEST_F(Predict, RefusesWhatIsMissingOrAmbiguous) {
        {std::pair{"--in 1GB --kernel-time 0.39 --profile h100",
                   "--kernel-time: '0.39' has no unit"},
         {"--in 1Gb --kernel-time 1ms --profile h100", "bits or bytes"},
-        {"--in 1GB --profile h100", "--kernel-time is missing"},
-        {"--in 1GB --kernel-time 1ms --h2d 9GB/s", "both --h2d and --d2h"},
+        {"--in 1GB --out 1MB --profile h100", "--kernel-time is missing"},
+        {"--in 1GB --out 1MB --kernel-time 1ms --h2d 9GB/s", "with --h2d and --d2h"},
         {"--in 1GB --kernel-time 1ms --profile h100 --h2d-duplex 900GB/s", "faster than"},
         {"--in 1GB --kernel state --profile h100", "in one way"},
         {"--in 1GB --kernel-time 1ms --profile h100 --memory pageable --strategy implicit",

@@ -1,6 +1,7 @@
 // GPUs for testing which is taken and where its results go. Their figures are a recording's.
 //   CUDA_VISIBLE_DEVICES  the cards that are seen, of the node's PRETEND_GPUS
 //   PRETEND_BROKEN        a card whose calibration fails
+//   PRETEND_NAME          the model of GPU
 //   PRETEND_MEETING       how many ranks calibrate at once
 
 #include <chrono>
@@ -61,6 +62,7 @@ std::size_t count_gpus() { return visible_cards().size(); }
 machine::Machine open_gpu(int index, Console& /*console*/) {
   machine::Machine machine = formats::load_profile("h100").origin.machine;
   machine.host = "node";
+  machine.gpu = variable("PRETEND_NAME", machine.gpu.c_str());
   machine.pci_address = address_of(visible_cards().at(index));
   return machine;
 }
@@ -74,6 +76,10 @@ formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console)
           formats::load_profile("h100").profile};
 }
 
+model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/) {
+  return {{12_GBps, 13_GBps}};
+}
+
 std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
   return std::make_unique<PretendCopier>();
 }
@@ -85,6 +91,11 @@ harness::BenchOutcome bench_gpu(const machine::Machine& machine,
   outcome.record.origin.machine = machine;
   outcome.record.problems.resize(1);
   return outcome;
+}
+
+std::vector<harness::BenchItem> ordinary_items(std::uint64_t /*seed*/, std::size_t /*sizes*/,
+                                               Console& /*console*/) {
+  return {};
 }
 
 CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,

@@ -13,7 +13,7 @@ struct Tripler {
   Vector from = counting<Vector>(1000);
   Vector to = Vector(1000);
   Job job = tripling(from, to);
-  library::Located problem{job, library::locate(job.arrays()).buffers};
+  plan::Forwarding problem{job, library::locate(job.arrays()).buffers};
   Launcher launcher = problem.launcher();
   runtime::DeviceBuffers memory{{problem.buffers(), job.arrays().addresses}};
   runtime::StreamPool streams;

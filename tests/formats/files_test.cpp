@@ -90,6 +90,10 @@ TEST(Files, OptionalFieldsAreKept) {
            {"/line_queue_s", 3e-8},
            {"/launch_stall_s", 7e-7},
            {"/plain_call_s", 2e-6},
+           {"/new_array_out_bytes_per_s", 2e9},
+           {"/base", {{"description", "another"}, {"generic", true}}},
+           {"/host",
+            {{"copy_in_bytes_per_s", 2e9}, {"copy_out_bytes_per_s", 3e9}, {"round_trip_s", 7e-6}}},
            {"/paced_queueing_s", 1e-6},
            {"/paths/copy_out/queueing_s", 2e-6},
            {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
@@ -99,13 +103,7 @@ TEST(Files, OptionalFieldsAreKept) {
   const formats::Document bench = edited(
       "bench.json", "/benchmarks/0/steps/1",
       formats::Json::parse(
-          R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 2, true, 1, 3.5, 40, 0.75, 6]])"));
-  const model::Step step =
-      formats::parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
-  EXPECT_EQ(step.blocks_per_sm, 3.5);
-  EXPECT_EQ(step.queued_lines, 40);
-  EXPECT_EQ(step.idle, 0.75);
-  EXPECT_EQ(step.load_batches, 6U);
+          R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 0, false, 1], {"latency": 5, "transfer": 70, "copy_delay": 30}])"));
   expect_kept(bench.text, formats::to_text(formats::parse_bench(bench)));
 
   const formats::Document in_place = edited("bench.json", "/benchmarks/0/in_place_bytes", 4096);
@@ -113,43 +111,16 @@ TEST(Files, OptionalFieldsAreKept) {
   expect_kept(in_place.text, formats::to_text(formats::parse_bench(in_place)));
 }
 
-TEST(Files, KeepAThinLaunchThatMapsNothing) {
-  const auto with_grid = [](const std::string& grid) {
-    return edited("bench.json", "/benchmarks/0/steps/1",
-                  formats::Json::parse(R"(["run", 0, [], 900, 0.5, 0, null, )" + grid + "]"));
-  };
-  const formats::Document bench = with_grid("[60, 132, 800]");
-  const model::Step step =
-      formats::parse_bench(bench).problems.at(0).cases.at(0).outline.steps.at(1);
-  EXPECT_EQ(step.grid.blocks, 60U);
-  EXPECT_EQ(step.grid.multiprocessors, 132U);
-  EXPECT_NEAR(step.block_time.count(), 800e-9, 1e-15);
-  expect_kept(bench.text, formats::to_text(formats::parse_bench(bench)));
-  expect_refused(read_bench, with_grid("[133, 132, 800]"), "132");
-}
-
-TEST(Files, BatchesThatWereStoredAsRoundTripsAreReadAsBatches) {
-  const auto waits_of = [](const char* tail) {
+TEST(Files, OlderStepsOpenWithTheirRoundTrips) {
+  const auto trips_of = [](const char* tail) {
     const std::string step = R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [0, 0, 0], 2, false, 3)";
     const formats::BenchRecord read = formats::parse_bench(
         edited("bench.json", "/benchmarks/0/steps/1", formats::Json::parse(step + tail)));
-    const formats::BenchRecord saved = formats::parse_bench({"saved", formats::to_text(read)});
-    const model::Step& launch = saved.problems.at(0).cases.at(0).outline.steps.at(1);
-    return std::pair{launch.round_trips, launch.load_batches};
+    return read.problems.at(0).cases.at(0).outline.steps.at(1).round_trips;
   };
-  using Waits = std::pair<std::size_t, std::size_t>;
-  EXPECT_EQ(waits_of("]]"), Waits(3, 1));
-  EXPECT_EQ(waits_of(", 1.5, 0]]"), Waits(1, 3));
-  EXPECT_EQ(waits_of(", 1.5, 0, 0, 1]]"), Waits(3, 1));
-}
-
-TEST(Files, ALaunchKeepsItsNarrowBatches) {
-  const formats::Json step = formats::Json::parse(
-      R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [0, 0, 0], 2, true, 1, 0, 0, 0, 1, 0.75]])");
-  const formats::BenchRecord read =
-      formats::parse_bench(edited("bench.json", "/benchmarks/0/steps/1", step));
-  const formats::BenchRecord saved = formats::parse_bench({"saved", formats::to_text(read)});
-  EXPECT_EQ(saved.problems.at(0).cases.at(0).outline.steps.at(1).narrow_batches, 0.75);
+  EXPECT_EQ(trips_of("]]"), 3U);
+  EXPECT_EQ(trips_of(", 1.5, 0]]"), 1U) << "those were batches of loads";
+  EXPECT_EQ(trips_of(", 1.5, 40, 0.75, 6, 0.5], [20, 132, 800]]"), 3U);
 }
 
 TEST(Files, AWrongFieldIsNamed) {

@@ -14,13 +14,13 @@ namespace {
 using testing::HasSubstr;
 
 /// Another problem, except that its kernel skips the first piece when there are several.
-class Forgetful final : public library::Located {
+class Forgetful final : public plan::Forwarding {
  public:
   explicit Forgetful(const Problem& inner)
-      : library::Located(inner, {inner.buffers().begin(), inner.buffers().end()}) {}
+      : plan::Forwarding(inner, {inner.buffers().begin(), inner.buffers().end()}) {}
 
   [[nodiscard]] Launcher launcher() const override {
-    return [run = library::Located::launcher(), all = split(1)[0].columns](
+    return [run = Forwarding::launcher(), all = split(1)[0].columns](
                const Launch& launch, const Arrays& arrays, StreamHandle stream) {
       if (launch.piece.columns == all || launch.piece.columns.begin > 0)
         run(launch, arrays, stream);
@@ -93,8 +93,8 @@ TEST_F(Harness, ProblemsThatTakeTurnsEachGetAllTheirSamplesAndTraces) {
   const formats::BenchRecord record = run({state_at({9, 9, 9}), state_at({8, 8, 8})}).record;
   ASSERT_EQ(record.problems.size(), 2U);
   EXPECT_EQ(record.problems[0].size, "9x9x9");
-  EXPECT_GT(record.problems[0].two_way_check.value().h2d, Rate{});
-  EXPECT_GT(record.problems[0].call_check.value(), Seconds{});
+  EXPECT_GT(record.problems[0].host.two_way.value().h2d, Rate{});
+  EXPECT_GT(record.problems[0].host.call.value(), Seconds{});
   for (const formats::ProblemRecord& problem : record.problems) {
     for (const formats::CaseRecord& measured : problem.cases) {
       EXPECT_EQ(measured.samples.size(), 9U);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "calibrate/misalignment.hpp"
+#include "calibrate/calibrate.hpp"
 #include "calibrate/probe_kernels.hpp"
 #include "gpu/gpu_fixture.hpp"
 
@@ -32,17 +32,14 @@ TEST_F(Probes, StoreEveryByteThatTheyAreCreditedWithAndNoOther) {
   }
 }
 
-TEST_F(Probes, OfMisalignmentStoreWithinTheirSideAndReportEachSize) {
-  const calibrate::ProbeStreams streams{128_MiB, machine.shape};
-  const std::span last{streams.second.pinned() + (109_MiB).count(), (19_MiB).count()};
-  std::ranges::fill(last, std::byte{7});
-  calibrate::Misalignment probe{streams};
-  probe.sample();
-  model::Profile profile;
-  probe.report(profile);
-  EXPECT_EQ(std::ranges::count(last, std::byte{7}), std::ssize(last));
-  ASSERT_EQ(profile.misaligned_sizes.size(), 4U);
-  EXPECT_EQ(profile.misaligned.d2h, profile.misaligned_sizes.back().d2h);
+TEST_F(Probes, OfTheHostGiveEveryFigure) {
+  const model::HostFigures host = calibrate::probe_host(machine);
+  for (const auto& rates : {std::optional{host.copies}, host.two_way, host.mapped,
+                            host.mapped_two_way, host.small_copies}) {
+    EXPECT_GT(std::min(rates.value().h2d, rates.value().d2h), Rate{});
+  }
+  for (const auto& time : {host.call, host.launch_call, host.round_trip})
+    EXPECT_GT(time, Seconds{});
 }
 
 }  // namespace

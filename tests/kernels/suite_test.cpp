@@ -163,23 +163,5 @@ TEST(RandomWorkloads, SpanTheStatedRangeAndRepeatForASeed) {
   EXPECT_NE(kernels::draw_recipe(9, 4).describe(), kernels::draw_recipe(10, 4).describe());
 }
 
-TEST(Synthetic, DeclaresTheBatchesAndSharedLinesOfItsMappedLoads) {
-  // Of a block's 8 warps, one loads the first array's tail, and three the shared array.
-  const kernels::Synthetic problem{
-      {100, {{Direction::In, 1056}, {Direction::In, 96, 0, 10}, {Direction::Out, 32}}}, hopper};
-  const Footprint mapped = problem.footprint({problem.split(1).front(), BufferSet{0b111}});
-  EXPECT_EQ(mapped.load_batches, 3U);
-  EXPECT_DOUBLE_EQ(mapped.narrow_batches, 7.0 / 8 + 5.0 / 8);
-  EXPECT_DOUBLE_EQ(mapped.queued_lines, 9 * 8);
-  EXPECT_EQ(problem.footprint({problem.split(1).front()}).narrow_batches, 0);
-}
-
-TEST(Synthetic, QueuesForTwiceTheSharedLinesIfTheyAreMisaligned) {
-  const kernels::Synthetic problem{{100, {{Direction::In, 95, 0, 10}, {Direction::Out, 32}}},
-                                   hopper};
-  const Launch launch{problem.split(1).front(), BufferSet{0b11}};
-  EXPECT_DOUBLE_EQ(problem.footprint(launch).queued_lines, 9 * 16);
-}
-
 }  // namespace
 }  // namespace overlap

@@ -44,93 +44,28 @@ TEST_F(MappedLaunch, PaysForItsPatternOfAccess) {
   EXPECT_NEAR(time_of(mapped({100_MB}, 1us, {100_MB})), 4, 1e-9);
 }
 
-TEST_F(MappedLaunch, OverlapsLittleInOneRoundAndMoreWithEachFurtherOne) {
+TEST_F(MappedLaunch, OverlapsLittleInOneWaveAndMoreWithEachFurtherOne) {
   const auto time_in = [&](double rounds) { return time_of(mapped({80_MB}, 1ms, {}, rounds)); };
   EXPECT_NEAR(time_in(1), 3, 1e-9);
   EXPECT_NEAR(time_in(4), 2.25, 1e-9);
   EXPECT_NEAR(time_in(1000), 2.001, 1e-9);
 }
 
-TEST_F(MappedLaunch, StoresAfterItsFirstLayerOfBlocks) {
-  model::Step step = mapped({}, 1ms, {400_MB}, 1);
-  EXPECT_NEAR(time_of(step), 11, 1e-9);
-  step.high_occupancy = true;
-  EXPECT_NEAR(time_of(step), 10.25, 1e-9);
-  step.blocks_per_sm = 8;
-  EXPECT_NEAR(time_of(step), 10.125, 1e-9);
-}
-
-TEST_F(MappedLaunch, LosesOverlapAsLoadsAndComputeComeToABalance) {
-  profile.lockstep_loss = 0.2;
-  EXPECT_NEAR(time_of(mapped({40_MB}, 1ms)), 1.2, 1e-9);
-  EXPECT_NEAR(time_of(mapped({400_MB}, 1ms)), 10.02, 1e-9);
-}
-
-TEST_F(MappedLaunch, HidesItsConvoysBehindLongerCompute) {
-  profile.lockstep_loss = 0.2;
-  EXPECT_NEAR(time_of(mapped({40_MB}, 1100us)), 1 + 0.2 / 1.1, 1e-9);
-  EXPECT_NEAR(time_of(mapped({40_MB}, 1300us)), 1.3, 1e-9);
-}
-
-TEST_F(MappedLaunch, KeepsACrowdInConvoyOnlyWithNarrowBatches) {
-  profile.lockstep_loss = 0.2;
-  const auto time_with = [&](double narrow_batches) {
-    model::Step step = mapped({40_MB}, 1ms);
-    step.high_occupancy = true;
-    step.narrow_batches = narrow_batches;
-    return time_of(step);
-  };
-  EXPECT_NEAR(time_with(0.5), 1, 1e-9);
-  EXPECT_NEAR(time_with(1.5), 1.1, 1e-9);
-  EXPECT_NEAR(time_with(5), 1.2, 1e-9);
-}
-
-TEST_F(MappedLaunch, LosesOneRoundToItsFirstConvoyHoweverLongItRuns) {
-  const auto rounds_lost = [&](std::size_t rounds, Seconds compute) {
-    const model::Step step =
-        mapped({40_MB * rounds}, compute * rounds, {}, static_cast<double>(rounds));
-    return time_of(step) - static_cast<double>(rounds);
-  };
-  EXPECT_NEAR(rounds_lost(10, 1ms), 2, 1e-9);
-  EXPECT_NEAR(rounds_lost(100, 1ms), 2, 1e-9);
-  EXPECT_NEAR(rounds_lost(100, 500us), 0.5, 1e-9);  // only the last round's compute
-}
-
-TEST_F(MappedLaunch, FormsNoConvoyWhileItWaitsForTheBus) {
-  profile.lockstep_loss = 0.2;
-  EXPECT_NEAR(time_of(mapped({40_MB}, 1ms, {80_MB})), 2, 1e-9);
-  profile.mapped_mixes = {{25_GBps, 25_GBps}};
-  EXPECT_NEAR(time_of(mapped({40_MB}, 1ms, {40_MB})), 1.6, 1e-9);
-}
-
-TEST_F(MappedLaunch, StartsInNoConvoyIfItsStoresMakeTheBusMuchSlowerThanCompute) {
-  profile.mapped_mixes = {{25_GBps, 25_GBps}};
-  // A round of loads, two of compute and half a round of stores run by themselves.
-  EXPECT_NEAR(time_of(mapped({400_MB}, 10ms, {400_MB}, 10)), 3.5 + 9 * 1.6, 1e-9);
-}
-
-TEST_F(MappedLaunch, StallsWhatItUsesIfItStartsBesideAnother) {
-  profile.launch_stall = 100us;
-  const auto time_of_three = [&](model::Step step, bool side_by_side) {
-    step.share = step.loads || step.stores ? 0.1 : 1;
-    model::Outline steps{{}, std::vector(3, step)};
-    for (std::size_t i = 0; side_by_side && i < 3; ++i) steps.steps[i].stream = i;
-    return predict(profile, steps);
-  };
-  for (const model::Step& step :
-       {mapped({40_MB}, 1us), mapped({}, 1ms), mapped({}, 1us, {40_MB})}) {
-    EXPECT_NEAR(time_of_three(step, false), 3, 1e-9);
-    EXPECT_NEAR(time_of_three(step, true), 3.2, 1e-9);
+TEST_F(MappedLaunch, TakesWhatItsSliceForetoldWhateverItsBytes) {
+  for (const Bytes loads : {1_MB, 40_MB, 4_GB}) {
+    for (const double added : {0.0, 0.5, 30.0}) {
+      model::Step step = mapped({loads}, 2ms, {20_MB}, 0);
+      step.probed = {1ms, added * 1ms};
+      EXPECT_NEAR(time_of(step), 3 + added, 1e-9);
+    }
   }
 }
 
-TEST_F(MappedLaunch, QueuesForLinesThatItsBlocksShare) {
-  profile.line_queue = 50ns;
-  model::Step step = mapped({40_MB}, 1us);
-  step.queued_lines = 10'000;
-  EXPECT_NEAR(time_of(step), 1.5, 1e-9);
-  step.narrow_batches = 2;
-  EXPECT_NEAR(time_of(step), 2.5, 1e-9);
+TEST_F(MappedLaunch, DelaysACopyByWhatItsSliceDid) {
+  model::Step step = mapped({}, 1us, {40_MB}, 0);
+  step.probed = {0ms, 0.999ms, 0.3ms};
+  const model::Step copy{{1, {}}, model::StepKind::H2D, 80_MB};
+  EXPECT_NEAR(model::simulate(profile, {{}, {step, copy}}).total / 1ms, 2.3, 1e-6);
 }
 
 TEST_F(MappedLaunch, TakesNoLessThanItsLongestPartAndNoMoreThanTheirSum) {
@@ -139,14 +74,11 @@ TEST_F(MappedLaunch, TakesNoLessThanItsLongestPartAndNoMoreThanTheirSum) {
   for (int trial = 0; trial < 2000; ++trial) {
     profile.high_occupancy_lockstep = share(random);
     profile.low_occupancy_lockstep = share(random);
-    profile.lockstep_loss = share(random);
     const std::size_t loads = random() % 5;  // all in ms
     const std::size_t compute = 1 + random() % 5;
     const std::size_t stores = random() % 5;
     model::Step step = mapped({40_MB * loads}, 1ms * compute, {40_MB * stores}, 6 * share(random));
-    step.blocks_per_sm = 8 * share(random) * step.waves;
     step.high_occupancy = trial % 2 == 0;
-    step.narrow_batches = 4 * share(random);
     const double time = time_of(step);
     ASSERT_GE(time + 1e-9, static_cast<double>(std::max({loads, compute, stores}))) << trial;
     ASSERT_LE(time - 1e-9, static_cast<double>(loads + compute + stores)) << trial;
@@ -171,17 +103,6 @@ TEST_F(MappedLaunch, KeepsLoadingBehindAnOlderOnesStores) {
   EXPECT_NEAR(milliseconds(model::simulate(profile, steps).steps[1].end), 1, 1e-9);
 }
 
-TEST_F(MappedLaunch, HidesTheWaitsForLaterBatchesBehindItsLoads) {
-  profile.streams.first_load = 100us;
-  const auto time_with = [&](Bytes loads) {
-    model::Step step = mapped({loads}, 1ms, {}, 1);
-    step.load_batches = 4;
-    return time_of(step);
-  };
-  EXPECT_NEAR(time_with(4_MB), 1.4, 1e-9);
-  EXPECT_NEAR(time_with(40_MB), 2.1, 1e-9);
-}
-
 TEST_F(MappedLaunch, WaitsForEveryRoundTripBeforeItsMainLoads) {
   profile.streams.first_load = 100us;
   const auto cost_of_two_more_trips = [&](bool crowded) {
@@ -195,35 +116,7 @@ TEST_F(MappedLaunch, WaitsForEveryRoundTripBeforeItsMainLoads) {
   EXPECT_NEAR(cost_of_two_more_trips(true), 0.2, 1e-9);
 }
 
-TEST(Crowding, APacedLaunchHoldsUpOnlyThoseThatShareItsPace) {
-  const auto second_ends = [](double idle) {
-    model::Outline steps{{}, {launch(10ms, 0), launch(1ms, 1)}};
-    steps.steps[0].idle = 0.5;
-    steps.steps[1].idle = idle;
-    return milliseconds(model::simulate(ideal_bus(1_GBps, 1_GBps), steps).steps[1].end);
-  };
-  EXPECT_NEAR(second_ends(0), 2, 1e-9);
-  EXPECT_NEAR(second_ends(0.5), 11, 1e-9);
-}
-
-TEST(Crowding, APacedLaunchIdlesForWhatItTakesBeyondAnUnpacedOne) {
-  const plan::Sketch work = test::in_and_out(16_MB, 16_MB);
-  plan::Plan plan = strategies::make_plan(Strategy::Hybrid, work, {.chunks = 4});
-  // Each quarter computes for 1 ms, and the first three spread their stores over 4 ms.
-  std::size_t seen = 0;
-  for (plan::Operation& operation : plan.operations) {
-    Launch* quarter = std::get_if<Launch>(&operation.action);
-    if (quarter != nullptr && seen++ < 3) quarter->pace = 1_GBps;
-  }
-  const model::Outline steps = model::outline(work, plan, model::share_out(work, plan, 4ms));
-  std::vector<double> idle;
-  for (const model::Step& step : steps.steps) {
-    if (step.kind == model::StepKind::Launch) idle.push_back(step.idle);
-  }
-  EXPECT_THAT(idle, testing::Pointwise(testing::DoubleNear(1e-3), {0.75, 0.75, 0.75, 0.0}));
-}
-
-TEST(Crowding, LaunchesRunSideBySideOnlyIfTheyLeaveRoom) {
+TEST(ConcurrentLaunches, LaunchesRunSideBySideOnlyIfTheyLeaveRoom) {
   const auto time_with = [](double share) {
     model::Outline steps{{}, {launch(1ms, 0), launch(1ms, 1), launch(1ms, 2), launch(1ms, 3)}};
     for (model::Step& step : steps.steps) step.share = share;
@@ -234,12 +127,12 @@ TEST(Crowding, LaunchesRunSideBySideOnlyIfTheyLeaveRoom) {
   EXPECT_NEAR(time_with(0.25), 1, 1e-9);
 }
 
-TEST(Crowding, LaunchesThatGainNothingSideBySideFillTheGpu) {
+TEST(ConcurrentLaunches, LaunchesThatGainNothingSideBySideFillTheGpu) {
   const std::vector<model::TimedLaunch> launches{{0, 1ms, 5}, {1, 1ms, 5}, {2, 1ms, 1}};
   EXPECT_THAT(model::infer_shares(launches, 3100us), testing::Each(1));
 }
 
-TEST(Crowding, TheSharesGiveBackTheTimeSideBySide) {
+TEST(ConcurrentLaunches, TheSharesGiveBackTheTimeSideBySide) {
   std::mt19937_64 random{2};
   const model::Profile profile = ideal_bus(1_GBps, 1_GBps);
   for (int trial = 0; trial < 200; ++trial) {

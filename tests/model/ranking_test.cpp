@@ -34,14 +34,6 @@ TEST(Floor, IsTheLongestOfTheKernelEachDirectionAndBothTogether) {
   EXPECT_NEAR(floor(30_GB, 30_GB, 5s), 5, 1e-9);
 }
 
-TEST(Floor, AllowsForTheHostsCacheWhenDataIsUpdatedInPlace) {
-  model::Profile profile = contended();
-  profile.duplex_copies = {{72_MB, 30_GBps, 30_GBps}};
-  profile.in_place_copies = {{72_MB, 36_GBps, 36_GBps}};
-  EXPECT_NEAR(model::floor_time(profile, {36_MB, 36_MB}, {}) / 1ms, 1.2, 1e-3);
-  EXPECT_NEAR(model::floor_time(profile, {36_MB, 36_MB}, {}, 36_MB) / 1ms, 1, 1e-3);
-}
-
 TEST(Ranking, NoPredictionBeatsTheFloor) {
   std::mt19937_64 random{4};
   for (int trial = 0; trial < 100; ++trial) {
@@ -128,10 +120,6 @@ TEST(Pacing, IsSlowerForMisalignedStoresWhichReachTheKneeSooner) {
   };
   EXPECT_EQ(pace(true), model::choose_pacing(profile.paced_stores, {1_GB, 3_GB}).rate);
   EXPECT_NEAR(pace(false) / pace(true), 0.5, 1e-3);
-  const Rate aligned = pace(true);
-  profile.misaligned_pressure = {{3_MB, 1}, {3_GB, 1.25}};
-  EXPECT_EQ(pace(true), aligned);
-  EXPECT_NEAR(pace(false) / aligned, 0.4, 1e-3);
 }
 
 }  // namespace

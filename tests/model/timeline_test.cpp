@@ -89,25 +89,6 @@ TEST(Timeline, UnpacedStoresStarveTheCopyAndPacedOnesDoNot) {
   EXPECT_NEAR(time_with(2ms), 2, 1e-9);
 }
 
-TEST(Timeline, MisalignedStoresStarveTheCopyAtALowerPace) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.misaligned.d2h = 40_GBps;
-  profile.paths[model::Path::H2D].beside[model::Path::MappedWrite] = 4_GBps;
-  profile.paced_stores = {{20_GBps, {40_GBps, 20_GBps}}, {40_GBps, {8_GBps, 40_GBps}}};
-  const auto share_kept = [&](Traffic stores) {
-    model::Step writer = launch(2s, 1);
-    writer.stores = stores;
-    return 10ms / model::simulate(profile, {{}, {copy(model::StepKind::H2D, 400_MB, 0), writer}})
-                      .steps[0]
-                      .end;
-  };
-  EXPECT_NEAR(share_kept({.misaligned = 40_GB}), 1, 1e-6);
-  profile.misaligned_pressure = {{4_MB, 1}, {4_GB, 2}};
-  EXPECT_NEAR(share_kept({.aligned = 40_GB}), 1, 1e-6);
-  EXPECT_NEAR(share_kept({30_GB, 10_GB}), 0.6, 1e-6);
-  EXPECT_NEAR(share_kept({.misaligned = 40_GB}), 0.2, 1e-6);
-}
-
 TEST(Timeline, StoresThatWaitForTheirLoadsDoNotStarveTheCopy) {
   model::Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.paths[model::Path::H2D].beside[model::Path::MappedWrite] = 4_GBps;
@@ -117,32 +98,6 @@ TEST(Timeline, StoresThatWaitForTheirLoadsDoNotStarveTheCopy) {
   both.stores = {40_MB};
   // The loads and the copy halve each other, and the stores follow at 20 GB/s.
   EXPECT_NEAR(predict(profile, {{}, {copy(model::StepKind::H2D, 40_MB, 0), both}}), 2, 1e-6);
-}
-
-TEST(Timeline, StoresStarveTheCopyOnlyAsFarAsARoundOfThemCanQueue) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.paths[model::Path::H2D].beside[model::Path::MappedWrite] = 4_GBps;
-  profile.paths[model::Path::MappedWrite].queueing = 100us;
-  profile.paced_stores = {{36_GBps, {32_GBps, 36_GBps}}};
-  const auto share_kept = [&](Seconds round_of_stores) {
-    model::Step writer = launch(1us, 1);
-    writer.loads = {Bytes{128}};
-    writer.stores = {40_GB};
-    writer.waves = 1s / round_of_stores;
-    const model::Outline steps{{}, {copy(model::StepKind::H2D, 400_MB, 0), writer}};
-    return 10ms / model::simulate(profile, steps).steps[0].end;
-  };
-  EXPECT_NEAR(share_kept(400us), 0.1, 1e-3);
-  EXPECT_NEAR(share_kept(50us), 0.4, 1e-3);
-  EXPECT_NEAR(share_kept(5us), 0.8, 1e-3);  // as beside paced stores that nearly fill their path
-}
-
-TEST(Bus, ACopysSetUpWaitsNoLongerThanTheBacklogOfStores) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.paths[model::Path::MappedWrite].queueing = 100us;
-  const model::Bus bus{profile, {40_MB, 40_MB}};
-  EXPECT_DOUBLE_EQ(milliseconds(bus.grant({.stores = 2}).queueing), 0.1);
-  EXPECT_DOUBLE_EQ(milliseconds(bus.grant({.stores = 2, .backlog = 30us}).queueing), 0.03);
 }
 
 TEST(Timeline, ACopysSetUpWaitsBehindTheOtherDirection) {
@@ -156,10 +111,9 @@ TEST(Timeline, ACopysSetUpWaitsBehindTheOtherDirection) {
   EXPECT_NEAR(predict(profile, steps), 24, 1e-9);
 }
 
-TEST(Timeline, SharingAndMisalignmentDependOnTheVolume) {
+TEST(Timeline, SharingDependsOnTheVolume) {
   model::Profile profile = ideal_bus(40_GBps, 40_GBps);
   profile.duplex_copies = {{8_MB, 40_GBps, 40_GBps}, {800_MB, 20_GBps, 20_GBps}};
-  profile.misaligned_sizes = {{4_MB, 40_GBps, 40_GBps}, {400_MB, 10_GBps, 10_GBps}};
   const auto both_ways = [&](Bytes size) {
     return predict(
         profile, {{}, {copy(model::StepKind::H2D, size, 0), copy(model::StepKind::D2H, size, 1)}});
@@ -167,56 +121,6 @@ TEST(Timeline, SharingAndMisalignmentDependOnTheVolume) {
   EXPECT_NEAR(both_ways(4_MB), 0.1, 1e-9);
   EXPECT_NEAR(both_ways(40_MB), 4.0 / 3, 1e-9);
   EXPECT_NEAR(both_ways(400_MB), 20, 1e-9);
-
-  const auto misaligned = [&](Bytes size) {
-    model::Step step = launch(1us, 0);
-    step.stores.misaligned = size;
-    return predict(profile, {{}, {step}});
-  };
-  EXPECT_NEAR(misaligned(4_MB), 0.1, 1e-9);
-  EXPECT_NEAR(misaligned(400_MB), 40, 1e-9);
-}
-
-TEST(Timeline, WhatIsUpdatedInPlaceIsReadBackFromTheHostsCache) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.duplex_copies = {{80_MB, 20_GBps, 20_GBps}};
-  profile.in_place_copies = {{80_MB, 40_GBps, 40_GBps}, {800_MB, 20_GBps, 20_GBps}};
-  profile.read_back = {{40_MB, 1.25}};
-  const auto time_of = [&](std::size_t stream_out, Bytes in_place) {
-    return predict(profile, {{},
-                             {copy(model::StepKind::H2D, 40_MB, 0),
-                              copy(model::StepKind::D2H, 40_MB, stream_out)},
-                             in_place});
-  };
-  EXPECT_NEAR(time_of(1, {}), 2, 1e-9);
-  EXPECT_NEAR(time_of(1, 20_MB), 4.0 / 3, 1e-9);
-  EXPECT_NEAR(time_of(1, 40_MB), 1, 1e-9);
-  EXPECT_NEAR(time_of(0, {}), 2, 1e-9);
-  EXPECT_NEAR(time_of(0, 40_MB), 1.8, 1e-9);
-  EXPECT_EQ(time_of(0, 900_MB), time_of(0, 40_MB));
-}
-
-TEST(Timeline, TheCacheHelpsALargerCopyInPlaceNoMoreThanASmallerOne) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.in_place_copies = {{8_MB, 20_GBps, 20_GBps}, {80_MB, 40_GBps, 20_GBps}};
-  EXPECT_NEAR(profile.kept_in_duplex({40_MB, 40_MB}, 40_MB).h2d, 0.5, 1e-9);
-}
-
-TEST(Timeline, AFewMisalignedStoresCostMoreThanTheirShare) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.misaligned.d2h = 20_GBps;
-  const auto time_of = [&](Bytes misaligned) {
-    model::Step step = launch(1us, 0);
-    step.stores = {Bytes{(320_MB).count() - misaligned.count()}, misaligned};
-    return predict(profile, {{}, {step}});
-  };
-  EXPECT_NEAR(time_of(40_MB), 9, 1e-9);
-  profile.sparse_misaligned_cost = 0.25;
-  EXPECT_NEAR(time_of({}), 8, 1e-9);
-  EXPECT_NEAR(time_of(20_MB), 9, 1e-9);
-  EXPECT_NEAR(time_of(40_MB), 10, 1e-9);
-  EXPECT_NEAR(time_of(180_MB), 13, 1e-9);
-  EXPECT_NEAR(time_of(320_MB), 16, 1e-9);
 }
 
 TEST(Timeline, TheHostPaysByTheByteForASmallCopyOnAnIdleStream) {
@@ -235,25 +139,6 @@ TEST(Timeline, TheHostPaysByTheByteForASmallCopyOnAnIdleStream) {
   EXPECT_NEAR(host_time(20_KiB, 1ms), 1, 1e-9) << "the first copy is still under way";
   EXPECT_NEAR(host_time(20_KiB, 3ms), 2, 1e-9);
   EXPECT_NEAR(host_time(21_KiB, 3ms), 0, 1e-9);
-}
-
-TEST(Timeline, ACopysSetUpWaitsALittleBehindPacedStores) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.paced_queueing = 100us;
-  model::Step writer = launch(10ms, 0);
-  writer.stores = {200_MB};  // half of what the path carries
-  model::Outline steps{{}, {writer}};
-  steps.steps.resize(5, copy(model::StepKind::H2D, 40_MB, 1));
-  steps.steps[1].not_before = 1ms;
-  EXPECT_NEAR(milliseconds(model::simulate(profile, steps).steps[4].end), 5.2, 1e-9);
-}
-
-TEST(Timeline, NarrowPitchedCopiesAreSlower) {
-  model::Profile profile = ideal_bus(40_GBps, 40_GBps);
-  profile.pitched_copies = {{100_B, 10_GBps, 10_GBps}, {4_KiB, 40_GBps, 40_GBps}};
-  model::Step step = copy(model::StepKind::H2D, 10_MB, 0);
-  step.rows = 100'000;
-  EXPECT_NEAR(predict(profile, {{}, {step}}), 1, 1e-9);
 }
 
 TEST(Timeline, TheHostBoundsManyTinyChunksUnlessTheyAreAGraph) {

@@ -19,10 +19,10 @@ using testing::HasSubstr;
 using testing::Optional;
 
 /// A convolution that declares its footprint wrongly.
-class Misdeclared final : public library::Located {
+class Misdeclared final : public plan::Forwarding {
  public:
   explicit Misdeclared(std::function<void(Footprint&)> mistake)
-      : library::Located(honest(), {honest().buffers().begin(), honest().buffers().end()}),
+      : plan::Forwarding(honest(), {honest().buffers().begin(), honest().buffers().end()}),
         mistake_(std::move(mistake)) {}
 
   [[nodiscard]] Footprint footprint(const Launch& launch) const override {

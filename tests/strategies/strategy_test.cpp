@@ -141,8 +141,8 @@ TEST(Strategies, OnlyPlansWithinTheBudgetAreOffered) {
     offered.push_back(std::string{strategy_names[strategy]} + "/" + std::to_string(plan.chunks));
     EXPECT_EQ(plan::find_hazard(sketch, plan), std::nullopt);
   }
-  EXPECT_THAT(offered, testing::ElementsAre("implicit/1", "streams/128", "hybrid/64", "hybrid/128",
-                                            "mixed/1"));
+  EXPECT_THAT(offered, testing::ElementsAre("implicit/1", "streams/64", "streams/128", "hybrid/64",
+                                            "hybrid/128", "mixed/1"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -25,8 +26,14 @@ class CommandTest : public testing::Test {
     [[nodiscard]] formats::Json json() const { return formats::Json::parse(out); }
   };
 
-  void SetUp() override { std::filesystem::create_directories(folder); }
-  void TearDown() override { std::filesystem::remove_all(folder); }
+  void SetUp() override {
+    std::filesystem::create_directories(folder);
+    setenv("XDG_CACHE_HOME", cache.c_str(), 1);
+  }
+  void TearDown() override {
+    std::filesystem::remove_all(folder);
+    std::filesystem::remove_all(cache);
+  }
 
   static Reply run(const std::vector<std::string>& arguments) {
     std::ostringstream out;
@@ -45,6 +52,7 @@ class CommandTest : public testing::Test {
 
   const std::filesystem::path folder =
       testing::TempDir() + "overlap-command-" + std::to_string(getpid());
+  const std::filesystem::path cache = folder.string() + "-cache";
 };
 
 }  // namespace overlap

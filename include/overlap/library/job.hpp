@@ -44,8 +44,8 @@ class Lifetime {
 /// Which values of an array a range of items touches. Make one with the functions below.
 class Pattern {
  public:
-  /// How many times over the kernel loads the array from global memory, past its caches. It is
-  /// what the array costs when it is mapped.
+  /// A hint of how many times over the kernel loads the array from global memory, past its caches.
+  /// It is used where the kernel cannot be timed on mapped memory, as when there is no GPU.
   [[nodiscard]] Pattern rereads(double factor) const {
     Pattern changed = *this;
     changed.rereads_ = factor;
@@ -68,6 +68,7 @@ class Pattern {
   bool has_halo_ = false;
   bool whole_ = false;
   std::optional<std::vector<std::size_t>> offsets_;
+  std::size_t offsets_unit_ = 0;  // of which every item's first offset is a multiple
   std::optional<double> rereads_;
 };
 
@@ -248,6 +249,8 @@ class Job final : public Problem {
   }
   BufferId declare(Buffer buffer, Array array);
   void infer_item_size(const Buffer& buffer, Array& array) const;
+  /// The work of all items before this one: their count, and their own bytes.
+  [[nodiscard]] double weight_before(std::size_t item) const;
   Array& require_output(BufferId id);
   void refuse_aliasing(const Buffer& buffer, const Array& array) const;
 

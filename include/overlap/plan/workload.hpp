@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -67,6 +68,19 @@ struct Footprint {
     [[nodiscard]] bool thin() const { return blocks > 0 && blocks <= multiprocessors; }
   };
 
+  /// Says that the traffic and the grid are only guessed. Where there is a GPU, a slice of the work
+  /// is then timed on mapped memory in their place.
+  struct Guess {
+    const void* kernel = nullptr;  // the same for all launches of one kernel on the same buffers
+    double work = 0;               // in any unit that adds up over the pieces
+  };
+  /// What that found: how much longer the launch takes than on device memory.
+  struct MappedCost {
+    Seconds latency{};  // whatever its size
+    Seconds transfer{};
+    std::optional<Seconds> copy_delay;  // that its traffic adds to an H2D copy beside it
+  };
+
   std::vector<Access> reads;
   std::vector<Access> writes;
   // The rest describes the grid, and matters only on mapped memory. The defaults are an even flow.
@@ -78,20 +92,17 @@ struct Footprint {
   bool crowded = false;
   /// Dependent loads before a block's main ones, counting those: 2 for `values[offsets[block]]`.
   std::size_t round_trips = 1;
-  /// Blocks per SM, over the whole launch. Zero means one a wave, or four at high occupancy.
-  double layers = 0;
-  /// Blocks that load the same mapped cache lines at once queue for them. This is a block's count
-  /// of such lines, times the other blocks of its wave that want them.
-  double queued_lines = 0;
+  double layers = 0;        // deprecated, and ignored
+  double queued_lines = 0;  // the same
   /// Mapped loads of part of a line, as where two blocks' runs meet. Each is a request of its own.
   std::size_t short_loads = 0;
-  /// How many times a thread waits for its main loads: 2 if it makes eight, unrolled by four.
+  // Deprecated, and ignored.
   std::size_t load_batches = 1;
-  /// The share of a block's warps that has nothing to load in a batch, summed over the batches. If
-  /// 256 threads load 320 words, six of eight warps idle in the second batch, and it is 0.75.
   double narrow_batches = 0;
-  /// With it, the model follows which SM each block of a small launch lands on.
   Grid grid;
+
+  std::optional<Guess> guess;
+  std::optional<MappedCost> probed;
 };
 
 /// Says what a computation touches and how it splits. It knows no strategy.

@@ -5,8 +5,7 @@
 namespace overlap::library {
 
 /// The current GPU's profile: the file that OVERLAP_PROFILE names, or the one in the user's cache.
-/// If the cache has none for this GPU and driver, it calibrates. It neither saves nor takes from
-/// the cache a profile that shows interference.
+/// Unless that is fresh, it makes a quick calibration.
 const formats::ProfileRecord& machine_profile();
 
 }  // namespace overlap::library

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "model/profile.hpp"
+
+namespace overlap::model {
+
+/// What is known of the bus that a prediction is for.
+enum class Knowledge : std::uint8_t {
+  Fresh,               // its own profile, with the host's figures of these minutes
+  FreshFromOtherHost,  // those figures, and the rest from another GPU of the same model
+  FreshFromGeneric,    // or of another model
+  Stored,              // its own profile, of another time
+  OtherHost,           // the profile of another GPU of the same model
+  Typed,               // a few figures that the user gave
+  Published            // a few figures of somebody else's machine
+};
+
+inline constexpr Names<Knowledge, 7> knowledge_words{
+    "knowledge",
+    {"a fresh profile", "another host's profile, refreshed", "a generic profile, refreshed",
+     "a stored profile", "another host's profile", "typed figures", "published figures"}};
+
+/// The multiples of a prediction that should hold nine in ten measurements. A plan `is_probed` if
+/// its time rests on a slice of its kernel on mapped memory.
+Margins interval(Knowledge knowledge, bool is_probed = false);
+
+}  // namespace overlap::model
