@@ -7,8 +7,7 @@ namespace overlap::calibrate {
 
 ConcurrentPair::ConcurrentPair(const ProbeStreams& streams, Transfer first, Transfer second,
                                Seconds length)
-    : timed_{TimedTransfer{&streams.first, std::move(first)},
-             TimedTransfer{&streams.second, std::move(second)}},
+    : timed_{TimedTransfer{&streams.first, first}, TimedTransfer{&streams.second, second}},
       length_(length) {}
 
 Rate ConcurrentPair::rate(std::size_t index) const {

@@ -217,13 +217,6 @@ std::vector<GpuEntry> read_gpus(const Field& list) {
   return gpus;
 }
 
-bool has_field(const Json& value, const char* key) {
-  return value.is_structured() &&
-         (value.contains(key) || std::any_of(value.begin(), value.end(), [&](const Json& part) {
-            return has_field(part, key);
-          }));
-}
-
 }  // namespace
 
 WorkloadRecord parse_workload(const Document& document) {
@@ -254,7 +247,8 @@ WorkloadRecord parse_workload(const Document& document) {
     if (!record.budget) budget->refuse("must be more than zero");
   }
   if (const auto gpus = root.find("gpus")) record.gpus = read_gpus(*gpus);
-  record.has_rereads = has_field(root.raw(), "rereads");
+  // At any depth. Within a string, the quotes would be escaped.
+  record.has_rereads = root.raw().dump().find(R"("rereads":)") != std::string::npos;
   return record;
 }
 
