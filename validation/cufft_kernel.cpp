@@ -51,6 +51,7 @@ class FftPlans {
 };
 
 /// Transforms every `stride`-th value, by halves.
+// NOLINTNEXTLINE(misc-no-recursion): it is ten deep
 void transform_on_cpu(const Complex* in, Complex* out, std::size_t stride = 1) {
   static const std::vector<Complex> roots = [] {
     std::vector<Complex> all(points / 2);

@@ -1,6 +1,7 @@
 // Kernels with one thread for each result.
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "validation/ordinary_kernel.hpp"
@@ -76,7 +77,9 @@ struct Price {
     calls[i] = call;
     puts[i] = call - spot + strike;
   }
-  __host__ __device__ static float normal(float x) { return erfcf(-x / sqrtf(2)) / 2; }
+  __host__ __device__ static float normal(float x) {
+    return erfcf(-x / std::numbers::sqrt2_v<float>) / 2;
+  }
 };
 
 struct Gather {
@@ -156,7 +159,7 @@ struct RowProduct {
 };
 
 /// The mean of a point and its neighbours along each axis. Points on the boundary are copied.
-template <int Axes>
+template <std::size_t Axes>
 struct Smooth {
   const float* in;
   float* out;
@@ -174,7 +177,7 @@ struct Smooth {
   }
 };
 
-template <int Axes>
+template <std::size_t Axes>
 std::unique_ptr<OwnedJob> stencil(std::size_t bytes) {
   const auto side = static_cast<std::size_t>(std::pow(static_cast<double>(bytes) / 8, 1.0 / Axes));
   const std::size_t slab = Axes == 2 ? side : side * side;

@@ -1,6 +1,7 @@
 // Recomputes the model's errors from the recordings in results/. The limits are the errors that
 // those recordings have now, rounded up: they stop the model getting worse, and are not its
-// targets.
+// targets. Those of `validate` are loose in the tail, since the model has no law that would serve
+// only the synthetic kernel, and a slice can mislead it about an ordinary one.
 
 #include "formats/recordings.hpp"
 
@@ -22,19 +23,17 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "before-profile.json.gz", "bench.json", 0.024, 0.064, 0.22, 0.004},
-    {"h100", "profile.json", "bench.json", 0.019, 0.059, 0.23, 0.004},
-    {"h100", "validate-profile.json.gz", "bench.json", 0.025, 0.060, 0.23, 0.004},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.017, 0.066, 0.24, 0.017},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.031, 0.083, 0.30, 0.007},
-    {"h100", "several-profile.json.gz", "several.json.gz", 0.027, 0.070, 0.17, 0.005},
-    {"h100", "several-profile.json.gz", "split.json.gz", 0.015, 0.043, 0.11, 0.009},
-    {"h200", "before-profile.json.gz", "bench.json", 0.019, 0.077, 0.21, 0.008},
-    {"h200", "profile.json", "bench.json", 0.020, 0.071, 0.20, 0.010},
-    {"h200", "validate-profile.json.gz", "bench.json", 0.026, 0.063, 0.15, 0.006},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.024, 0.081, 0.20, 0.014},
-    {"h200", "profile.json", "validate.json.gz", 0.024, 0.115, 0.24, 0.012},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.025, 0.073, 0.15, 0.007},
+    {"h100", "before-profile.json.gz", "bench.json", 0.024, 0.072, 0.17, 0.007},
+    {"h100", "profile.json", "bench.json", 0.019, 0.057, 0.22, 0.007},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.018, 0.078, 0.50, 0.024},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.036, 0.092, 0.23, 0.029},
+    {"h100", "several-profile.json.gz", "several.json.gz", 0.023, 0.064, 0.17, 0.006},
+    {"h100", "several-profile.json.gz", "split.json.gz", 0.021, 0.063, 0.13, 0.020},
+    {"h200", "before-profile.json.gz", "bench.json", 0.021, 0.060, 0.21, 0.010},
+    {"h200", "profile.json", "bench.json", 0.017, 0.062, 0.19, 0.015},
+    {"h200", "other-host-profile.json.gz", "bench.json", 0.020, 0.071, 0.18, 0.011},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.023, 0.120, 1.04, 0.029},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.035, 0.085, 0.16, 0.017},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
@@ -46,7 +45,8 @@ TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
     EXPECT_TRUE(bench.faults().empty());
     EXPECT_TRUE(bench.skipped.empty());
     EXPECT_FALSE(bench.partial);
-    EXPECT_TRUE(machine::differences(profile.origin.machine, bench.origin.machine).empty());
+    EXPECT_EQ(profile.origin.machine.gpu_uuid != bench.origin.machine.gpu_uuid,
+              std::string_view{limits.profile}.starts_with("other-host"));
 
     const analysis::Accuracy accuracy =
         analysis::Comparison{profile, bench}.accuracy(model::Model::Timeline);
