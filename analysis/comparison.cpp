@@ -129,12 +129,21 @@ std::vector<ErrorSummary> summarize(std::span<const ComparedCase> cases, model::
 
 }  // namespace
 
+bool took_turns(const formats::ProfileRecord& profile, const formats::BenchRecord& bench) {
+  const formats::Origin& calibrated = profile.origin;
+  const Seconds lead =
+      calibrated.time().value_or(Seconds::max()) - bench.origin.time().value_or(Seconds{});
+  return !calibrated.command.empty() && calibrated.command == bench.origin.command &&
+         calibrated.machine.gpu_uuid == bench.origin.machine.gpu_uuid &&
+         std::chrono::abs(lead) < std::chrono::seconds{30};
+}
+
 Comparison::Comparison(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
                        std::span<const model::Profile> others, bool as_stored)
     : profile_(as_stored || bench.problems.empty()
                    ? profile.profile
                    : model::refreshed(profile.profile, host_of(bench))),
-      knowledge_(knowledge_of(profile, bench.origin, !as_stored)),
+      knowledge_(knowledge_of(profile, bench.origin, !as_stored || took_turns(profile, bench))),
       is_refreshed_(!as_stored),
       drift_(drift_of(profile.profile, bench)) {
   std::vector<model::Profile> profiles{profile_};

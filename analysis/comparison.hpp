@@ -76,6 +76,10 @@ struct Drift {
   std::optional<double> calls;    // of the host's rate of calls
 };
 
+/// Whether one `overlap run` made both. The profile is then of the bench's own minutes already, by
+/// many more samples than the bench's probes have.
+bool took_turns(const formats::ProfileRecord& profile, const formats::BenchRecord& bench);
+
 class Comparison {
  public:
   /// For work that was split, `others` are the profiles of the second GPU and on. The last profile
@@ -111,12 +115,23 @@ struct BothComparisons {
                   bool as_stored = false, std::span<const model::Profile> others = {})
       : refreshed(profile, bench, others),
         stored(profile, bench, others, true),
-        shows_stored(as_stored) {}
+        is_of_one_run(took_turns(profile, bench)),
+        shows_stored(as_stored || is_of_one_run) {}
 
   [[nodiscard]] const Comparison& shown() const { return shows_stored ? stored : refreshed; }
 
+  /// A sentence on which is shown.
+  [[nodiscard]] const char* note() const {
+    if (is_of_one_run)
+      return "The profile was calibrated in turns with this bench, so it need not be refreshed.";
+    return shows_stored ? "The profile is as stored."
+                        : "The profile is refreshed by the bench's plain probes (--as-stored for "
+                          "the pure forecast).";
+  }
+
   Comparison refreshed;
   Comparison stored;
+  bool is_of_one_run;
   bool shows_stored;
 };
 

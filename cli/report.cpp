@@ -23,8 +23,8 @@ class Report final : public Command {
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
     save_report(output_, plots::report_page(profile, bench, {}, as_stored_), console);
-    const analysis::Comparison comparison{profile, bench, {}, as_stored_};
-    for (const std::string& warning : comparison.warnings()) console.warn(warning);
+    const analysis::BothComparisons both{profile, bench, as_stored_};
+    for (const std::string& warning : both.shown().warnings()) console.warn(warning);
     return report_faults(bench, console);
   }
 

@@ -8,11 +8,15 @@
 
 namespace overlap::formats {
 
-Seconds Origin::age() const {
+std::optional<Seconds> Origin::time() const {
   std::tm then{};
-  const bool is_date = strptime(date.c_str(), "%Y-%m-%dT%H:%M:%SZ", &then) != nullptr;
-  const Seconds since{std::difftime(std::time(nullptr), timegm(&then))};
-  return is_date && since >= Seconds{} ? since : Seconds::max();
+  if (strptime(date.c_str(), "%Y-%m-%dT%H:%M:%SZ", &then) == nullptr) return std::nullopt;
+  return Seconds{timegm(&then)};
+}
+
+Seconds Origin::age() const {
+  const Seconds since = Seconds{std::time(nullptr)} - time().value_or(Seconds::max());
+  return since >= Seconds{} ? since : Seconds::max();
 }
 
 std::string Origin::describe() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ struct Origin {
 
   static Origin now(machine::Machine machine, std::string command);
 
+  /// `date`, as the time since 1970, if it can be read.
+  [[nodiscard]] std::optional<Seconds> time() const;
   /// The time since `date`. It is endless if that cannot be read, or lies in the future.
   [[nodiscard]] Seconds age() const;
 

@@ -124,9 +124,7 @@ Html trust_section(const analysis::BothComparisons& both) {
                  percentage(timeline.all.ninetieth), model::knowledge_words[comparison.knowledge()],
                  percentage(timeline.all.within_interval), 100 * drift.h2d, 100 * drift.d2h,
                  two_way, calls)) +
-         tag("p", comparison.is_refreshed()
-                      ? "The profile is refreshed by the plain probes in the bench file."
-                      : "The profile is as stored.") +
+         tag("p", both.note()) +
          table({"Model", ">Median error", ">90th percentile", ">Worst",
                 ">Time lost by its picks, mean", ">Worst"},
                accuracy_row("timeline", timeline) +

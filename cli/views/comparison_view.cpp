@@ -168,13 +168,11 @@ View comparison_view(const analysis::BothComparisons& both, const formats::Bench
                 model::model_names[model], cases_table(verdicts, model), winners_table(verdicts),
                 baselines.text + merged.text, errors_table(timeline, classic),
                 closing_lines(comparison, timeline, classic) +
-                    fmt::format("The profile is {}.\nMedian and 90th error: {} and {} refreshed, "
+                    fmt::format("{}\nMedian and 90th error: {} and {} refreshed, "
                                 "{} and {} as stored.\n",
-                                comparison.is_refreshed() ? "refreshed by the bench's plain probes "
-                                                            "(--as-stored for the pure forecast)"
-                                                          : "as stored",
-                                percent(refreshed.median), percent(refreshed.ninetieth),
-                                percent(stored.median), percent(stored.ninetieth)));
+                                both.note(), percent(refreshed.median),
+                                percent(refreshed.ninetieth), percent(stored.median),
+                                percent(stored.ninetieth)));
   return {bench.origin.describe() + "\n" + body,
           {{"model", model::model_names[model]},
            {"gpu", bench.origin.machine.gpu},

@@ -88,6 +88,16 @@ TEST_F(MadeUpRun, RefreshesTheProfileByTheBenchAndKnowsWhoseItIs) {
   EXPECT_LT(high(own.stored), high(other.stored));
 }
 
+TEST_F(MadeUpRun, LeavesAloneOnlyTheProfileThatTookTurnsWithTheBench) {
+  measure(Strategy::Explicit, 20ms);
+  profile.origin.command = bench.origin.command = "overlap run";
+  profile.origin.date = "2026-01-31T23:59:59Z";
+  bench.origin.date = "2026-02-01T00:00:01Z";
+  EXPECT_FALSE(analysis::BothComparisons(profile, bench).shown().is_refreshed());
+  bench.origin.date = "2026-02-01T00:02:00Z";
+  EXPECT_TRUE(analysis::BothComparisons(profile, bench).shown().is_refreshed());
+}
+
 TEST_F(MadeUpRun, CallsATieATieAndLetsNoWrongResultWin) {
   measure(Strategy::Explicit, 1ms, "wrong");
   measure(Strategy::Implicit, 12ms);

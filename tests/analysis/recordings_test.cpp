@@ -23,14 +23,15 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "before-profile.json.gz", "bench.json", 0.024, 0.072, 0.17, 0.007},
-    {"h100", "profile.json", "bench.json", 0.019, 0.057, 0.22, 0.007},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.018, 0.078, 0.50, 0.024},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.036, 0.092, 0.23, 0.029},
+    {"h100", "before-profile.json.gz", "bench.json", 0.035, 0.078, 0.17, 0.017},
+    {"h100", "profile.json", "bench.json", 0.022, 0.073, 0.16, 0.019},
+    {"h100", "other-host-profile.json.gz", "bench.json", 0.039, 0.080, 0.17, 0.011},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.035, 0.111, 0.45, 0.026},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.040, 0.115, 0.16, 0.014},
     {"h100", "several-profile.json.gz", "several.json.gz", 0.023, 0.064, 0.17, 0.006},
     {"h100", "several-profile.json.gz", "split.json.gz", 0.021, 0.063, 0.13, 0.020},
     {"h200", "before-profile.json.gz", "bench.json", 0.021, 0.060, 0.21, 0.010},
-    {"h200", "profile.json", "bench.json", 0.017, 0.062, 0.19, 0.015},
+    {"h200", "profile.json", "bench.json", 0.015, 0.061, 0.17, 0.009},
     {"h200", "other-host-profile.json.gz", "bench.json", 0.020, 0.071, 0.18, 0.011},
     {"h200", "validate-profile.json.gz", "validate.json.gz", 0.023, 0.120, 1.04, 0.029},
     {"h200", "validate-profile.json.gz", "graph.json.gz", 0.035, 0.085, 0.16, 0.017},
@@ -49,7 +50,7 @@ TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
               std::string_view{limits.profile}.starts_with("other-host"));
 
     const analysis::Accuracy accuracy =
-        analysis::Comparison{profile, bench}.accuracy(model::Model::Timeline);
+        analysis::BothComparisons{profile, bench}.shown().accuracy(model::Model::Timeline);
     EXPECT_GT(accuracy.all.cases, 20U);
     EXPECT_LE(accuracy.all.median, limits.median);
     EXPECT_LE(accuracy.all.ninetieth, limits.ninetieth);
