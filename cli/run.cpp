@@ -4,6 +4,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "analysis/profile_cache.hpp"
 #include "cli/destination.hpp"
 #include "cli/devices.hpp"
 #include "cli/gpu.hpp"
@@ -75,6 +76,7 @@ class Run final : public Command {
     formats::write_atomically(folder / "bench.json", bench_file.text);
     const formats::ProfileRecord profile = formats::parse_profile(profile_file);
     const formats::BenchRecord bench = formats::parse_bench(bench_file);
+    analysis::cache_profile(profile);
     if (format_ == Format::Table) {
       print(console.out(), profile_view(profile), format_);
       console.out() << '\n';

@@ -1,3 +1,4 @@
+#include <array>
 #include <random>
 #include <vector>
 
@@ -54,6 +55,17 @@ TEST_F(Jobs, NarrowValuesCostARequestAWarpUnlessTheKernelSaysOtherwise) {
   const Footprint footprint = job.footprint({job.split(1)[0]});
   EXPECT_EQ(footprint.reads[0].traffic.gathers, 200U);
   EXPECT_EQ(footprint.reads[1].traffic.gathers, 0U);
+}
+
+TEST_F(Jobs, OffsetsAreMisalignedOnlyIfAnItemStartsWithinALine) {
+  alignas(128) static const std::array<float, 100> values{};
+  const auto misaligned = [](const std::vector<std::size_t>& offsets) {
+    Job job{2};
+    job.in("values", values, by_offsets(offsets));
+    return job.footprint({job.split(1).front()}).reads.at(0).traffic.misaligned;
+  };
+  EXPECT_EQ(misaligned({0, 64, 100}), 0_B);
+  EXPECT_EQ(misaligned({0, 65, 100}), 400_B);
 }
 
 TEST_F(Jobs, AMistakeIsRefusedByTheNameOfItsArray) {

@@ -36,6 +36,24 @@ class Runners : public OnFakeCuda {
   PinnedVector<int> to = PinnedVector<int>(5000);
 };
 
+TEST_F(Runners, ProbeOnlyASliceOnMappedMemoryAndLeaveTheOutputsAlone) {
+  const auto large = counting<PinnedVector<int>>(1'000'000);
+  PinnedVector<int> tripled(large.size(), -1);
+  std::size_t most_mapped = 0;
+  Job job{large.size()};
+  const auto in = job.in("from", large);
+  const auto out = job.out("to", tripled);
+  set_kernel(job, [&](const Chunk& chunk) {
+    if (chunk[in] == large.data()) most_mapped = std::max(most_mapped, chunk.size());
+    return [x = chunk[in], y = chunk[out]](std::size_t i) { y[i] = 3 * x[i]; };
+  });
+  Runner runner{job};
+  static_cast<void>(runner.choice());
+  EXPECT_GT(most_mapped, 0U);
+  EXPECT_LE(8_B * most_mapped, 4_MB);
+  EXPECT_EQ(std::ranges::count(tripled, -1), std::ssize(tripled));
+}
+
 TEST_F(Runners, FollowTheCallersWorkOnEitherDefaultStream) {
   int round = 0;
   for (const RunOptions& options : every_way()) {
