@@ -19,7 +19,6 @@ namespace {
 using model::Knowledge;
 
 DescribedBus knowing(DescribedBus bus, Knowledge knowledge) {
-  bus.knowledge = knowledge;
   const auto [low, high] = bus.profile.margins = model::interval(knowledge);
   bus.assumptions.push_back(fmt::format("the interval, {:+.0f}% to {:+.0f}%, is that of {}",
                                         100 * (low - 1), 100 * (high - 1),
@@ -30,12 +29,10 @@ DescribedBus knowing(DescribedBus bus, Knowledge knowledge) {
 DescribedBus measured(formats::ProfileRecord record, const model::BusFigures& figures,
                       Knowledge knowledge) {
   std::vector<std::string> warnings = interference_warnings(record);
-  return knowing({model::adjust_profile(std::move(record.profile), figures),
-                  record.origin.describe(),
-                  {},
-                  record.origin.machine.gpu_memory_or_guess(),
-                  std::move(warnings)},
-                 figures.has_numbers() ? Knowledge::Typed : knowledge);
+  return knowing(
+      {model::adjust_profile(std::move(record.profile), figures), record.origin.describe(),
+       record.origin.machine.gpu_memory_or_guess(), std::move(warnings)},
+      figures.has_numbers() ? Knowledge::Typed : knowledge);
 }
 
 DescribedBus published(const PublishedBus& bus, const model::BusFigures& figures) {

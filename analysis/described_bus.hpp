@@ -10,10 +10,9 @@
 
 namespace overlap::analysis {
 
-/// A GPU's bus, and where its figures came from. Its profile's margins are those of `knowledge`.
+/// A GPU's bus, and where its figures came from. Its profile's margins follow what is known.
 struct DescribedBus : model::AssumedProfile {
   std::string origin;
-  model::Knowledge knowledge = model::Knowledge::Typed;
   std::optional<Bytes> gpu_memory;
   std::vector<std::string> warnings;
 
