@@ -94,7 +94,7 @@ Knowledge knowledge_of(const formats::ProfileRecord& record, const formats::Orig
   if (is_generic)
     return is_refreshed ? Knowledge::FreshFromGeneric
            : is_own     ? Knowledge::OtherHost
-                        : Knowledge::Published;
+                        : Knowledge::OtherModel;
   if (is_refreshed)
     return is_own && !record.base ? Knowledge::Fresh : Knowledge::FreshFromOtherHost;
   return is_own ? Knowledge::Stored : Knowledge::OtherHost;

@@ -22,8 +22,8 @@ class Report final : public Command {
     formats::require_writable(output_);
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
-    save_report(output_, plots::report_page(profile, bench, {}, as_stored_), console);
     const analysis::BothComparisons both{profile, bench, as_stored_};
+    save_report(output_, plots::report_page(profile, bench, both), console);
     for (const std::string& warning : both.shown().warnings()) console.warn(warning);
     return report_faults(bench, console);
   }

@@ -84,7 +84,7 @@ class Run final : public Command {
     const analysis::BothComparisons comparison{profile, bench};
     print(console.out(), comparison_view(comparison, bench, model::Model::Timeline), format_);
     for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
-    save_report(folder / "report.html", plots::report_page(profile, bench), console);
+    save_report(folder / "report.html", plots::report_page(profile, bench, comparison), console);
     console.note("the files are in " + folder.string());
     return conclude(outcome, console);
   }
@@ -95,12 +95,13 @@ class Run final : public Command {
         formats::parse_profile(formats::recorded_profile("h100").value());
     const formats::BenchRecord bench =
         formats::parse_bench(formats::recorded_bench("h100").value());
-    View view = comparison_view({profile, bench}, bench, model::Model::Timeline);
+    const analysis::BothComparisons comparison{profile, bench};
+    View view = comparison_view(comparison, bench, model::Model::Timeline);
     const std::string label =
         "A RECORDING of a whole run on an H100, not a measurement of this machine";
     if (folder_.given()) {
       save_report(claim_folder(folder_, machine::inspect_system({}), console) / "report.html",
-                  plots::report_page(profile, bench, label), console);
+                  plots::report_page(profile, bench, comparison, label), console);
     }
     view.text = fmt::format("{}.\n{}\n{}.\n", label, view.text, label);
     view.data["recording"] = true;

@@ -13,14 +13,16 @@ enum class Knowledge : std::uint8_t {
   FreshFromGeneric,    // or of another model
   Stored,              // its own profile, of another time
   OtherHost,           // the profile of another GPU of the same model
+  OtherModel,          // or of another model
   Typed,               // a few figures that the user gave
   Published            // a few figures of somebody else's machine
 };
 
-inline constexpr Names<Knowledge, 7> knowledge_words{
+inline constexpr Names<Knowledge, 8> knowledge_words{
     "knowledge",
     {"a fresh profile", "another host's profile, refreshed", "a generic profile, refreshed",
-     "a stored profile", "another host's profile", "typed figures", "published figures"}};
+     "a stored profile", "another host's profile", "another model of GPU's profile",
+     "typed figures", "published figures"}};
 
 /// The multiples of a prediction that should hold nine in ten measurements. A plan `is_probed` if
 /// its time rests on a slice of its kernel on mapped memory.

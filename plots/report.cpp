@@ -16,8 +16,7 @@ std::string_view report_network_notice() {
 }
 
 std::string report_page(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
-                        std::string_view label, bool as_stored) {
-  const analysis::BothComparisons both{profile, bench, as_stored};
+                        const analysis::BothComparisons& both, std::string_view label) {
   const analysis::Comparison& comparison = both.shown();
   return fill(overlap_page, {{"gpu", Html::text(bench.origin.machine.gpu)},
                              {"label", Html::text(label)},

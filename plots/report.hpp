@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "analysis/comparison.hpp"
 #include "formats/bench_file.hpp"
 #include "formats/profile_file.hpp"
 
@@ -10,7 +11,7 @@ namespace overlap::plots {
 
 /// One HTML page. A `label`, such as that this is a recording, heads the page and every figure.
 std::string report_page(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
-                        std::string_view label = {}, bool as_stored = false);
+                        const analysis::BothComparisons& both, std::string_view label = {});
 
 /// What to tell the reader if this build could only link Vega. Empty if pages open offline.
 std::string_view report_network_notice();

@@ -8,11 +8,6 @@
 namespace overlap::strategies {
 namespace {
 
-Range hull(Range a, Range b) {
-  if (a.empty() || b.empty()) return a.empty() ? b : a;
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
-
 /// The bytes of a flat buffer that a launch touches, from the start of a cache line: they keep the
 /// alignment that they have on the host.
 Range span_of(BufferId id, const Footprint& footprint) {

@@ -36,6 +36,12 @@ constexpr Range intersect(Range a, Range b) {
   return {begin, std::max(begin, std::min(a.end, b.end))};
 }
 
+/// The least range that holds both.
+constexpr Range hull(Range a, Range b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
 /// A rectangle of a buffer: the same bytes of each of some rows. A flat buffer has one row.
 struct Region {
   Range rows;
