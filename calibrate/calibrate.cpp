@@ -10,6 +10,7 @@
 #include "calibrate/queueing.hpp"
 #include "calibrate/sweep.hpp"
 #include "machine/system.hpp"
+#include "runtime/quiet_core.hpp"
 
 namespace overlap::calibrate {
 namespace {
@@ -74,8 +75,9 @@ Calibration calibrate(machine::Machine& machine, const plan::Progress& progress)
   return calibrator.fit();
 }
 
-model::HostFigures probe_host(machine::Machine& machine) {
-  const auto deadline = Clock::now() + 110ms;
+model::HostFigures probe_host(machine::Machine& machine, Seconds time) {
+  const auto deadline = Clock::now() + time;
+  runtime::tour_cores_briefly();
   const ProbeStreams streams{model::bus_check_size, machine.shape};
   HostProbes probes{streams};
   for (int round = 0; round < 3 || Clock::now() < deadline; ++round) probes.sample();

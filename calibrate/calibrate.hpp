@@ -48,7 +48,7 @@ class Calibrator {
 Calibration calibrate(machine::Machine& machine, const plan::Progress& progress = {});
 
 /// Only the plain probes of the host, in under 0.2 s and 201 MB. It sets the link
-/// too.
-model::HostFigures probe_host(machine::Machine& machine);
+/// too. With `time` to spare, it takes more samples.
+model::HostFigures probe_host(machine::Machine& machine, Seconds time = {});
 
 }  // namespace overlap::calibrate

@@ -13,6 +13,12 @@ void HostProbes::sample() {
   const model::HostFigures last = samples_.empty() ? model::HostFigures{} : samples_.back();
   const ProbeStream& first = streams_.first;
 
+  // Other work has left the host's caches and the IOMMU's in a state of its own.
+  for (const Path path : {Path::H2D, Path::D2H})
+    streams_.stream_for(path).enqueue(path, bus_check_size);
+  for (const ProbeStream* each : {&first, &streams_.second})
+    OVERLAP_CUDA(cudaStreamSynchronize(each->stream()));
+
   model::HostFigures now{{rate_of(Path::H2D, bus_check_size), rate_of(Path::D2H, bus_check_size)}};
   now.two_way = both_at_once(now.copies, last.two_way);
   now.mapped = {rate_of(Path::MappedRead, bus_check_size),
@@ -27,6 +33,7 @@ void HostProbes::sample() {
   now.call = call_time([&] { first.enqueue(Path::H2D, 128_KiB); });
   now.launch_call = call_time([&] { runtime::launch_delay(first.stream(), {}); });
   now.round_trip = first.time([&] { first.enqueue(Path::D2H, 256_B); });
+  now.pinning = streams_.pinning();
   samples_.push_back(now);
 }
 

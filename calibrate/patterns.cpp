@@ -102,11 +102,7 @@ void Patterns::add_embedded_copies() {
 void Patterns::add_registering() {
   const Bytes size = streams().first.capacity() / 16;
   add({model::Path::H2D,
-       [=, &probe_stream = streams().first] {
-         OVERLAP_CUDA(
-             cudaHostRegister(probe_stream.pageable(), size.count(), cudaHostRegisterMapped));
-         OVERLAP_CUDA(cudaHostUnregister(probe_stream.pageable()));
-       },
+       [=, &probe_stream = streams().first] { probe_stream.register_and_release(size); },
        [=](model::Profile& profile, Seconds time) { profile.registering = size / time; }});
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 #include "calibrate/probe_kernels.hpp"
 #include "runtime/quiet_core.hpp"
@@ -21,7 +20,6 @@ ProbeStream::ProbeStream(Bytes capacity, const DeviceShape& shape, const ProbeSt
   const auto start = std::chrono::steady_clock::now();
   pinned_ = runtime::allocate_pinned(capacity);
   pinning_ = capacity / Seconds{std::chrono::steady_clock::now() - start};
-  std::memset(pinned(), 1, capacity.count());
 }
 
 std::byte* ProbeStream::pageable() const {
@@ -49,6 +47,11 @@ void ProbeStream::enqueue(model::Path path, Bytes size, Bytes offset) const {
 void ProbeStream::enqueue_paced_stores(Bytes size, Rate pace) const {
   move_words({.target = pinned(), .stores = size, .throttle = throttle_.at({.pace = pace})},
              blocks_, stream());
+}
+
+void ProbeStream::register_and_release(Bytes size) const {
+  OVERLAP_CUDA(cudaHostRegister(pageable(), size.count(), cudaHostRegisterMapped));
+  OVERLAP_CUDA(cudaHostUnregister(pageable()));
 }
 
 runtime::RunTime ProbeStream::sample(const std::function<void()>& enqueue) const {

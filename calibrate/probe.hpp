@@ -25,6 +25,8 @@ class ProbeStream {
   /// Enqueues one transfer. A pageable one returns when it is all but done.
   void enqueue(model::Path path, Bytes size, Bytes offset = {}) const;
   void enqueue_paced_stores(Bytes size, Rate pace) const;
+  /// Pins pageable memory in place, and releases it.
+  void register_and_release(Bytes size) const;
   /// The host's time for whatever `enqueue` puts on this stream.
   Seconds time(const std::function<void()>& enqueue) const { return sample(enqueue).total; }
   runtime::RunTime sample(const std::function<void()>& enqueue) const;
@@ -58,6 +60,8 @@ struct ProbeStreams {
 
   ProbeStreams(Bytes capacity, const DeviceShape& shape)
       : first(capacity, shape), second(capacity, shape, &first) {}
+
+  [[nodiscard]] Rate pinning() const { return (first.pinning() + second.pinning()) * 0.5; }
 
   /// As in a real program, what is read and what is written are different memory.
   [[nodiscard]] const ProbeStream& stream_for(model::Path path) const {

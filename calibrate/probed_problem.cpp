@@ -14,8 +14,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Slices grow by this factor, until one is long enough to time well or as large as is allowed.
-constexpr std::size_t growth = 4;
+/// Slices grow by this factor, until one is long enough to time well or as large as is allowed. A
+/// small one makes the last two slices' line that of the largest, where most blocks are resident.
+constexpr std::size_t growth = 2;
 constexpr Seconds long_enough = 20ms;
 constexpr double least_work = 256e3;
 constexpr double always_allowed = 4e6;
@@ -119,14 +120,16 @@ class ProbedProblem::Prober {
       chunks *= growth;
 
     const BufferSet written = plan::written_buffers(problem_);
+    const Volume volume = Volume::of(problem_.buffers());
+    rest_.emplace(fewest > 1 ? volume.in + volume.out : Bytes{});
     for (; chunks >= fewest; chunks /= growth) {
       const std::optional<Piece> piece = middle_piece(chunks);
       if (!piece || work_of(*piece) > allowed) continue;
-      if (!slices_.empty() && work_of(*piece) < 1.5 * slices_.back().work()) continue;
+      if (!slices_.empty() && work_of(*piece) < 1.4 * slices_.back().work()) continue;
       if (slices_.size() == 2) slices_.pop_front();
       Launch part = launch_;
       part.piece = *piece;
-      slices_.push_back({{problem_, context_, std::move(part), device_, written}});
+      slices_.push_back({{problem_, context_, std::move(part), device_, written, *rest_}});
       if (slices_.back().time(kernel_.mappable).mapped > long_enough && slices_.size() == 2) break;
     }
   }
@@ -184,6 +187,7 @@ class ProbedProblem::Prober {
   runtime::Context context_;
   const Launch& launch_;
   const Arrays& device_;
+  std::optional<OtherTraffic> rest_;
   std::deque<TimedSlice> slices_;
   Kernel kernel_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/profile.hpp"
 #include "plan/statistics.hpp"
 #include "runtime/delay.hpp"
 #include "runtime/kernel_timer.hpp"
@@ -17,19 +18,29 @@ void copy_range(std::byte* to, const std::byte* from, Range bytes, cudaStream_t 
 
 }  // namespace
 
+OtherTraffic::OtherTraffic(Bytes volume) : size_(std::min(volume, model::bus_check_size)) {
+  if (!size_) return;
+  host_ = runtime::allocate_pinned(size_);
+  device_ = runtime::allocate_device(size_);
+}
+
+void OtherTraffic::enqueue(cudaStream_t stream) const {
+  if (size_) copy_range(host_.get(), device_.get(), {0, size_.count()}, stream);
+}
+
 Slice::Slice(const Workload& workload, runtime::Context context, Launch launch,
-             const Arrays& device, BufferSet written)
+             const Arrays& device, BufferSet written, const OtherTraffic& rest)
     : context_(context),
       launch_(std::move(launch)),
       footprint_(workload.footprint(launch_)),
       device_(device),
-      written_(written) {
+      written_(written),
+      rest_(rest) {
   for (const auto* accesses : {&footprint_.reads, &footprint_.writes}) {
     for (const auto& [id, region, traffic] : *accesses) {
       if (region.empty()) continue;
-      Part& part = parts_.try_emplace(id, Part{region.bytes}).first->second;
-      part.bytes = {std::min(part.bytes.begin, region.bytes.begin),
-                    std::max(part.bytes.end, region.bytes.end)};
+      Part& part = parts_[id];
+      part.bytes = hull(part.bytes, region.bytes);
       part.is_read |= accesses == &footprint_.reads;
     }
   }
@@ -123,7 +134,10 @@ void Slice::restore(const Arrays& arrays) const {
 Seconds Slice::repeat(const Arrays& arrays, const std::function<Seconds()>& sample) const {
   std::vector<Seconds> samples(4);
   for (Seconds& time : samples) {
-    if (&arrays != &device_) restore(arrays);
+    if (&arrays != &device_) {
+      restore(arrays);
+      rest_.enqueue(context_.streams[0]);
+    }
     time = sample();
     restore(device_);
   }

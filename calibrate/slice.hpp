@@ -8,6 +8,20 @@
 
 namespace overlap::calibrate {
 
+/// Traffic that stands for the rest of a job. A slice that ran again at once would find its memory
+/// still in the host's cache and the IOMMU's, where the whole job would not.
+class OtherTraffic {
+ public:
+  explicit OtherTraffic(Bytes volume);
+
+  void enqueue(cudaStream_t stream) const;
+
+ private:
+  Bytes size_;
+  runtime::PinnedMemory host_;
+  runtime::DeviceMemory device_;
+};
+
 /// A part of a launch, which can be run again and again with any of its buffers mapped. It sees
 /// only the data that the whole launch would, and writes nothing in the user's host memory.
 class Slice {
@@ -20,7 +34,7 @@ class Slice {
   /// `device` holds the data that the launch is about to see. Those buffers that are `written` by
   /// any task are mapped from a copy.
   Slice(const Workload& workload, runtime::Context context, Launch launch, const Arrays& device,
-        BufferSet written);
+        BufferSet written, const OtherTraffic& rest);
 
   /// It leaves what the launch reads on the device as it was.
   Times time(BufferSet mapped);
@@ -49,6 +63,7 @@ class Slice {
   Footprint footprint_;
   const Arrays& device_;
   BufferSet written_;
+  const OtherTraffic& rest_;
   std::map<BufferId, Part> parts_;
 };
 

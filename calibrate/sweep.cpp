@@ -33,7 +33,7 @@ void SizeSweep::report(model::Profile& profile) const {
     measured.beside[path] = measured.fit.rate;  // stands if no size is long enough to tell better
     measured.beside[path] = profile.alone(path, streams_.first.capacity() / 2);
   }
-  profile.pinning = (streams_.first.pinning() + streams_.second.pinning()) * 0.5;
+  profile.pinning = streams_.pinning();
 }
 
 }  // namespace overlap::calibrate

@@ -28,6 +28,7 @@ Json host_json(const HostFigures& host) {
   for (const auto& [key, figure] : time_keys) {
     if (const auto& time = host.*figure) object[key] = to_json_value(*time);
   }
+  if (host.pinning) object["pinning_bytes_per_s"] = to_json_value(*host.pinning);
   return object;
 }
 
@@ -39,6 +40,8 @@ HostFigures read_host(const Field& field) {
   for (const auto& [key, figure] : time_keys) {
     if (const std::optional<Field> time = field.find(key)) host.*figure = time->seconds();
   }
+  if (const std::optional<Field> rate = field.find("pinning_bytes_per_s"))
+    host.pinning = rate->rate();
   return host;
 }
 

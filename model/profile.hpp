@@ -198,6 +198,7 @@ struct HostFigures {
   std::optional<Duplex> small_copies;    // as `copies`, of `small_check_size`
   std::optional<Seconds> launch_call;
   std::optional<Seconds> round_trip;  // a tiny copy, from its call until the host sees its end
+  std::optional<Rate> pinning;
 };
 
 /// All that the model knows of a machine. To add a figure, declare it here and in `for_each_figure`

@@ -145,7 +145,8 @@ HostFigures median(std::span<const HostFigures> samples) {
           rates(&HostFigures::mapped_two_way),
           rates(&HostFigures::small_copies),
           time(&HostFigures::launch_call),
-          time(&HostFigures::round_trip)};
+          time(&HostFigures::round_trip),
+          samples.front().pinning};
 }
 
 Profile refreshed(Profile profile, const HostFigures& now) {
@@ -164,6 +165,10 @@ Profile refreshed(Profile profile, const HostFigures& now) {
     refresh_paced_stores(profile, then, now);
   }
   refresh_fixed_costs(profile, then, now);
+  if (now.pinning) {
+    profile.registering = profile.registering * (*now.pinning / profile.pinning);
+    profile.pinning = *now.pinning;
+  }
   profile.host = now;
   if (now.call) profile.plain_call = *now.call;
   return profile;

@@ -52,8 +52,8 @@ template <class Host>
 class CoreSearch {
  public:
   /// Tours the cores, to learn what a quiet one is like.
-  explicit CoreSearch(Host& host) : host_(host) {
-    for (const Seconds end = host_.now() + longest_search; host_.now() < end; host_.next_core()) {
+  explicit CoreSearch(Host& host, Seconds tour = longest_search) : host_(host) {
+    for (const Seconds end = host_.now() + tour; host_.now() < end; host_.next_core()) {
       is_quiet();
     }
     last_search_ = host_.now();

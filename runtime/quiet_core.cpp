@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 
 #include <sched.h>
 
@@ -63,13 +64,18 @@ class ThisHost {
   int core_ = 0;
 };
 
+thread_local ThisHost this_host;
+thread_local std::optional<CoreSearch<ThisHost>> known_search;
+
 CoreSearch<ThisHost>& search() {
-  thread_local ThisHost host;
-  thread_local CoreSearch instance{host};
-  return instance;
+  return known_search ? *known_search : known_search.emplace(this_host);
 }
 
 }  // namespace
+
+void tour_cores_briefly() {
+  if (!known_search) known_search.emplace(this_host, std::chrono::milliseconds{10});
+}
 
 void find_quiet_core() { search().settle(); }
 
