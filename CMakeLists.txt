@@ -38,7 +38,7 @@ find_package(ZLIB REQUIRED)
 # Each may use only those before it. docs/source.md says what each is for.
 overlap_add_folders(
   plan strategies model machine formats runtime kernels calibrate bench analysis library
-  validation plots cli)
+  validation traces plots cli)
 
 if(OVERLAP_TESTS)
   # With no GPU to aim at, the tests and examples make do with PTX, which runs on any.
@@ -48,6 +48,9 @@ if(OVERLAP_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+  if(OVERLAP_HAS_CUDA)
+    add_subdirectory(validation/programs)
+  endif()
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)

@@ -9,11 +9,13 @@ dependencies:
   - ninja
   - nodejs >=20 # its npm fetches Vega, so that reports open offline
   - gxx 13.*
+  - binutils # its addr2line names the lines of a recorded program
   # With CUDA 12, overlap needs driver 530 or later, for kernel parameters over 4 KB. CUDA 13 needs 580.
   - cuda-version 12.*
   - cuda-nvcc
   - cuda-cudart-dev
   - cuda-cudart-static
+  - cuda-cupti-dev
   - cuda-nvtx-dev
   - libcublas-dev
   - libcufft-dev
@@ -23,6 +25,7 @@ dependencies:
   - eigen
   - fmt
   - libnuma
+  - libsqlite
   - nlohmann_json
   - zlib
   - gtest

@@ -4,15 +4,15 @@ if(OVERLAP_HAS_CUDA)
 endif()
 
 overlap_component(cli PROGRAM
-  SOURCES bench.cpp calibrate.cpp compare.cpp diff.cpp doctor.cpp inspect.cpp predict.cpp report.cpp
-          run.cpp select.cpp trace.cpp validate.cpp
+  SOURCES advise.cpp bench.cpp calibrate.cpp compare.cpp diff.cpp doctor.cpp inspect.cpp predict.cpp record.cpp
+          report.cpp run.cpp select.cpp trace.cpp validate.cpp
           command.cpp compound_selection.cpp console.cpp destination.cpp devices.cpp output.cpp
           program.cpp selection.cpp sources.cpp targets.cpp task_options.cpp workload_options.cpp
-          views/answer_view.cpp views/bench_view.cpp views/comparison_view.cpp
+          views/advice_view.cpp views/answer_view.cpp views/bench_view.cpp views/comparison_view.cpp
           views/health_views.cpp views/left_out_view.cpp views/merging_view.cpp views/node_view.cpp
           views/placement_view.cpp views/profile_view.cpp ${gpu}
-  USES analysis formats gpu_copier kernels machine model numa plan plots sharing strategies suite
-       suite_analysis suite_items validation
+  USES advice analysis formats gpu_copier kernels machine model numa plan plots record sharing strategies
+       suite suite_analysis suite_items traces validation
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)
   return()

@@ -67,10 +67,13 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void declare(Options& options) = 0;
+  /// Where the words after `--` go, as they are, if the command runs a program.
+  virtual std::vector<std::string>* program() { return nullptr; }
   /// Returns the exit status.
   virtual int run(Console& console) = 0;
 };
 
+std::unique_ptr<Command> advise_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> calibrate_command();
 std::unique_ptr<Command> compare_command();
@@ -78,6 +81,7 @@ std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> record_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> select_command();

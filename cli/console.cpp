@@ -1,14 +1,10 @@
 #include "cli/console.hpp"
 
-#include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <chrono>
 #include <csignal>
 #include <ostream>
 #include <utility>
-
-#include "formats/files.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -88,16 +84,6 @@ void Console::show(const std::string& activity) {
 void Console::clear_line() {
   if (terminal_ && !shown_.empty()) err_ << "\r\033[K" << std::flush;
   shown_.clear();
-}
-
-std::string shell_quoted(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view{"+,-./:=@_"}.find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string{"'\\''"} : std::string{c};
-  return quoted + "'";
 }
 
 }  // namespace overlap::cli

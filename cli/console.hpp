@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/files.hpp"
 #include "plan/progress.hpp"
 
 namespace overlap::cli {
@@ -40,7 +41,6 @@ class Console {
   std::string shown_;
 };
 
-/// As a POSIX shell would need it.
-std::string shell_quoted(const std::string& word);
+using formats::shell_quoted;
 
 }  // namespace overlap::cli

@@ -10,6 +10,7 @@
 #include "calibrate/calibrate.hpp"
 #include "calibrate/gpu_copier.hpp"
 #include "calibrate/gpu_lock.hpp"
+#include "calibrate/program_probes.hpp"
 #include "runtime/device.hpp"
 #include "runtime/numa.hpp"
 #include "validation/items.hpp"
@@ -30,9 +31,24 @@ formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console)
   return {formats::Origin::now(std::move(machine), console.command()), std::move(profile)};
 }
 
-model::HostFigures probe_host(machine::Machine& machine, Console& console) {
+model::HostFigures probe_host(machine::Machine& machine, Console& console, Seconds time) {
   const calibrate::GpuLock lock{machine.gpu_uuid, console.progress()};
-  return calibrate::probe_host(machine);
+  return calibrate::probe_host(machine, time);
+}
+
+int find_gpu(const std::string& uuid) {
+  for (int index = 0; index < runtime::count_devices(); ++index) {
+    if (runtime::describe_device(index).gpu_uuid == uuid) return index;
+  }
+  throw NoDevice{"the GPU that the program used is hidden from overlap"};
+}
+
+void refresh_host_memory(model::Profile& profile, const machine::Machine& machine) {
+  calibrate::refresh_host_memory(profile, machine.shape);
+}
+
+model::CallCosts measure_call_costs(int index) {
+  return calibrate::measure_call_costs(runtime::open_device(index).shape);
 }
 
 std::unique_ptr<calibrate::Copier> open_copier(int index) {

@@ -7,6 +7,7 @@
 #include "calibrate/sharing.hpp"
 #include "cli/console.hpp"
 #include "formats/profile_file.hpp"
+#include "model/call_costs.hpp"
 #include "plan/progress.hpp"
 
 // All that the commands need of a GPU. A build without CUDA has only the refusals.
@@ -19,7 +20,12 @@ std::size_t count_gpus();
 machine::Machine open_gpu(int index, Console& console);
 formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console);
 /// The probes of a quick calibration. Sets the machine's link.
-model::HostFigures probe_host(machine::Machine& machine, Console& console);
+model::HostFigures probe_host(machine::Machine& machine, Console& console, Seconds time = {});
+/// Its index. Throws `NoDevice`.
+int find_gpu(const std::string& uuid);
+/// See calibrate/program_probes.hpp. The first is of the GPU that was opened last.
+void refresh_host_memory(model::Profile& profile, const machine::Machine& machine);
+model::CallCosts measure_call_costs(int index);
 std::unique_ptr<calibrate::Copier> open_copier(int index);
 harness::BenchOutcome bench_gpu(const machine::Machine& machine,
                                 std::span<const harness::BenchItem> items,

@@ -14,9 +14,18 @@ formats::ProfileRecord calibrate_gpu(machine::Machine /*machine*/, Console& /*co
   throw NoDevice::built_without_cuda();
 }
 
-model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/) {
+model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/,
+                              Seconds /*time*/) {
   throw NoDevice::built_without_cuda();
 }
+
+int find_gpu(const std::string& /*uuid*/) { throw NoDevice::built_without_cuda(); }
+
+void refresh_host_memory(model::Profile& /*profile*/, const machine::Machine& /*machine*/) {
+  throw NoDevice::built_without_cuda();
+}
+
+model::CallCosts measure_call_costs(int /*index*/) { throw NoDevice::built_without_cuda(); }
 
 std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
   throw NoDevice::built_without_cuda();

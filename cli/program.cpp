@@ -23,6 +23,8 @@ struct Entry {
 };
 
 constexpr std::array entries{
+    Entry{"record", "Run any CUDA program, and save a trace of it", record_command},
+    Entry{"advise", "Price each fix for a traced program", advise_command},
     Entry{"run", "Calibrate, bench, compare and report, into one folder", run_command},
     Entry{"calibrate", "Measure this machine's bus", calibrate_command},
     Entry{"bench", "Verify and time each kernel under each strategy", bench_command},
@@ -44,14 +46,21 @@ int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
                                         std::string{formats::program_commit()} + ")");
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, std::unique_ptr<Command>> commands;
+  // CLI11 would take a word such as "[a,b]" apart.
+  auto own_end = arguments.end();
   for (const auto& [name, summary, make] : entries) {
     CLI::App* subcommand = app.add_subcommand(name, summary);
     Options options{*subcommand};
-    (commands[subcommand] = make())->declare(options);
+    Command& command = *(commands[subcommand] = make());
+    command.declare(options);
+    if (command.program() == nullptr || arguments.empty() || arguments.front() != name) continue;
+    own_end = std::ranges::find(arguments, "--");
+    if (own_end != arguments.end()) command.program()->assign(own_end + 1, arguments.end());
+    subcommand->positionals_at_end();
   }
 
   try {
-    app.parse(std::vector<std::string>{arguments.rbegin(), arguments.rend()});
+    app.parse(std::vector<std::string>{std::make_reverse_iterator(own_end), arguments.rend()});
   } catch (const CLI::Success& success) {
     return app.exit(success, console.out());
   } catch (const CLI::ParseError& error) {

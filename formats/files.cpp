@@ -1,6 +1,7 @@
 #include "formats/files.hpp"
 
-#include <array>
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <memory>
@@ -80,15 +81,19 @@ class TemporaryFile {
     if (!temporary_.empty()) unlink(temporary_.c_str());
   }
 
-  void publish(std::string_view text, bool compress) {
+  void publish(const std::function<void(const TextSink&)>& produce, bool compress) {
+    const auto require = [&](bool holds) {
+      if (!holds) throw std::runtime_error(cannot("write", target_));
+    };
     const char* mode = compress ? "wb" : "wbT";
     GzFile file{descriptor_ < 0 ? gzopen(target_.c_str(), mode) : gzdopen(dup(descriptor_), mode)};
-    const bool whole = file && gzfwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
-                       gzclose(file.release()) == Z_OK;
-    if (!whole || (!temporary_.empty() &&
-                   (fsync(descriptor_) != 0 || rename(temporary_.c_str(), target_.c_str()) != 0))) {
-      throw std::runtime_error(cannot("write", target_));
-    }
+    require(file != nullptr);
+    produce([&](std::string_view text) {
+      require(gzfwrite(text.data(), 1, text.size(), file.get()) == text.size());
+    });
+    require(gzclose(file.release()) == Z_OK);
+    require(temporary_.empty() ||
+            (fsync(descriptor_) == 0 && rename(temporary_.c_str(), target_.c_str()) == 0));
   }
 
  private:
@@ -99,21 +104,32 @@ class TemporaryFile {
 
 }  // namespace
 
+InputFile::InputFile(const fs::path& path)
+    : file_(GzFile{gzopen(path.c_str(), "rb")}), block_(1U << 16U, '\0') {
+  if (!file_) throw InputError(cannot("read", path));
+}
+
+std::string_view InputFile::next_block() {
+  const int count = gzread(file_.get(), block_.data(), block_.size());
+  int status = Z_OK;
+  const char* problem = gzerror(file_.get(), &status);
+  if (status != Z_OK) {
+    throw InputError(
+        fmt::format("cannot read {}{}", problem, status == Z_BUF_ERROR ? "; it is cut short" : ""));
+  }
+  return {block_.data(), static_cast<std::size_t>(count)};
+}
+
 Document read_document(const fs::path& path, Bytes limit) {
-  const GzFile file{gzopen(path.c_str(), "rb")};
-  if (!file) throw InputError(cannot("read", path));
+  InputFile file{path};
   Document document{path.string(), {}};
-  std::array<char, 1U << 16U> block{};
-  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
-    document.text.append(block.data(), count);
+  for (std::string_view block; !(block = file.next_block()).empty();) {
+    document.text += block;
     if (Bytes{document.text.size()} > limit) {
       throw InputError(fmt::format("{} is larger than the limit of {} for this kind of file",
                                    path.string(), format_bytes(limit)));
     }
   }
-  int status = Z_OK;
-  const char* problem = gzerror(file.get(), &status);
-  if (status != Z_OK) throw InputError(fmt::format("cannot read {}", problem));
   return document;
 }
 
@@ -141,7 +157,21 @@ bool is_stream(const fs::path& path) {
 void require_writable(const fs::path& path) { const TemporaryFile trial{path}; }
 
 void write_atomically(const fs::path& path, std::string_view text) {
-  TemporaryFile{path}.publish(text, path.extension() == ".gz");
+  write_in_pieces(path, [&](const TextSink& sink) { sink(text); });
+}
+
+void write_in_pieces(const fs::path& path, const std::function<void(const TextSink&)>& produce) {
+  TemporaryFile{path}.publish(produce, path.extension() == ".gz");
+}
+
+std::string shell_quoted(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view{"+,-./:=@_"}.find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string{"'\\''"} : std::string{c};
+  return quoted + "'";
 }
 
 }  // namespace overlap::formats

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "overlap/plan/units.hpp"
+
+struct gzFile_s;
 
 namespace overlap::formats {
 
@@ -13,6 +17,19 @@ namespace overlap::formats {
 struct Document {
   std::string name;
   std::string text;
+};
+
+/// A file that is read a block at a time. It unpacks gzip, and throws `InputError`.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+
+  /// Empty at the end. It lasts until the next call.
+  std::string_view next_block();
+
+ private:
+  std::shared_ptr<gzFile_s> file_;
+  std::string block_;
 };
 
 /// Unpacks gzip. Throws `InputError` if the file cannot be read or holds more than `limit`.
@@ -34,5 +51,13 @@ void require_writable(const std::filesystem::path& path);
 /// The file holds either what it held before or all of `text`, whenever the program is stopped.
 /// A name that ends in .gz is compressed. A stream is appended to.
 void write_atomically(const std::filesystem::path& path, std::string_view text);
+
+using TextSink = std::function<void(std::string_view)>;
+/// The same for a text that is too long to hold, which `produce` gives a piece at a time.
+void write_in_pieces(const std::filesystem::path& path,
+                     const std::function<void(const TextSink&)>& produce);
+
+/// A word or a file's name, as a POSIX shell would need it.
+std::string shell_quoted(const std::string& word);
 
 }  // namespace overlap::formats

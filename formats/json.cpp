@@ -132,6 +132,10 @@ std::string dump(const Json& value, int depth) {
   return text + "\n";
 }
 
+std::string as_utf8(std::string_view text) {
+  return Json::parse(one_line(text)).get<std::string>();
+}
+
 std::optional<Field> Field::find(std::string_view key) const {
   if (!value_->is_object()) refuse_type("an object");
   const auto found = value_->find(std::string{key});

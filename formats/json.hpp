@@ -28,6 +28,9 @@ inline double to_json_value(Rate rate) { return rounded(rate.bytes_per_second); 
 /// Indents down to `depth`, and puts each value below that on one line.
 std::string dump(const Json& value, int depth);
 
+/// With each byte that is not UTF-8 replaced.
+std::string as_utf8(std::string_view text);
+
 class JsonFile;
 
 /// A value in a file. Asking it for what it is not throws `InputError`, naming file and field.

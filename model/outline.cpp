@@ -84,6 +84,13 @@ Volume Outline::traffic() const {
   return total;
 }
 
+Volume Outline::cache_footprint() const {
+  const Volume all = traffic();
+  if (!working_set || working_set >= all.in + all.out) return all;
+  const Bytes in{static_cast<std::size_t>(all.in.real() * (working_set / (all.in + all.out)))};
+  return {in, Bytes{working_set.count() - in.count()}};
+}
+
 std::size_t Outline::gpus() const {
   return steps.empty() ? 1 : std::ranges::max(steps, {}, &Step::gpu).gpu + 1;
 }

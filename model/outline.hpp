@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -44,14 +45,42 @@ struct Step : plan::Ordering {
   std::optional<Footprint::MappedCost> probed;  // of a launch
 };
 
-/// A plan as the models see it. It needs no workload, so a bench file can store it.
+/// A call in a recorded program. It returns `time` after the later of its own start and the ends of
+/// the steps that it awaits.
+struct HostCall {
+  std::size_t thread = 0;
+  /// A call of another thread, which must have returned before this one's work can start.
+  std::optional<std::size_t> follows;
+  Seconds work{};  // the host's own, before the call
+  Seconds time{};  // below zero for a pageable H2D copy, whose call returns before it lands
+  std::vector<plan::OperationId> awaits;
+};
+
+/// How a step of a recorded program reaches the GPU.
+struct Enqueue {
+  std::size_t call = 0;
+  Seconds latency{};  // from the start of that call until the step can start
+  Seconds gap{};      // likewise, from the end of the steps that it follows
+};
+
+/// A plan or a recorded program as the models see it. It needs no workload, so a bench file can
+/// store it.
 struct Outline {
   plan::Submission submission = plan::Submission::Streams;
   std::vector<Step> steps;
   Bytes in_place;  // host memory that the plan both reads and writes; only files use it
 
+  // A recorded program has these. Its steps, copies too, take their time `alone`, and none of the
+  // profile's fixed costs. A device-side copy is a launch.
+  std::vector<HostCall> calls;
+  std::vector<Enqueue> enqueues;  // one for each step
+  Bytes working_set;              // the host memory that it copies from and to, if that is known
+
+  [[nodiscard]] bool is_recorded() const { return !calls.empty(); }
   /// The bytes that cross each way, with re-reads.
   [[nodiscard]] Volume traffic() const;
+  /// The same, as far as the host's cache can tell: bytes that cross again are not counted again.
+  [[nodiscard]] Volume cache_footprint() const;
   [[nodiscard]] std::size_t gpus() const;
   /// When each task's last step ended, given when each step ran.
   [[nodiscard]] std::vector<Seconds> finishes(std::span<const plan::Interval> ran) const;

@@ -1,11 +1,11 @@
-#include "model/host_thread.hpp"
+#include "model/plan_host.hpp"
 
 #include <algorithm>
 
 namespace overlap::model {
 
-HostThread::HostThread(const Profile& profile, const Outline& outline,
-                       const plan::Dependencies& dependencies)
+PlanHost::PlanHost(const Profile& profile, const Outline& outline,
+                   const plan::Dependencies& dependencies)
     : steps_(outline.steps),
       dependencies_(dependencies),
       costs_(profile.overheads(outline.submission)),
@@ -17,7 +17,8 @@ HostThread::HostThread(const Profile& profile, const Outline& outline,
   spend(costs_.enqueue_run);
 }
 
-Seconds HostThread::enqueue(Seconds now, std::span<const plan::Interval> ran) {
+Seconds PlanHost::enqueue(Seconds now, std::span<const plan::Interval> ran,
+                          std::vector<plan::OperationId>& enqueued) {
   if (held_) {
     if (ran[next_ - 1].end == never) return never;
     clock_ = std::max(clock_, ran[next_ - 1].end);
@@ -34,6 +35,7 @@ Seconds HostThread::enqueue(Seconds now, std::span<const plan::Interval> ran) {
     }
     spend(costs_.enqueue_event * step.waits.size() + call_time(step));
     enqueued_at_[next_] = clock_;
+    enqueued.push_back(next_);
     if (dependencies_.signals[next_]) spend(costs_.enqueue_event);
     last = next_;
     held_ = step.memory == Memory::Pageable;
@@ -41,15 +43,16 @@ Seconds HostThread::enqueue(Seconds now, std::span<const plan::Interval> ran) {
   return never;
 }
 
-Seconds HostThread::synchronize(std::span<const plan::Interval> ran) const {
+void PlanHost::finish(Timeline& timeline) {
   Seconds time = clock_;
   for (const plan::OperationId sink : dependencies_.sinks) {
-    time = std::max(time + costs_.sync, ran[sink].end + costs_.completion);
+    time = std::max(time + costs_.sync, timeline.steps[sink].end + costs_.completion);
   }
-  return time;
+  timeline.total = time;
+  timeline.usage.host = in_calls_;
 }
 
-Seconds HostThread::call_time(const Step& step) const {
+Seconds PlanHost::call_time(const Step& step) const {
   if (step.kind == StepKind::H2D) return costs_.enqueue_h2d;
   if (step.kind == StepKind::D2H) return costs_.enqueue_d2h;
   if (submission_ == plan::Submission::Graph) return costs_.enqueue_launch;
@@ -57,12 +60,12 @@ Seconds HostThread::call_time(const Step& step) const {
 }
 
 /// The driver writes a small copy's bytes into its command, if it finds the stream idle.
-bool HostThread::can_embed(const Step& step) const {
+bool PlanHost::can_embed(const Step& step) const {
   return step.kind == StepKind::H2D && step.rows == 1 && embedded_limit_ &&
          step.bytes <= embedded_limit_;
 }
 
-void HostThread::spend(Seconds time) {
+void PlanHost::spend(Seconds time) {
   clock_ += time;
   in_calls_ += time;
 }

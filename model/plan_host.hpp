@@ -4,30 +4,24 @@
 #include <span>
 #include <vector>
 
-#include "model/outline.hpp"
-#include "model/profile.hpp"
+#include "model/host.hpp"
 
 namespace overlap::model {
 
-/// The timeline model's host, which enqueues a plan in order. It runs ahead of the simulation, as
-/// far as the next call that depends on what the device has done.
-class HostThread {
+/// One thread that enqueues a plan in order, with each call at the profile's cost.
+class PlanHost final : public Host {
  public:
-  HostThread(const Profile& profile, const Outline& outline,
-             const plan::Dependencies& dependencies);
+  PlanHost(const Profile& profile, const Outline& outline, const plan::Dependencies& dependencies);
 
-  /// `ran` holds each step's interval, which ends `never` if it has not ended by `now`. Returns
-  /// when to call again, should no step end before then.
-  Seconds enqueue(Seconds now, std::span<const plan::Interval> ran);
-  /// When it has seen the end of every stream.
-  [[nodiscard]] Seconds synchronize(std::span<const plan::Interval> ran) const;
+  Seconds enqueue(Seconds now, std::span<const plan::Interval> ran,
+                  std::vector<plan::OperationId>& enqueued) override;
+  void finish(Timeline& timeline) override;
 
-  [[nodiscard]] Seconds enqueued_at(plan::OperationId id) const { return enqueued_at_[id]; }
-  /// Whether it wrote a copy's bytes into the command.
-  [[nodiscard]] bool embedded(plan::OperationId id) const { return embedded_[id]; }
-  /// By a pageable copy.
-  [[nodiscard]] bool is_held() const { return held_; }
-  [[nodiscard]] Seconds time_in_calls() const { return in_calls_; }
+  [[nodiscard]] Seconds enqueued_at(plan::OperationId id) const override {
+    return enqueued_at_[id];
+  }
+  [[nodiscard]] bool embedded(plan::OperationId id) const override { return embedded_[id]; }
+  [[nodiscard]] bool is_held() const override { return held_; }
 
  private:
   [[nodiscard]] Seconds call_time(const Step& step) const;

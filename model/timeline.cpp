@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "model/concurrency.hpp"
-#include "model/host_thread.hpp"
 #include "model/phases.hpp"
+#include "model/plan_host.hpp"
+#include "model/recorded_host.hpp"
 
 namespace overlap::model {
 namespace {
@@ -17,6 +20,7 @@ struct Stream {
   std::size_t head = 0;
   Seconds free_at{};  // when it can take its next step
 
+  bool active = false;  // the step at its head has been enqueued
   bool running = false;
   Phases phases;
   std::size_t phase = 0;
@@ -58,14 +62,20 @@ class Simulation {
  public:
   Simulation(std::span<const Profile> profiles, const Outline& outline)
       : steps_(outline.steps),
-        costs_(profiles.front().overheads(outline.submission)),
-        dependencies_(plan::Dependencies::of(steps_)),
-        host_(profiles.front(), outline, dependencies_),
-        streams_(dependencies_.streams) {
+        recorded_(outline.is_recorded() ? &outline.enqueues : nullptr),
+        costs_(profiles.front().overheads(outline.submission)) {
+    if (recorded_ != nullptr) {
+      host_ = std::make_unique<RecordedHost>(outline);
+    } else {
+      dependencies_ = plan::Dependencies::of(steps_);
+      host_ = std::make_unique<PlanHost>(profiles.front(), outline, dependencies_);
+    }
+    if (!steps_.empty())
+      streams_.resize(std::ranges::max_element(steps_, {}, &Step::stream)->stream + 1);
     timeline_.steps.assign(steps_.size(), {never, never});
     for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
       const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
-      gpus_.push_back({profile, {profile, outline.traffic()}});
+      gpus_.push_back({profile, {profile, outline.cache_footprint()}});
     }
     for (plan::OperationId id = 0; id < steps_.size(); ++id) {
       streams_[steps_[id].stream].queue.push_back(id);
@@ -74,7 +84,7 @@ class Simulation {
   }
 
   Timeline run() && {
-    Seconds next_call = host_.enqueue(now_, timeline_.steps);
+    Seconds next_call = make_calls();
     // Each event is a call, a start or the end of a phase, so a sound plan has far fewer than this.
     for (std::size_t events = 64 * (steps_.size() + 1); finished_ < steps_.size(); --events) {
       if (events == 0 || !std::isfinite(now_.count())) {
@@ -88,27 +98,48 @@ class Simulation {
         next_start = start_ready_steps(false);
       set_speeds();
       advance(std::min(next_start, next_call));
-      next_call = host_.enqueue(now_, timeline_.steps);
+      next_call = make_calls();
     }
-    timeline_.total = host_.synchronize(timeline_.steps);
-    timeline_.usage.host = host_.time_in_calls();
+    host_->finish(timeline_);
     return std::move(timeline_);
   }
 
  private:
+  /// Returns when the host will make more, should no step end before then.
+  Seconds make_calls() {
+    enqueued_.clear();
+    const Seconds next = host_->enqueue(now_, timeline_.steps, enqueued_);
+    std::erase_if(active_, [&](Stream* stream) {
+      stream->active = !stream->done() && host_->enqueued_at(stream->id()) != never;
+      return !stream->active;
+    });
+    for (const plan::OperationId id : enqueued_) {
+      Stream& stream = streams_[steps_[id].stream];
+      if (stream.id() == id && !std::exchange(stream.active, true)) active_.push_back(&stream);
+    }
+    return next;
+  }
+
   /// A tiny or embedded H2D copy goes to the compute engine, and nothing after it need wait for
   /// that to drain.
   [[nodiscard]] bool switches_engine(plan::OperationId from, plan::OperationId to) const {
     const auto is_tiny = [&](const Step& step) {
       return step.kind == StepKind::H2D && step.bytes <= gpus_[step.gpu].profile.inline_copy_limit;
     };
-    if (is_tiny(steps_[from]) || host_.embedded(from)) return false;
+    if (is_tiny(steps_[from]) || host_->embedded(from)) return false;
     return steps_[from].kind != (is_tiny(steps_[to]) ? StepKind::Launch : steps_[to].kind);
   }
 
   [[nodiscard]] Seconds ready_at(const Stream& stream) const {
     const Step& step = steps_[stream.id()];
-    Seconds ready = std::max({stream.free_at, host_.enqueued_at(stream.id()), step.not_before});
+    const Seconds enqueued = host_->enqueued_at(stream.id());
+    if (recorded_ != nullptr) {
+      Seconds last = stream.free_at;
+      for (const plan::OperationId awaited : step.waits)
+        last = std::max(last, timeline_.steps[awaited].end);
+      return std::max(enqueued, last + (*recorded_)[stream.id()].gap);
+    }
+    Seconds ready = std::max({stream.free_at, enqueued, step.not_before});
     const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
     for (const plan::OperationId awaited : step.waits) {
       ready = std::max(ready + wait, timeline_.steps[awaited].end + costs_.handoff);
@@ -116,18 +147,22 @@ class Simulation {
     return ready;
   }
 
+  [[nodiscard]] bool needs_copy_engine(const Step& step) const {
+    return step.kind != StepKind::Launch && (recorded_ == nullptr || step.memory == Memory::Pinned);
+  }
+
   [[nodiscard]] bool has_engine(const Step& step, bool after_all_launches) const {
-    if (step.kind == StepKind::Launch) return true;
+    if (!needs_copy_engine(step)) return true;
     const DeviceClass device_class = gpus_[step.gpu].profile.device_class;
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
     // pageable one the host has enqueued no more.
     if (after_all_launches && device_class == DeviceClass::ImplicitSync &&
-        step.kind == StepKind::D2H && gpus_[step.gpu].launches_left > 0 && !host_.is_held()) {
+        step.kind == StepKind::D2H && gpus_[step.gpu].launches_left > 0 && !host_->is_held()) {
       return false;
     }
     return std::ranges::none_of(running_, [&](const Stream* other) {
       const Step& busy = steps_[other->id()];
-      return busy.gpu == step.gpu && busy.kind != StepKind::Launch &&
+      return busy.gpu == step.gpu && needs_copy_engine(busy) &&
              (busy.kind == step.kind || device_class != DeviceClass::TwoEngines);
     });
   }
@@ -136,11 +171,11 @@ class Simulation {
   Seconds start_ready_steps(bool d2h_after_all_launches) {
     Seconds next = never;
     ready_.clear();
-    for (Stream& stream : streams_) {
-      if (stream.done() || stream.running) continue;
-      const Seconds ready = ready_at(stream);
+    for (Stream* stream : active_) {
+      if (stream->running) continue;
+      const Seconds ready = ready_at(*stream);
       if (ready <= now_) {
-        ready_.push_back(&stream);
+        ready_.push_back(stream);
       } else {
         next = std::min(next, ready);
       }
@@ -154,7 +189,8 @@ class Simulation {
       if (!has_engine(step, d2h_after_all_launches)) continue;
       stream->running = true;
       const Gpu& gpu = gpus_[step.gpu];
-      stream->phases = phases_of(step, gpu.profile, costs_, gpu.bus);
+      stream->phases = recorded_ != nullptr ? Phases{recorded_phase(step)}
+                                            : phases_of(step, gpu.profile, costs_, gpu.bus);
       stream->phase = 0;
       stream->left = 1;
       timeline_.steps[stream->id()].start = now_;
@@ -281,19 +317,24 @@ class Simulation {
 
     stream.running = false;
     ++stream.head;
-    stream.free_at = now_ + (dependencies_.signals[id] ? costs_.signal : Seconds{});
+    stream.free_at = now_;
+    if (recorded_ != nullptr) return;
+    if (dependencies_.signals[id]) stream.free_at += costs_.signal;
     if (!stream.done() && switches_engine(id, stream.id())) {
       stream.free_at += costs_.engine_switch;
     }
   }
 
   const std::vector<Step>& steps_;
+  const std::vector<Enqueue>* recorded_;  // if the outline is
   const Overheads& costs_;
   std::vector<Gpu> gpus_;
-  plan::Dependencies dependencies_;
-  HostThread host_;
+  plan::Dependencies dependencies_;  // of a plan
+  std::unique_ptr<Host> host_;
 
   std::vector<Stream> streams_;
+  std::vector<plan::OperationId> enqueued_;  // by the last calls
+  std::vector<Stream*> active_;
   std::vector<Stream*> running_;  // in the order that they started
   std::vector<Stream*> ready_;
   std::size_t finished_ = 0;

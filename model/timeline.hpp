@@ -20,10 +20,11 @@ struct Timeline {
   Seconds total{};
   std::vector<plan::Interval> steps;
   Usage usage;
+  std::vector<plan::Interval> calls;  // of a recorded program
 };
 
 /// Simulates a plan event by event. Whenever a transfer starts or ends, the bus is shared anew.
-/// The cost is the count of steps times the count of streams.
+/// The cost is the count of steps times the count of streams that have work at once.
 /// It throws `InputError` rather than stall. There is a profile for each of the outline's GPUs; the
 /// last stands for any beyond.
 Timeline simulate(std::span<const Profile> profiles, const Outline& outline);

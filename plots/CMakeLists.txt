@@ -1,6 +1,6 @@
 overlap_component(plots PROGRAM
-  SOURCES chart_data.cpp html.cpp report.cpp sections.cpp
-  USES analysis formats machine model plan strategies
+  SOURCES advice_page.cpp chart_data.cpp html.cpp report.cpp sections.cpp timeline_svg.cpp
+  USES advice analysis formats machine model plan strategies
   PRIVATE nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)
   return()
@@ -22,6 +22,7 @@ endforeach()
 file(READ page/page.css STYLE)
 file(READ page/page.js SCRIPT)
 configure_file(page/page.html page.html @ONLY)
+configure_file(page/advice.html advice.html @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
   ${charts} page/page.css page/page.js package.json package-lock.json)
 
@@ -29,3 +30,6 @@ set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
 set_source_files_properties(report.cpp PROPERTIES
   COMPILE_DEFINITIONS "OVERLAP_PAGE=\"${page}\";OVERLAP_VEGA_EMBEDDED=$<BOOL:${VEGA_EMBEDDED}>"
   OBJECT_DEPENDS ${page})
+set(page ${CMAKE_CURRENT_BINARY_DIR}/advice.html)
+set_source_files_properties(advice_page.cpp PROPERTIES
+  COMPILE_DEFINITIONS "OVERLAP_ADVICE_PAGE=\"${page}\"" OBJECT_DEPENDS ${page})

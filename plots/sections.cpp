@@ -6,25 +6,10 @@
 #include <fmt/format.h>
 
 #include "formats/quantity.hpp"
+#include "plots/markup.hpp"
 
 namespace overlap::plots {
 namespace {
-
-Html tag(std::string_view opening, std::string_view text) {
-  return Html::element(opening, Html::text(text));
-}
-Html word(std::string_view text) { return tag("td", text); }
-Html number(std::string_view text) { return tag("td class=number", text); }
-Html row(const Html& cells) { return Html::element("tr", cells) + Html::text("\n"); }
-
-/// A heading that starts with '>' stands over numbers.
-Html table(const std::vector<std::string>& headings, const Html& rows) {
-  Html head;
-  for (const std::string& each : headings) {
-    head += each.starts_with('>') ? tag("th class=number", each.substr(1)) : tag("th", each);
-  }
-  return Html::element("table", row(head) + rows);
-}
 
 std::string percentage(double share) { return fmt::format("{:.1f}%", 100 * share); }
 

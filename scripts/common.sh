@@ -6,7 +6,7 @@ build=${OVERLAP_BUILD_DIR:-$root/build}
 
 # A need is PROGRAM:PACKAGE, met by any such program on PATH, or just a Debian PACKAGE.
 to_build=(g++:g++ cmake:cmake ninja:ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev
-  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev)
+  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev libsqlite3-dev)
 # shellcheck disable=SC2034 # read by the scripts
 to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034 # npm fetches Vega for the report, and Chromium draws it

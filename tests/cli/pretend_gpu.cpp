@@ -76,9 +76,16 @@ formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console)
           formats::load_profile("h100").profile};
 }
 
-model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/) {
+model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/,
+                              Seconds /*time*/) {
   return {{12_GBps, 13_GBps}};
 }
+
+int find_gpu(const std::string& /*uuid*/) { return 0; }
+
+void refresh_host_memory(model::Profile& /*profile*/, const machine::Machine& /*machine*/) {}
+
+model::CallCosts measure_call_costs(int /*index*/) { return {}; }
 
 std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
   return std::make_unique<PretendCopier>();

@@ -8,6 +8,16 @@ overlap_test(gpu_node SOURCES node_test.cpp USES cli LOCK gpu)
 target_compile_definitions(gpu_node_test PRIVATE PROGRAM="$<TARGET_FILE:overlap_program>")
 add_dependencies(gpu_node_test overlap_program)
 
+if(TARGET overlap_recorder)
+  add_executable(traced_program traced_program.cu)
+  overlap_set_options(traced_program)
+  target_compile_options(traced_program PRIVATE -g)
+  target_link_libraries(traced_program PRIVATE CUDA::cudart_static CUDA::cupti)
+  target_sources(gpu_node_test PRIVATE record_test.cpp)
+  target_compile_definitions(gpu_node_test PRIVATE TRACED_PROGRAM="$<TARGET_FILE:traced_program>")
+  add_dependencies(gpu_node_test traced_program)
+endif()
+
 # Each reports itself skipped where the tests within it do.
 find_program(OVERLAP_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
 if(OVERLAP_SANITIZER)

@@ -3,22 +3,12 @@
 #include <gmock/gmock.h>
 
 #include "runtime/device.hpp"
-#include "support/shell_test.hpp"
+#include "support/gpu_shell_test.hpp"
 
 namespace overlap {
 namespace {
 
-class GpuNode : public ShellTest {
- protected:
-  void SetUp() override {
-    ShellTest::SetUp();
-    try {
-      runtime::count_devices();
-    } catch (const NoDevice& absent) {
-      GTEST_SKIP() << absent.what();
-    }
-  }
-};
+using GpuNode = GpuShellTest;
 
 TEST_F(GpuNode, AGpuListedTwiceSharesItsLink) {
   const Reply reply = shell(R"("$overlap" calibrate --device 0,0 --format json)");

@@ -1,0 +1,88 @@
+#include "calibrate/program_probes.hpp"
+
+#include "calibrate/probe.hpp"
+#include "model/rescale.hpp"
+#include "runtime/delay.hpp"
+#include "runtime/kernel_timer.hpp"
+
+namespace overlap::calibrate {
+namespace {
+
+Seconds median_of(std::size_t count, const std::function<Seconds()>& sample) {
+  std::vector<Seconds> samples(count);
+  std::ranges::generate(samples, sample);
+  return plan::Spread::of(samples).median;
+}
+
+runtime::GraphExec graph_of(cudaStream_t stream, const std::function<void()>& launch, int nodes) {
+  OVERLAP_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  for (int node = 0; node < nodes; ++node) launch();
+  cudaGraph_t graph = nullptr;
+  OVERLAP_CUDA(cudaStreamEndCapture(stream, &graph));
+  const runtime::CapturedGraph captured{graph};
+  cudaGraphExec_t ready = nullptr;
+  OVERLAP_CUDA(cudaGraphInstantiate(&ready, graph, 0));
+  return runtime::GraphExec{ready};
+}
+
+}  // namespace
+
+model::CallCosts measure_call_costs(const DeviceShape& shape) {
+  using Call = std::function<void()>;
+  constexpr int calls = 64;
+  constexpr std::size_t samples = 15;
+  const ProbeStream probe{64_KiB, shape};
+  const runtime::Event event = runtime::make_event();
+  const Call copy = [&] { probe.enqueue(model::Path::D2H, 256_B); };
+  const Call pageable = [&] {
+    OVERLAP_CUDA(cudaMemcpy(probe.device(), probe.pageable(), 2048, cudaMemcpyHostToDevice));
+  };
+  const Call launch = [&] { runtime::launch_delay(probe.stream(), {}); };
+  const Call record = [&] { OVERLAP_CUDA(cudaEventRecord(event.get(), probe.stream())); };
+  const Call sync = [&] { OVERLAP_CUDA(cudaStreamSynchronize(probe.stream())); };
+
+  constexpr int nodes = 16;
+  const runtime::GraphExec graph = graph_of(probe.stream(), launch, nodes);
+  const Call launch_graph = [&] { OVERLAP_CUDA(cudaGraphLaunch(graph.get(), probe.stream())); };
+  const Seconds graph_call = median_of(samples, [&] { return probe.sample(launch_graph).enqueue; });
+
+  const auto many = [](const Call& call) -> Call {
+    return [&] {
+      for (int made = 0; made < calls; ++made) call();
+    };
+  };
+  const auto on_host = [&](const Call& call) {
+    return median_of(samples, [&] { return probe.sample(many(call)).enqueue; }) / calls;
+  };
+  const auto on_device = [&](const Call& call) {
+    return median_of(samples,
+                     [&] {
+                       runtime::launch_delay(probe.stream(), std::chrono::microseconds{10} * calls);
+                       return runtime::time_on_device(probe.stream(), many(call));
+                     }) /
+           calls;
+  };
+  const auto round_trip = [&](const Call& call) {
+    return on_host([&] {
+      call();
+      sync();
+    });
+  };
+  return {on_host(copy),    on_host(pageable), on_host(launch), graph_call / nodes,
+          on_host(record),  on_host(sync),     on_device(copy), on_device(launch),
+          round_trip(copy), round_trip(launch)};
+}
+
+void refresh_host_memory(model::Profile& profile, const DeviceShape& shape) {
+  constexpr Bytes size = 16_MiB;
+  const ProbeStream probe{size, shape};
+  for (const model::Path path : {model::Path::PageableH2D, model::Path::PageableD2H}) {
+    const Seconds time =
+        median_of(5, [&] { return probe.time([&] { probe.enqueue(path, size); }); });
+    model::scale_path(profile.paths[path], (size / time) / profile.alone(path, size));
+  }
+  profile.registering =
+      size / median_of(5, [&] { return probe.time([&] { probe.register_and_release(size); }); });
+}
+
+}  // namespace overlap::calibrate

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "cli/views/advice_view.hpp"
+#include "plots/advice_page.hpp"
+#include "traces/advice/perfetto.hpp"
+#include "traces/files/trace_file.hpp"
+
+namespace overlap::cli {
+namespace {
+
+class Advise final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positionals(
+        "TRACE", "From `overlap record`, PyTorch's profiler, or an SQLite export of Nsight Systems",
+        sources_);
+    const auto bus_option = [&](const char* name, const char* help,
+                                std::optional<analysis::DescribedBus>& bus) {
+      options.value(name, "FILE", help, [&](const std::string& source) {
+        bus = analysis::DescribedBus::load(source);
+        inputs_.emplace_back(source);
+      });
+    };
+    bus_option("--profile", "The bus that it was recorded on (default: from the trace)",
+               question_.profile);
+    bus_option("--on", "Another bus to move the program to: a file, or a name such as a100",
+               question_.on);
+    options.value("--range", "NAME", "Only the NVTX or record_function range of this name",
+                  [this](const std::string& name) { question_.range = name; });
+    options.value(
+        "-o,--output", "FILE",
+        "Also draw the recorded and the advised timeline: a page, or as .json for Perfetto",
+        [this](const std::string& path) { output_ = path; });
+    declare_format(options, format_);
+  }
+
+  int run(Console& console) override {
+    if (sources_.empty()) throw InputError("name a trace; `overlap record -- PROGRAM` makes one");
+    if (output_) {
+      if (sources_.size() > 1) throw InputError("-o draws one trace; give only one");
+      inputs_.emplace_back(sources_.front());
+      formats::require_no_input(*output_, inputs_);
+      formats::require_writable(*output_);
+    }
+    for (const auto* bus : {&question_.profile, &question_.on}) {
+      if (!*bus) continue;
+      for (const std::string& warning : (*bus)->warnings) console.warn(warning);
+    }
+    View all{{}, {{"traces", Json::array()}, {"advice", Json::array()}}, "advice"};
+    for (const std::string& source : sources_) {
+      const View view = answer(source, console);
+      if (sources_.size() == 1) {
+        all = view;
+        break;
+      }
+      all.text += fmt::format("{}== {}\n{}", all.text.empty() ? "" : "\n", source, view.text);
+      all.data["traces"].push_back(view.data);
+      for (const Json& each : view.data["advice"]) {
+        all.data["advice"].push_back({{"trace", source}});
+        all.data["advice"].back().update(each);
+      }
+    }
+    print(console.out(), all, format_);
+    return 0;
+  }
+
+ private:
+  View answer(const std::string& source, Console& console) const {
+    const traces::Trace trace = traces::read_trace(source);
+    traces::TraceAnswer answer;
+    try {
+      answer = traces::advise(trace, question_);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", source, error.what()));
+    }
+    if (output_) {
+      const bool is_json =
+          output_->extension() == ".json" || output_->stem().extension() == ".json";
+      console.save(*output_, is_json ? traces::to_perfetto(answer, trace.texts)
+                                     : plots::advice_page(answer, source, trace.texts));
+    }
+    return advice_view(answer, source);
+  }
+
+  std::vector<std::string> sources_;
+  std::vector<std::filesystem::path> inputs_;
+  traces::AdviceQuestion question_;
+  std::optional<std::filesystem::path> output_;
+  Format format_ = Format::Table;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> advise_command() { return std::make_unique<Advise>(); }
+
+}  // namespace overlap::cli

@@ -1,0 +1,149 @@
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "analysis/profile_cache.hpp"
+#include "cli/command.hpp"
+#include "cli/gpu.hpp"
+#include "formats/name_pattern.hpp"
+#include "machine/rank.hpp"
+#include "machine/system.hpp"
+#include "overlap/plan/errors.hpp"
+#include "traces/files/trace_file.hpp"
+#include "traces/record/recording.hpp"
+
+namespace overlap::cli {
+namespace {
+
+/// A GPU that the program used, and what was measured on it afterwards.
+struct MeasuredGpu {
+  int device;
+  traces::Calibration calibration;
+};
+
+MeasuredGpu calibrate_for_replay(const std::string& uuid, Console& console) {
+  const int device = find_gpu(uuid);
+  machine::Machine machine = open_gpu(device, console);
+  const model::HostFigures host = probe_host(machine, console, Seconds{0.4});
+  formats::ProfileRecord record = analysis::refreshed(
+      analysis::starting_profile(machine), formats::Origin::now(machine, "overlap record"), host);
+  record.origin.machine.platform.environment.reset();
+  refresh_host_memory(record.profile, machine);
+  return {device, {std::move(record), measure_call_costs(device)}};
+}
+
+/// After the program, so as not to disturb it. A trace is worth keeping without.
+void add_calibrations(std::vector<traces::RecordedRank>& ranks, const traces::Recording& recording,
+                      Console& console) {
+  std::map<std::string, MeasuredGpu> gpus;
+  try {
+    for (const traces::RecordedRank& rank : ranks) {
+      if (!gpus.contains(rank.gpu_uuid))
+        gpus.emplace(rank.gpu_uuid, calibrate_for_replay(rank.gpu_uuid, console));
+    }
+    recording.record_this_process();
+    for (auto& [uuid, gpu] : gpus) gpu.calibration.traced = measure_call_costs(gpu.device);
+  } catch (const std::exception& cause) {
+    return console.warn(fmt::format(
+        "the trace has no calibration, so advise will guess the bus: {}", cause.what()));
+  }
+  for (traces::RecordedRank& rank : ranks)
+    rank.trace.calibration = gpus.at(rank.gpu_uuid).calibration;
+}
+
+class Record final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("-o,--output", "FILE",
+                  "Where to save the trace (default trace.json.gz). It may hold {host} and {rank}",
+                  [this](const std::string& text) {
+                    output_ = formats::NamePattern{text};
+                    if (output_.has(formats::Placeholder::Gpu))
+                      throw InputError("a trace holds all the GPUs of a rank; use {rank}");
+                  });
+    options.flag("--contents", "Also hash what is copied, to prove a copy repeated",
+                 [this] { contents_ = true; });
+    options.positionals("PROGRAM", "The program and its arguments, after --", without_dashes_);
+  }
+
+  std::vector<std::string>* program() override { return &command_; }
+
+  int run(Console& console) override {
+    if (!without_dashes_.empty() && !command_.empty())
+      throw InputError("put -- before the program's name");
+    if (command_.empty()) command_ = without_dashes_;
+    if (command_.empty())
+      throw InputError("name a program, as in: overlap record -- python infer.py");
+    const machine::Rank own = machine::Rank::of_this_process();
+    const std::filesystem::path first =
+        name_for(own.alone() ? std::nullopt : std::optional{own.index});
+    if (formats::is_standard_output(first))
+      throw InputError("-o: standard output is the program's; name a file");
+    formats::require_no_input(first, {command_.begin(), command_.end()});
+    formats::require_writable(first);
+    return traces::exit_likewise(record(console));
+  }
+
+ private:
+  [[nodiscard]] std::filesystem::path name_for(std::optional<std::size_t> rank) const {
+    std::filesystem::path name = output_.fill({.host = machine::host_name()}, rank.value_or(0));
+    std::error_code said_later;
+    if (!output_.is_literal()) std::filesystem::create_directories(name.parent_path(), said_later);
+    const bool needs_rank =
+        rank && !output_.has(formats::Placeholder::Rank) && !formats::is_stream(name);
+    return needs_rank ? formats::with_suffix(name, fmt::format("rank{}", *rank)) : name;
+  }
+
+  traces::Exit record(Console& console) const {
+    const traces::Recording recording;
+    traces::Exit exit;
+    try {
+      exit = recording.run(command_, contents_);
+    } catch (const std::system_error& error) {
+      console.note(error.what());
+      return {error.code().value() == ENOENT ? 127 : 126};  // as a shell does
+    }
+    try {
+      save(recording, console);
+    } catch (const std::exception& error) {
+      console.note(error.what());
+      if (exit.status == 0) exit.status = 1;
+    }
+    return exit;
+  }
+
+  void save(const traces::Recording& recording, Console& console) const {
+    std::vector<traces::RecordedRank> ranks = recording.ranks();
+    for (const traces::RecordedRank& rank : ranks) {
+      for (const std::string& warning : rank.warnings) console.warn(warning);
+    }
+    std::erase_if(ranks,
+                  [](const traces::RecordedRank& rank) { return rank.trace.activities.empty(); });
+    if (ranks.empty()) {
+      const std::optional<std::string> error = recording.load_error();
+      return console.note(error ? "no trace was written, because the recorder cannot be loaded: " +
+                                      *error
+                                : "no kernel or copy was seen to run, so no trace was written");
+    }
+    add_calibrations(ranks, recording, console);
+    for (const traces::RecordedRank& rank : ranks) {
+      const std::filesystem::path name = name_for(rank.rank);
+      formats::write_in_pieces(
+          name, [&](const formats::TextSink& sink) { traces::write_trace(rank.trace, sink); });
+      console.note(fmt::format("wrote {}, with {} kernels and copies. Next: overlap advise {}",
+                               name.string(), rank.trace.activities.size(), shell_quoted(name)));
+    }
+  }
+
+  formats::NamePattern output_{"trace.json.gz"};
+  bool contents_ = false;
+  std::vector<std::string> command_;
+  std::vector<std::string> without_dashes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> record_command() { return std::make_unique<Record>(); }
+
+}  // namespace overlap::cli

@@ -1,0 +1,137 @@
+#include "cli/views/advice_view.hpp"
+
+#include <sstream>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "formats/quantity.hpp"
+#include "traces/advice/words.hpp"
+
+namespace overlap::cli {
+namespace {
+
+using formats::format_bytes;
+using formats::format_time;
+using formats::to_json_value;
+using traces::Advice;
+using traces::TraceAnswer;
+
+Json copies_json(const traces::CopyTotals& totals) {
+  return {{"count", totals.count},
+          {"bytes", totals.bytes.count()},
+          {"pageable_bytes", totals.pageable.count()}};
+}
+
+Json simulated_json(const Advice& advice) {
+  Json changes = Json::array();
+  for (const traces::Change change : traces::change_names.values()) {
+    if (advice.changes.has(change)) changes.push_back(traces::change_names[change]);
+  }
+  return {{"changes", changes},
+          {"predicted_s", to_json_value(advice.predicted)},
+          {"once_s", to_json_value(advice.once)}};
+}
+
+Json advice_json(const Advice& advice) {
+  Json object = simulated_json(advice);
+  object.update({{"low_s", to_json_value(advice.low)},
+                 {"high_s", to_json_value(advice.high)},
+                 {"summary", advice.summary},
+                 {"proven", advice.assumes.empty()},
+                 {"assumes", advice.assumes},
+                 {"sites", advice.sites},
+                 {"first_site", advice.sites.empty() ? "" : advice.sites.front()}});
+  return object;
+}
+
+Json answer_json(const TraceAnswer& answer, const std::string& source) {
+  const auto list = [](const std::vector<Advice>& all, Json (*convert)(const Advice&)) {
+    Json items = Json::array();
+    for (const Advice& each : all) items.push_back(convert(each));
+    return items;
+  };
+  Json spent;
+  for (const traces::Use use : traces::use_names.values())
+    spent[std::string{traces::use_names[use]}] =
+        to_json_value(answer.spent[static_cast<std::size_t>(use)]);
+  Json kernels = Json::array();
+  for (const auto& [name, count, time] : answer.longest_kernels)
+    kernels.push_back({{"name", name}, {"count", count}, {"time_s", to_json_value(time)}});
+  return {{"trace", source},
+          {"recorded_s", to_json_value(answer.recorded)},
+          {"replayed_s", to_json_value(answer.replayed)},
+          {"kernels", answer.kernels},
+          {"h2d", copies_json(answer.h2d)},
+          {"d2h", copies_json(answer.d2h)},
+          {"limit", traces::use_names[answer.limit()]},
+          {"spent_s", spent},
+          {"longest_kernels", kernels},
+          {"advice", list(answer.advice, advice_json)},
+          {"no_gain", list(answer.no_gain, advice_json)},
+          {"suspected", answer.suspected ? advice_json(*answer.suspected) : Json{}},
+          {"simulated", list(answer.simulated, simulated_json)},
+          {"bus", answer.bus},
+          {"assumptions", answer.assumptions}};
+}
+
+std::string advice_text(const Advice& advice, const TraceAnswer& answer,
+                        const std::string& verdict = {}) {
+  std::string text = fmt::format("  {:>8}  {}\n", format_time(advice.predicted), advice.summary);
+  const auto detail = [&](const std::string& line) { text += fmt::format("{:12}{}\n", "", line); };
+  if (!verdict.empty()) {
+    detail(verdict);
+    return text;
+  }
+  detail(traces::range_of_time(advice, answer));
+  if (!advice.sites.empty()) detail(fmt::format("at {:.70}", fmt::join(advice.sites, ", ")));
+  std::ranges::for_each(traces::conditions_of(advice), detail);
+  return text;
+}
+
+std::string fixes_text(const TraceAnswer& answer) {
+  std::string text;
+  for (const traces::Change change : traces::change_names.values()) {
+    if (!answer.advises(change)) continue;
+    text += fmt::format("\nTo {}:\n", traces::change_names[change]);
+    std::istringstream lines{std::string{traces::fix_for(change, answer.is_python)}};
+    for (std::string line; std::getline(lines, line);) text += fmt::format("    {}\n", line);
+  }
+  return text;
+}
+
+std::string facts_text(const TraceAnswer& answer) {
+  Table spent{{"where the time goes", ">time", ">share"}};
+  for (const traces::Use use : traces::use_names.values()) {
+    const Seconds time = answer.spent[static_cast<std::size_t>(use)];
+    if (time > 0.0005 * answer.replayed)
+      spent.add({std::string{traces::use_words[use]}, format_time(time),
+                 percent(time / answer.replayed)});
+  }
+  Table work{{"", ">count", ">bytes", ">pageable"}};
+  for (const auto& [name, totals] : {std::pair{"H2D", answer.h2d}, {"D2H", answer.d2h}})
+    work.add({name, std::to_string(totals.count), format_bytes(totals.bytes),
+              format_bytes(totals.pageable)});
+  work.add({"kernels", std::to_string(answer.kernels)});
+  std::string text = fmt::format("\n{}\n{}\nRecorded in {}, and replayed in {}.\nThe bus: {}.\n",
+                                 spent.text(), work.text(), format_time(answer.recorded),
+                                 format_time(answer.replayed), answer.bus);
+  for (const std::string& assumption : answer.assumptions)
+    text += fmt::format("  - {}\n", assumption);
+  return text;
+}
+
+}  // namespace
+
+View advice_view(const TraceAnswer& answer, const std::string& source) {
+  std::string text = traces::headline(answer) + "\n\n";
+  if (answer.advice.empty()) text += traces::nothing_to_gain(answer) + "\n";
+  for (const Advice& advice : answer.advice) text += advice_text(advice, answer);
+  if (!answer.no_gain.empty()) text += "\nNot worth doing:\n";
+  for (const Advice& advice : answer.no_gain)
+    text += advice_text(advice, answer, traces::verdict_on(advice, answer));
+  if (answer.suspected) text += "\nOnly suspected:\n" + advice_text(*answer.suspected, answer);
+  return {text + fixes_text(answer) + facts_text(answer), answer_json(answer, source), "advice"};
+}
+
+}  // namespace overlap::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "model/host.hpp"
+
+namespace overlap::model {
+
+/// The threads of a recorded program, each of which makes its calls in order.
+class RecordedHost final : public Host {
+ public:
+  explicit RecordedHost(const Outline& outline);
+
+  Seconds enqueue(Seconds now, std::span<const plan::Interval> ran,
+                  std::vector<plan::OperationId>& enqueued) override;
+  void finish(Timeline& timeline) override;
+
+  [[nodiscard]] Seconds enqueued_at(plan::OperationId id) const override {
+    return times_[enqueues_[id].call].start + enqueues_[id].latency;
+  }
+  [[nodiscard]] bool is_held() const override { return true; }
+
+ private:
+  struct Thread {
+    std::vector<std::size_t> calls;
+    std::size_t next = 0;
+    Seconds clock{};
+  };
+
+  /// Takes it as far as it can go.
+  void run(Thread& thread, std::span<const plan::Interval> ran,
+           std::vector<plan::OperationId>& enqueued);
+
+  const std::vector<HostCall>& calls_;
+  const std::vector<Enqueue>& enqueues_;
+  std::vector<std::vector<plan::OperationId>> steps_of_;  // each call
+  std::vector<plan::Interval> times_;                     // of each call
+  std::vector<Thread> threads_;
+  /// For each call, the threads that cannot go on until it returns.
+  std::vector<std::vector<Thread*>> followers_;
+  std::vector<Thread*> runnable_;
+  std::vector<Thread*> blocked_;  // in a call that awaits a step
+};
+
+}  // namespace overlap::model

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plots/html.hpp"
+
+namespace overlap::plots {
+
+inline Html tag(std::string_view opening, std::string_view text) {
+  return Html::element(opening, Html::text(text));
+}
+inline Html word(std::string_view text) { return tag("td", text); }
+inline Html number(std::string_view text) { return tag("td class=number", text); }
+inline Html row(const Html& cells) { return Html::element("tr", cells) + Html::text("\n"); }
+
+/// A heading that starts with '>' stands over numbers.
+inline Html table(const std::vector<std::string>& headings, const Html& rows) {
+  Html head;
+  for (const std::string& each : headings) {
+    head += each.starts_with('>') ? tag("th class=number", each.substr(1)) : tag("th", each);
+  }
+  return Html::element("table", row(head) + rows);
+}
+
+}  // namespace overlap::plots

@@ -1,0 +1,55 @@
+find_package(SQLite3)
+set(nsys files/without_sqlite.cpp)
+if(SQLite3_FOUND)
+  set(nsys files/nsys_export.cpp)
+else()
+  message(STATUS "overlap: SQLite was not found, so advise cannot read Nsight Systems' exports")
+endif()
+
+overlap_component(traces PROGRAM
+  SOURCES builder.cpp call_kind.cpp files/json_events.cpp files/json_trace.cpp files/read_trace.cpp
+          files/repaired_json.cpp files/write_trace.cpp ${nsys}
+  USES formats model plan
+  PRIVATE nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:SQLite::SQLite3>)
+
+overlap_component(advice PROGRAM
+  SOURCES advice/advice.cpp advice/bus.cpp advice/perfetto.cpp advice/picture.cpp advice/pricer.cpp
+          advice/words.cpp
+          changes/batch.cpp changes/editor.cpp changes/iterations.cpp changes/keep.cpp changes/overlap.cpp
+          changes/pin.cpp changes/reuse.cpp changes/unsync.cpp replay/dependencies.cpp replay/excerpts.cpp
+          replay/program.cpp replay/steps.cpp replay/threads.cpp replay/window.cpp
+  USES analysis traces
+  PRIVATE nlohmann_json::nlohmann_json)
+
+overlap_component(record PROGRAM
+  SOURCES record/process.cpp record/process_log.cpp record/read_logs.cpp record/recorder_library.cpp
+          record/recording.cpp record/sites.cpp
+  USES machine traces
+  PRIVATE ${CMAKE_DL_LIBS})
+if(NOT OVERLAP_PROGRAM)
+  return()
+endif()
+overlap_optimize_less(overlap_record -O1)
+
+if(NOT TARGET CUDA::cupti)
+  message(STATUS "overlap: CUPTI was not found, so record cannot record")
+  return()
+endif()
+
+# The library that runs within the user's program. It exports only its entry points, and brings
+# its own C++ library, since the program's may be older.
+add_library(overlap_recorder MODULE
+  call_kind.cpp recorder/activities.cpp recorder/call_stack.cpp recorder/calls.cpp recorder/contents.cpp
+  recorder/flush.cpp recorder/injection.cpp recorder/log_writer.cpp recorder/nvtx.cpp recorder/python.cpp)
+overlap_set_options(overlap_recorder)
+set_target_properties(overlap_recorder PROPERTIES OUTPUT_NAME overlap-recorder
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)
+target_link_libraries(overlap_recorder PRIVATE overlap_machine CUDA::cupti ${CMAKE_DL_LIBS})
+target_link_options(overlap_recorder PRIVATE -static-libstdc++ -s
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map,--gc-sections,-z,nodelete)
+
+set(recorder ${CMAKE_CURRENT_BINARY_DIR}/liboverlap-recorder.so)
+set_target_properties(overlap_recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
+set_source_files_properties(record/recorder_library.cpp PROPERTIES
+  COMPILE_DEFINITIONS OVERLAP_RECORDER="${recorder}" OBJECT_DEPENDS ${recorder} SKIP_UNITY_BUILD_INCLUSION ON)
+add_dependencies(overlap_record overlap_recorder)

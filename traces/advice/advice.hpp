@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/described_bus.hpp"
+#include "traces/advice/picture.hpp"
+#include "traces/changes/change.hpp"
+
+namespace overlap::traces {
+
+struct AdviceQuestion {
+  std::optional<analysis::DescribedBus> profile;  // the bus that it was recorded on
+  std::optional<analysis::DescribedBus> on;       // another, to move it to
+  std::optional<std::string> range;
+};
+
+/// A program with some changes made.
+struct Advice {
+  Changes changes;
+  Seconds predicted{};
+  /// What pinning costs, once. A range is taken to be run again and again, so there it is not part
+  /// of the predicted time.
+  Seconds once{};
+
+  // Only for what is shown.
+  Seconds low{};
+  Seconds high{};
+  std::string summary;
+  std::vector<std::string> assumes;  // none if the trace proves it
+  std::vector<std::string> sites;    // the costliest first
+};
+
+struct CopyTotals {
+  std::size_t count = 0;
+  Bytes bytes;
+  Bytes pageable;
+};
+
+struct KernelTotal {
+  std::string name;
+  std::size_t count = 0;
+  Seconds time{};
+};
+
+struct TraceAnswer {
+  std::string bus;
+  std::vector<std::string> assumptions;
+  bool is_python = false;
+  bool counts_once = true;  // whether predicted times hold what is paid once
+
+  Seconds recorded{};
+  Seconds replayed{};  // without the recorder's cost, and on the other bus if there is one
+  TimeByUse spent{};   // of that
+  CopyTotals h2d;
+  CopyTotals d2h;
+  std::size_t kernels = 0;
+  std::vector<KernelTotal> longest_kernels;
+
+  /// Fastest first: each change that gains 2%, and each combination that gains 2% over its parts.
+  std::vector<Advice> advice;
+  /// The changes that have a place in the program, and would not help.
+  std::vector<Advice> no_gain;
+  /// `keep`, if it would help and the trace cannot show that the copies are repeated.
+  std::optional<Advice> suspected;
+  std::vector<Advice> simulated;  // every combination that has a place
+
+  /// As recorded, and with the first advice if there is any. Of a long trace they show a part.
+  Picture before;
+  Picture after;
+  bool shows_part = false;
+
+  [[nodiscard]] bool advises(Change change) const {
+    return std::ranges::any_of(advice,
+                               [&](const Advice& each) { return each.changes.has(change); });
+  }
+  [[nodiscard]] Use limit() const {
+    return static_cast<Use>(std::ranges::max_element(spent) - spent.begin());
+  }
+};
+
+/// Throws `InputError` for a range that the trace lacks, or times that contradict each other.
+TraceAnswer advise(const Trace& trace, const AdviceQuestion& question);
+
+}  // namespace overlap::traces

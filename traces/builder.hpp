@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <unordered_map>
+
+#include "traces/trace.hpp"
+
+namespace overlap::traces {
+
+constexpr std::size_t max_events = 40'000'000;
+constexpr std::size_t max_threads = 100'000;
+constexpr std::size_t max_gpus = 256;
+
+/// Where an activity ran, in the numbers of its file.
+struct Place {
+  std::optional<std::int64_t> process;  // PyTorch's files, which are of one, leave it out
+  std::int64_t device = 0;
+  Index stream = 0;
+};
+
+/// What a file says of a sync or an event apart from its call.
+struct CallDetail {
+  std::optional<std::int64_t> process;
+  Index correlation = none;
+  Index stream = none;
+  std::uint64_t event = 0;
+};
+
+/// Takes a file's events in any order, and joins them. It throws `InputError` past a limit.
+class TraceBuilder {
+ public:
+  explicit TraceBuilder(Source source) { trace_.source = source; }
+
+  Index text(std::string_view text);
+  Index thread(std::int64_t process, std::int64_t id);
+  void describe_gpu(Gpu gpu) { described_.push_back(std::move(gpu)); }
+
+  /// It sets the kind from the name.
+  void add_call(Call call);
+  void add_activity(Activity activity, const Place& place, Index correlation);
+  void add_detail(const CallDetail& detail);
+  void add_range(const Scope& range) { add(trace_.ranges, range); }
+  void add_pause(const Scope& pause) { add(trace_.pauses, pause); }
+  // These two name the sites of calls that have none.
+  void add_python_function(const Scope& function) { add(functions_, function); }
+  void add_operator(const Scope& scope) { add(operators_, scope); }
+
+  /// For the fields that are no events.
+  Trace& trace() { return trace_; }
+  Trace finish() &&;
+
+ private:
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  template <class Event>
+  void add(std::vector<Event>& events, const Event& event) {
+    check(event);
+    events.push_back(event);
+  }
+  void check(const plan::Interval& event);
+  void join_by_correlation();
+  void keep_calls_that_matter();
+  void name_sites();
+  void name_gpus();
+
+  Trace trace_;
+  std::size_t events_ = 0;
+  std::size_t text_size_ = 0;
+  bool has_processes_ = false;
+  std::unordered_map<std::string, Index, TextHash, std::equal_to<>> texts_;
+  std::unordered_map<Index, CallKind> kinds_;  // by name
+  std::map<Thread, Index> threads_;
+  std::map<Stream, Index> streams_;
+  std::map<std::int64_t, Index> gpus_;
+  std::vector<Gpu> described_;
+  std::vector<CallDetail> details_;
+  std::vector<Scope> functions_;
+  std::vector<Scope> operators_;
+};
+
+}  // namespace overlap::traces

@@ -1,0 +1,253 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "formats/json.hpp"
+#include "traces/builder.hpp"
+#include "traces/files/json_events.hpp"
+#include "traces/files/trace_file.hpp"
+#include "traces/library_code.hpp"
+
+namespace overlap::traces {
+namespace {
+
+enum class Category : std::uint8_t {
+  Call,
+  Kernel,
+  Copy,
+  Memset,
+  Sync,
+  Range,
+  Operator,
+  Python,
+  Pause
+};
+
+/// PyTorch renamed its categories in 2022. The last is ours.
+constexpr auto categories =
+    std::to_array<std::pair<std::string_view, Category>>({{"cuda_runtime", Category::Call},
+                                                          {"cuda_driver", Category::Call},
+                                                          {"Runtime", Category::Call},
+                                                          {"runtime", Category::Call},
+                                                          {"kernel", Category::Kernel},
+                                                          {"Kernel", Category::Kernel},
+                                                          {"gpu_memcpy", Category::Copy},
+                                                          {"Memcpy", Category::Copy},
+                                                          {"gpu_memset", Category::Memset},
+                                                          {"Memset", Category::Memset},
+                                                          {"cuda_sync", Category::Sync},
+                                                          {"user_annotation", Category::Range},
+                                                          {"cpu_op", Category::Operator},
+                                                          {"Operator", Category::Operator},
+                                                          {"python_function", Category::Python},
+                                                          {"recorder", Category::Pause}});
+
+bool holds(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// A number, which some files put in quotes.
+std::optional<long double> number_in(const JsonEvent::Value& value) {
+  if (value.number || value.text.empty()) return value.number;
+  char* end = nullptr;
+  const long double number = std::strtold(value.text.c_str(), &end);
+  return *end == '\0' ? std::optional{number} : std::nullopt;
+}
+
+/// Nothing if it is absent or below zero, which is how PyTorch says "none".
+std::optional<std::uint64_t> whole_in(const JsonEvent::Value& value) {
+  const std::optional<long double> number = number_in(value);
+  return number && *number >= 0 && *number < 0x1p64L
+             ? std::optional{static_cast<std::uint64_t>(*number)}
+             : std::nullopt;
+}
+
+Index index_in(const JsonEvent::Value& value) {
+  return static_cast<Index>(whole_in(value).value_or(none));
+}
+
+/// A process or a thread may have a name in place of a number, such as "stream 7".
+std::int64_t id_in(const JsonEvent::Value& value) {
+  const std::optional<long double> number = number_in(value);
+  return number && std::abs(*number) < 0x1p63L
+             ? static_cast<std::int64_t>(*number)
+             : static_cast<std::int64_t>(std::hash<std::string>{}(value.text));
+}
+
+model::CallCosts read_call_costs(const formats::Field& field) {
+  model::CallCosts costs;
+  for (const auto& [key, member] : model::call_cost_fields)
+    costs.*member = Seconds{field[key].number(0, 1)};
+  return costs;
+}
+
+class JsonTraceReader {
+ public:
+  Trace read(std::string_view first_block, const std::function<std::string_view()>& next_block) && {
+    const bool has_events = read_json_events(first_block, next_block,
+                                             {[this](const JsonEvent& event) { add(event); },
+                                              [](std::string_view key) {
+                                                return key == "format" || key == "version" ||
+                                                       key == "deviceProperties" ||
+                                                       key == "python" || key == "calibration" ||
+                                                       key == "call_costs";
+                                              },
+                                              [this](std::string_view key, std::string value) {
+                                                fields_[std::string{key}] = std::move(value);
+                                              }});
+    builder_.trace().is_python = true;
+    const formats::Json format = field("format");
+    if (format == trace_format) {
+      read_own_fields();
+    } else if (!has_events) {
+      throw InputError(format.is_string() && format.get<std::string>().starts_with("overlap-")
+                           ? fmt::format("it is an {} file, not a trace", format.get<std::string>())
+                           : "it is JSON, but has no traceEvents, so it is not a trace");
+    }
+    read_gpus();
+    return std::move(builder_).finish();
+  }
+
+ private:
+  formats::Json field(const std::string& key) const {
+    const auto found = fields_.find(key);
+    return found == fields_.end() ? formats::Json{} : formats::Json::parse(found->second);
+  }
+
+  void read_own_fields() {
+    const formats::Json version = field("version");
+    if (version != trace_version) {
+      throw InputError(fmt::format("its version is {}, and this overlap reads version {}",
+                                   version.dump(), trace_version));
+    }
+    Trace& trace = builder_.trace();
+    trace.source = Source::Overlap;
+    trace.is_python = field("python") == true;
+    if (!fields_.contains("calibration")) return;
+    const formats::JsonFile costs{{"call_costs", fields_["call_costs"]}};
+    trace.calibration = {formats::parse_profile({"calibration", fields_["calibration"]}),
+                         read_call_costs(costs.root()["untraced"]),
+                         read_call_costs(costs.root()["traced"])};
+  }
+
+  void read_gpus() {
+    for (const formats::Json& device : field("deviceProperties")) {
+      if (!device.contains("name") || !device["name"].is_string()) continue;
+      const auto whole = [&](const char* key) {
+        return device.contains(key) && device[key].is_number_unsigned()
+                   ? device[key].get<std::size_t>()
+                   : 0;
+      };
+      builder_.describe_gpu(
+          {static_cast<std::int64_t>(whole("id")), device["name"], Bytes{whole("totalGlobalMem")}});
+    }
+  }
+
+  void add(const JsonEvent& event) {
+    if (event[Key::Phase].text != "X") return;
+    const auto* const known = std::ranges::find(categories, event[Key::Category].text,
+                                                [](auto entry) { return entry.first; });
+    if (known == categories.end()) return;
+    const std::string& name = event[Key::Name].text;
+    switch (known->second) {
+      case Category::Call: return add_call(event);
+      case Category::Kernel: return add_activity(event, ActivityKind::Kernel);
+      case Category::Memset: return add_activity(event, ActivityKind::Memset);
+      case Category::Copy:
+        return add_activity(
+            event, holds(name, "HtoD") || holds(name, "HostToDevice")   ? ActivityKind::H2D
+                   : holds(name, "DtoH") || holds(name, "DeviceToHost") ? ActivityKind::D2H
+                                                                        : ActivityKind::DeviceCopy);
+      case Category::Sync: return add_sync(event);
+      case Category::Pause: return add_scope(event, &TraceBuilder::add_pause);
+      case Category::Range: return add_scope(event, &TraceBuilder::add_range);
+      case Category::Operator:
+        // Older files have users' ranges among the operators.
+        return add_scope(
+            event, holds(name, "::") ? &TraceBuilder::add_operator : &TraceBuilder::add_range);
+      case Category::Python:
+        if (holds(name, ".py(") && !name.starts_with("torch/") && !is_library_code(name))
+          add_scope(event, &TraceBuilder::add_python_function);
+    }
+  }
+
+  /// Times count from the first that is met. PyTorch gives 0 for one that CUPTI lost.
+  std::optional<plan::Interval> interval_of(const JsonEvent& event) {
+    const std::optional<long double> start = number_in(event[Key::Start]);
+    if (!start)
+      throw InputError(fmt::format("the event '{:.60}' has no time", event[Key::Name].text));
+    const long double since_first = *start - origin_.value_or(*start);
+    if (*start == 0 && since_first < -1e9) return std::nullopt;
+    if (!origin_) origin_ = start;
+    const long double duration = std::max(0.0L, number_in(event[Key::Duration]).value_or(0));
+    return plan::Interval{Seconds{since_first / 1e6}, Seconds{(since_first + duration) / 1e6}};
+  }
+
+  Index thread_of(const JsonEvent& event) {
+    return builder_.thread(id_in(event[Key::Process]), id_in(event[Key::Thread]));
+  }
+
+  void add_scope(const JsonEvent& event, void (TraceBuilder::*add_as)(const Scope&)) {
+    const std::optional<plan::Interval> interval = interval_of(event);
+    // One that was still open when the profiler stopped may end in the far future.
+    if (interval && interval->end - interval->start < Seconds{1e5})
+      (builder_.*add_as)({*interval, thread_of(event), builder_.text(event[Key::Name].text)});
+  }
+
+  void add_call(const JsonEvent& event) {
+    const std::optional<plan::Interval> interval = interval_of(event);
+    if (!interval) return;
+    const std::string& site = event[Key::Site].text;
+    builder_.add_call({*interval, thread_of(event), builder_.text(event[Key::Name].text),
+                       site.empty() ? none : builder_.text(site),
+                       event[Key::Stream].number ? index_in(event[Key::Stream]) : none,
+                       whole_in(event[Key::Event]).value_or(0),
+                       Bytes{whole_in(event[Key::Bytes]).value_or(0)},
+                       index_in(event[Key::Correlation])});
+  }
+
+  void add_activity(const JsonEvent& event, ActivityKind kind) {
+    const std::string& name = event[Key::Name].text;
+    Activity activity{interval_of(event).value_or(plan::Interval{})};
+    activity.name = builder_.text(name);
+    activity.contents = index_in(event[Key::Contents]);
+    activity.bytes = Bytes{whole_in(event[Key::Bytes]).value_or(0)};
+    activity.host_address = whole_in(event[Key::HostAddress]).value_or(0);
+    activity.device_address = whole_in(event[Key::DeviceAddress]).value_or(0);
+    activity.kind = kind;
+    activity.is_pageable = activity.crosses_bus() && holds(name, "Pageable");
+    const auto either = [&](Key argument, Key field) {
+      return id_in(event[event[argument].number ? argument : field]);
+    };
+    Place place{{},
+                either(Key::Device, Key::Process),
+                static_cast<Index>(either(Key::Stream, Key::Thread))};
+    if (event[Key::OwnProcess].number) place.process = id_in(event[Key::OwnProcess]);
+    builder_.add_activity(activity, place, index_in(event[Key::Correlation]));
+  }
+
+  /// An event is known by the call that recorded it.
+  void add_sync(const JsonEvent& event) {
+    const Index record = index_in(event[Key::RecordedBy]);
+    const std::uint64_t name = record == none ? 0 : std::uint64_t{record} + 1;
+    builder_.add_detail(
+        {{}, index_in(event[Key::Correlation]), index_in(event[Key::Stream]), name});
+    if (record != none) builder_.add_detail({{}, record, index_in(event[Key::RecordedOn]), name});
+  }
+
+  TraceBuilder builder_{Source::PyTorch};
+  std::map<std::string, std::string> fields_;
+  std::optional<long double> origin_;
+};
+
+}  // namespace
+
+Trace read_json_trace(std::string_view first_block,
+                      const std::function<std::string_view()>& next_block) {
+  return JsonTraceReader{}.read(first_block, next_block);
+}
+
+}  // namespace overlap::traces

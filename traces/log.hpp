@@ -1,0 +1,140 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+// What the recorder writes within a traced process, and `overlap record` reads once it has ended. A
+// log is entries one after another, each a header and one of the structures below. It never
+// outlives the command, so it has no version.
+
+namespace overlap::traces::log {
+
+/// How `overlap record` sets the recorder up.
+constexpr const char* folder_variable = "OVERLAP_RECORD_FOLDER";
+constexpr const char* contents_variable = "OVERLAP_RECORD_CONTENTS";
+
+/// The file grows by this much at a time, and no entry crosses from one block into the next.
+constexpr std::size_t block_size = 1U << 20U;
+
+using Time = std::uint64_t;    // nanoseconds on the steady clock
+using TextId = std::uint32_t;  // from 1
+
+enum class Type : std::uint32_t {
+  None,  // the rest of the block is unused
+  Process,
+  Text,
+  Stack,
+  Call,
+  Activity,
+  Contents,
+  Range,
+  PythonLine,
+  Pause,
+  Device,
+  Failure
+};
+
+struct Header {
+  Type type;
+  std::uint32_t size;  // with the header
+};
+
+struct Process {
+  static constexpr Type type = Type::Process;
+  std::uint64_t id;
+  std::uint64_t rank;
+  std::uint64_t ranks;
+};
+
+/// Its characters follow it.
+struct Text {
+  static constexpr Type type = Type::Text;
+  TextId id;
+  std::uint32_t length;
+};
+
+/// The innermost frames, less the driver's and our own.
+struct Stack {
+  static constexpr Type type = Type::Stack;
+  struct Frame {
+    TextId module;          // 0 past the last frame
+    std::uint64_t address;  // within its file
+  };
+  std::uint32_t id;  // from 1
+  std::array<Frame, 24> frames;
+};
+
+struct Call {
+  static constexpr Type type = Type::Call;
+  Time start;
+  Time end;
+  std::uint32_t thread;
+  std::uint32_t correlation;
+  TextId name;
+  std::uint32_t stream;  // CUPTI's number for it, or 0
+  std::uint32_t stack;
+  std::uint32_t python_line;  // a `PythonLine::id`, or 0
+  std::uint64_t handle;       // an event, an allocation, or a copy's destination
+  std::uint64_t source;
+  std::uint64_t bytes;
+};
+
+struct Activity {
+  static constexpr Type type = Type::Activity;
+  enum class Kind : std::uint8_t { Kernel, H2D, D2H, DeviceCopy, Memset };
+  Time start;
+  Time end;
+  std::uint64_t bytes;
+  std::uint32_t device;
+  std::uint32_t stream;
+  std::uint32_t correlation;
+  TextId name;
+  Kind kind;
+  bool pageable;
+};
+
+/// A hash of the host's side of a copy, as it was at some time.
+struct Contents {
+  static constexpr Type type = Type::Contents;
+  Time time;
+  std::uint64_t hash;
+  std::uint32_t correlation;
+};
+
+struct Range {
+  static constexpr Type type = Type::Range;
+  Time start;
+  Time end;
+  std::uint32_t thread;
+  TextId name;
+};
+
+struct PythonLine {
+  static constexpr Type type = Type::PythonLine;
+  std::uint32_t id;
+  TextId file;
+  std::uint32_t line;
+};
+
+/// Time that a thread lost to the recording, beyond the cost that every call has.
+struct Pause {
+  static constexpr Type type = Type::Pause;
+  Time start;
+  Time end;
+  std::uint32_t thread;
+};
+
+struct Device {
+  static constexpr Type type = Type::Device;
+  std::uint32_t id;
+  TextId name;
+  std::uint64_t memory;
+  std::array<std::uint8_t, 16> uuid;
+};
+
+struct Failure {
+  static constexpr Type type = Type::Failure;
+  TextId message;
+};
+
+}  // namespace overlap::traces::log

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "traces/log.hpp"
+
+namespace overlap::traces {
+
+/// One process's log, as it was read.
+struct ProcessLog {
+  log::Process process{};
+  std::unordered_map<log::TextId, std::string> texts;
+  std::vector<log::Stack> stacks;
+  std::vector<log::Call> calls;
+  std::vector<log::Activity> activities;
+  std::vector<log::Contents> contents;
+  std::vector<log::Range> ranges;
+  std::vector<log::PythonLine> python_lines;
+  std::vector<log::Pause> pauses;
+  std::vector<log::Device> devices;
+  std::vector<log::Failure> failures;
+
+  /// It reads as far as the file is sound.
+  static ProcessLog read(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& text(log::TextId id) const;
+};
+
+}  // namespace overlap::traces

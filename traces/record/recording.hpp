@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "traces/record/process.hpp"
+#include "traces/trace.hpp"
+
+namespace overlap::traces {
+
+/// What the processes of one rank did.
+struct RecordedRank {
+  std::optional<std::size_t> rank;  // if a launcher started it among others
+  Trace trace;
+  std::string gpu_uuid;  // of the GPU that it used most, if it used any
+  std::vector<std::string> warnings;
+};
+
+/// Joins the logs in a folder, whose other files it may overwrite. It leaves out processes that
+/// made no CUDA call.
+std::vector<RecordedRank> read_logs(const std::filesystem::path& folder);
+
+/// A temporary folder, which holds the recorder's library and the logs that it writes.
+class Recording {
+ public:
+  /// Throws `std::runtime_error` if this build has no recorder, or another profiler is injected.
+  Recording();
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording();
+
+  /// Throws `std::system_error` if the program cannot be started.
+  [[nodiscard]] Exit run(const std::vector<std::string>& command, bool hashes_contents) const;
+  [[nodiscard]] std::vector<RecordedRank> ranks() const { return read_logs(folder_); }
+
+  /// Why the library cannot be loaded here, if it cannot. The driver would not have said.
+  [[nodiscard]] std::optional<std::string> load_error() const;
+  /// Starts to record this process too, for good, so that the cost of that can be measured.
+  void record_this_process() const;
+
+ private:
+  [[nodiscard]] std::filesystem::path library() const { return folder_ / "liboverlap-recorder.so"; }
+
+  std::filesystem::path folder_;
+};
+
+/// The bytes of the recorder's library, which the program carries. None if it was built without
+/// CUPTI.
+std::string_view recorder_library();
+
+}  // namespace overlap::traces

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace overlap::recorder {
+
+/// The id of the calling thread's stack, which is written to the log the first time that it is met.
+std::uint32_t current_stack();
+
+}  // namespace overlap::recorder

@@ -1,0 +1,122 @@
+#include "traces/recorder/log_writer.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "machine/rank.hpp"
+#include "overlap/plan/region.hpp"
+
+namespace overlap::recorder {
+namespace {
+
+constexpr std::size_t longest_text = 16384;
+
+class LogFile {
+ public:
+  LogFile() {
+    const char* folder = std::getenv(log::folder_variable);
+    if (folder != nullptr) path_ = std::string{folder} + "/log-XXXXXX";
+    const int file = mkstemp(path_.data());
+    if (file < 0) return;
+    close(file);
+    const machine::Rank rank = machine::Rank::of_this_process();
+    const log::Process process{static_cast<std::uint64_t>(getpid()), rank.index, rank.count};
+    append(log::Type::Process, std::as_bytes(std::span{&process, 1}), {});
+  }
+
+  void* append(log::Type type, std::span<const std::byte> entry, std::string_view text) {
+    const std::size_t size =
+        round_up(sizeof(log::Header) + entry.size() + text.size(), alignof(std::uint64_t));
+    const std::scoped_lock lock{mutex_};
+    if (free_.size() < size && !grow()) return nullptr;
+    auto* const header = reinterpret_cast<log::Header*>(free_.data());
+    std::byte* const body = free_.data() + sizeof(log::Header);
+    free_ = free_.subspan(size);
+    std::memcpy(body, entry.data(), entry.size());
+    text.copy(reinterpret_cast<char*>(body + entry.size()), text.size());
+    header->size = static_cast<std::uint32_t>(size);
+    // Last, so that a crash cannot leave half an entry.
+    std::atomic_signal_fence(std::memory_order_release);
+    header->type = type;
+    return body;
+  }
+
+  log::TextId text_id(std::string_view text) {
+    text = text.substr(0, longest_text);
+    const std::scoped_lock lock{texts_mutex_};
+    if (const auto found = texts_.find(text); found != texts_.end()) return found->second;
+    const log::Text entry{static_cast<log::TextId>(texts_.size() + 1),
+                          static_cast<std::uint32_t>(text.size())};
+    append(log::Type::Text, std::as_bytes(std::span{&entry, 1}), text);
+    return texts_.emplace(text, entry.id).first->second;
+  }
+
+ private:
+  /// No descriptor is kept, since a program may close those that it does not know.
+  bool grow() {
+    const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
+    if (file < 0) return false;
+    // With the space reserved, a full disk is an error here and not a SIGBUS later.
+    void* const block =
+        posix_fallocate(file, size_, log::block_size) != 0
+            ? MAP_FAILED
+            : mmap(nullptr, log::block_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, size_);
+    close(file);
+    if (block == MAP_FAILED) return false;
+    size_ += log::block_size;
+    free_ = {static_cast<std::byte*>(block), log::block_size};
+    return true;
+  }
+
+  std::string path_;
+  std::mutex mutex_;
+  off_t size_ = 0;
+  std::span<std::byte> free_;
+  std::mutex texts_mutex_;
+  std::map<std::string, log::TextId, std::less<>> texts_;
+};
+
+thread_local std::uint32_t known_thread_id = 0;
+
+/// It is never destroyed, since CUDA calls go on while the process exits.
+LogFile& log_file() {
+  static LogFile* file = [] {
+    pthread_atfork(nullptr, nullptr, [] {
+      known_thread_id = 0;
+      file = nullptr;
+    });
+    return new LogFile;
+  }();
+  // A forked child has one thread until CUDA starts, and opens its own log by then.
+  if (file == nullptr) file = new LogFile;
+  return *file;
+}
+
+}  // namespace
+
+log::Time now() {
+  return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
+}
+
+std::uint32_t thread_id() {
+  if (known_thread_id == 0) known_thread_id = gettid();
+  return known_thread_id;
+}
+
+void* append(log::Type type, std::span<const std::byte> entry, std::string_view text) {
+  return log_file().append(type, entry, text);
+}
+
+log::TextId text_id(std::string_view text) { return log_file().text_id(text); }
+
+}  // namespace overlap::recorder

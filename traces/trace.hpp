@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/profile_file.hpp"
+#include "model/call_costs.hpp"
+#include "traces/call_kind.hpp"
+
+namespace overlap::traces {
+
+/// A place in one of a trace's lists.
+using Index = std::uint32_t;
+constexpr Index none = ~Index{};
+
+/// A call to CUDA on the host.
+struct Call : plan::Interval {
+  Index thread = 0;
+  Index name = 0;
+  Index site = none;         // where it was made, among the texts
+  Index stream = none;       // CUDA's number, for a call that `names_stream`
+  std::uint64_t event = 0;   // 0 if the trace does not say
+  Bytes bytes;               // of an allocation, likewise
+  Index correlation = none;  // CUPTI's number, which its activities share
+  CallKind kind = CallKind::Other;
+};
+
+/// A graph is one activity only where the trace does not show its kernels. A migration is of
+/// managed memory.
+enum class ActivityKind : std::uint8_t { H2D, D2H, Kernel, DeviceCopy, Memset, Graph, Migration };
+
+/// Work on a GPU.
+struct Activity : plan::Interval {
+  Index stream = 0;
+  Index call = none;
+  Index name = 0;
+  /// Copies with the same number carried the same bytes. Only `record --contents` gives it.
+  Index contents = none;
+  Bytes bytes;
+  std::uint64_t host_address = 0;  // 0 if the trace does not say
+  std::uint64_t device_address = 0;
+  ActivityKind kind = ActivityKind::Kernel;
+  bool is_pageable = false;
+
+  [[nodiscard]] bool crosses_bus() const {
+    return kind == ActivityKind::H2D || kind == ActivityKind::D2H;
+  }
+};
+
+/// A named time on a thread.
+struct Scope : plan::Interval {
+  Index thread = 0;
+  Index name = 0;
+};
+
+struct Thread {
+  std::int64_t process = 0;
+  std::int64_t id = 0;
+  friend auto operator<=>(const Thread&, const Thread&) = default;
+};
+
+struct Stream {
+  std::int64_t process = 0;
+  Index gpu = 0;
+  Index id = 0;
+  friend auto operator<=>(const Stream&, const Stream&) = default;
+};
+
+struct Gpu {
+  std::int64_t id = 0;
+  std::string name;  // empty if the trace does not say
+  Bytes memory;
+};
+
+/// What `overlap record` measures beside the program.
+struct Calibration {
+  formats::ProfileRecord profile;
+  model::CallCosts untraced;
+  model::CallCosts traced;
+};
+
+enum class Source : std::uint8_t { Overlap, PyTorch, NsightSystems };
+
+/// What a program did, whoever recorded it. Calls, activities, ranges and pauses are in the order
+/// of their starts. No two calls of one thread overlap, nor do two of its pauses.
+struct Trace {
+  Source source = Source::Overlap;
+  bool is_python = false;
+  std::vector<std::string> texts;  // valid UTF-8
+  std::vector<Thread> threads;
+  std::vector<Gpu> gpus;
+  std::vector<Stream> streams;
+
+  std::vector<Call> calls;  // those that bear on time
+  std::vector<Activity> activities;
+  std::vector<Scope> ranges;  // NVTX's, or those of torch.profiler.record_function
+  std::vector<Scope> pauses;  // time lost to the recorder
+  std::optional<Calibration> calibration;
+
+  [[nodiscard]] std::int64_t process_of(const Activity& activity) const {
+    return streams[activity.stream].process;
+  }
+};
+
+}  // namespace overlap::traces

@@ -1,0 +1,13 @@
+# They use nothing of overlap's, as a stranger's would not. With line tables, advice names their lines.
+add_library(overlap_programs STATIC kernels.cu program.cpp)
+overlap_set_options(overlap_programs)
+target_link_libraries(overlap_programs PUBLIC CUDA::cudart_static)
+
+foreach(name frames items lookup once orbits parser rows scratch solver steps volume workers)
+  add_executable(program_${name} ${name}.cpp)
+  overlap_set_options(program_${name})
+  set_target_properties(program_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/programs)
+  target_compile_options(program_${name} PRIVATE -g1)
+  target_link_libraries(program_${name} PRIVATE overlap_programs)
+endforeach()

@@ -1,0 +1,121 @@
+// Usage: PROGRAM [REPEATS [FORM...]], where a form is "plain" or fixes such as "pin+overlap".
+// It prints a line of JSON for each form.
+
+#include "validation/programs/program.hpp"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include <nvtx3/nvToolsExt.h>
+
+namespace programs {
+namespace {
+
+struct Trial {
+  std::string form;
+  const std::function<void()>* work = nullptr;
+  std::string times;
+};
+
+long repeats = 1;
+std::vector<Trial> trials;
+std::size_t set_up = 0;  // of them
+
+std::span<float> allocate_host(std::size_t count, bool is_pinned) {
+  if (!is_pinned) return {new float[count], count};
+  void* memory = nullptr;
+  check(cudaMallocHost(&memory, count * sizeof(float)));
+  return {static_cast<float*>(memory), count};
+}
+
+std::span<float> allocate_device(std::size_t count) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, count * sizeof(float)));
+  return {static_cast<float*>(memory), count};
+}
+
+void run_next_form() {
+  const Trial& trial = trials[set_up];
+  const auto has = [&](const char* fix) { return trial.form.find(fix) != std::string::npos; };
+  const double sum =
+      run({has("pin"), has("batch"), has("keep"), has("reuse"), has("unsync"), has("overlap")});
+  std::printf("{\"form\": \"%s\", \"times_s\": [%s], \"sum\": %.17g}\n", trial.form.c_str(),
+              trial.times.c_str(), sum);
+}
+
+}  // namespace
+
+// The next form is set up within this one's call, so that all exist at once and can take turns.
+void timed(const std::function<void()>& work) {
+  work();
+  trials[set_up++].work = &work;
+  if (set_up < trials.size()) return run_next_form();
+  for (long repeat = 0; repeat < repeats; ++repeat) {
+    for (Trial& trial : trials) {
+      if (trials.size() > 1) (*trial.work)();  // another form has had the host's cache
+      const auto start = std::chrono::steady_clock::now();
+      nvtxRangePushA(("run " + std::to_string(repeat)).c_str());
+      (*trial.work)();
+      nvtxRangePop();
+      const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+      (trial.times += trial.times.empty() ? "" : ", ") += std::to_string(time.count());
+    }
+  }
+}
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  std::fprintf(stderr, "%s\n", cudaGetErrorString(status));
+  std::exit(1);
+}
+
+HostArray::HostArray(std::size_t count, bool is_pinned)
+    : span(allocate_host(count, is_pinned)), is_pinned_(is_pinned) {
+  auto state = static_cast<unsigned>(count);
+  for (float& value : *this) {
+    state = state * 1664525U + 1013904223U;
+    value = static_cast<float>(state >> 8U) * 0x1p-24F;
+  }
+}
+
+HostArray::~HostArray() {
+  if (is_pinned_) {
+    cudaFreeHost(data());
+  } else {
+    delete[] data();
+  }
+}
+
+double HostArray::sum() const { return std::accumulate(begin(), end(), 0.0); }
+
+DeviceArray::DeviceArray(std::size_t count) : span(allocate_device(count)) {}
+
+Streams::Streams(bool overlaps) : count_(overlaps ? 3 : 1) {
+  if (!overlaps) return;
+  for (cudaStream_t& stream : streams_) check(cudaStreamCreate(&stream));
+}
+
+Streams::~Streams() {
+  for (cudaStream_t stream : streams_) {
+    if (stream != nullptr) cudaStreamDestroy(stream);
+  }
+}
+
+cudaStream_t Streams::take(std::size_t iteration) const {
+  cudaStream_t stream = streams_[iteration % count_];
+  if (stream != nullptr) check(cudaStreamSynchronize(stream));
+  return stream;
+}
+
+}  // namespace programs
+
+int main(int argc, char** argv) {
+  if (argc > 1) programs::repeats = std::strtol(argv[1], nullptr, 10);
+  for (int form = 2; form < argc; ++form) programs::trials.push_back({argv[form]});
+  if (programs::trials.empty()) programs::trials.push_back({"plain"});
+  programs::run_next_form();
+}
