@@ -21,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 /// Past the last-level cache of most hosts.
 constexpr Bytes stream_capacity = 256_MiB;
 /// For the set-up and the rounds, though a slow bus still gets the fewest.
-constexpr Seconds time_allowed = 5s;
+constexpr Seconds time_allowed = 4200ms;
 constexpr int fewest_rounds = 5;
 
 }  // namespace

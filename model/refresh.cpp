@@ -25,8 +25,7 @@ double uncached_share(Bytes size) {
 
 void refresh_small_copies(PathProfile& path, double factor) {
   for (SweepPoint& point : path.sweep) {
-    const double own = std::pow(factor, 1 - uncached_share(point.size));
-    point.time.median = path.fit.latency + (point.time.median - path.fit.latency) / own;
+    scale_point(point, path.fit.latency, std::pow(factor, 1 - uncached_share(point.size)));
   }
 }
 

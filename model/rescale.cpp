@@ -1,5 +1,7 @@
 #include "model/rescale.hpp"
 
+#include <algorithm>
+
 namespace overlap::model {
 namespace {
 
@@ -44,13 +46,16 @@ struct RateScaler {
 
 }  // namespace
 
+void scale_point(SweepPoint& point, Seconds latency, double factor) {
+  const Seconds fixed = std::min(latency, point.time.median);
+  point.time.median = fixed + (point.time.median - fixed) / factor;
+}
+
 void scale_path(PathProfile& path, double factor) {
   path.fit.rate = path.fit.rate * factor;
   path.queueing /= factor;
   for (Rate& rate : path.beside.values) rate = rate * factor;
-  for (SweepPoint& point : path.sweep) {
-    point.time.median = path.fit.latency + (point.time.median - path.fit.latency) / factor;
-  }
+  for (SweepPoint& point : path.sweep) scale_point(point, path.fit.latency, factor);
 }
 
 void scale_rates(Profile& profile, plan::BusDirection direction, double factor) {
@@ -77,7 +82,8 @@ void scale_latency(Profile& profile, double factor) {
     profile.graph.*field.member *= factor;
   }
   for (PathProfile& path : profile.paths.values) {
-    for (SweepPoint& point : path.sweep) point.time.median += path.fit.latency * (factor - 1);
+    for (SweepPoint& point : path.sweep)
+      point.time.median += std::min(path.fit.latency, point.time.median) * (factor - 1);
     path.fit.latency *= factor;
     path.fit.gap *= factor;
   }

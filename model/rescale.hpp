@@ -7,6 +7,8 @@ namespace overlap::model {
 /// Makes every pinned path in one direction `factor` times as fast. Pageable copies are bound by
 /// the host's memcpy, and keep their rates.
 void scale_rates(Profile& profile, plan::BusDirection direction, double factor);
+/// The part of a measured time that is not latency. A tiny copy may have taken less than the fit's.
+void scale_point(SweepPoint& point, Seconds latency, double factor);
 /// One path's rates, alone and beside the others.
 void scale_path(PathProfile& path, double factor);
 /// Only those of a kernel on mapped memory.

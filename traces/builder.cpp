@@ -81,7 +81,8 @@ void merge_pauses(Trace& trace) {
 
 Index TraceBuilder::text(std::string_view text) {
   if (const auto found = texts_.find(text); found != texts_.end()) return found->second;
-  if (Bytes{text_size_ += text.size()} > max_text)
+  text_size_ += text.size();
+  if (Bytes{text_size_} > max_text)
     throw InputError("its names take more than " + formats::format_bytes(max_text));
   const bool is_ascii = std::ranges::all_of(text, [](unsigned char c) { return c < 128; });
   trace_.texts.push_back(is_ascii ? std::string{text} : formats::as_utf8(text));

@@ -26,6 +26,16 @@ class Refresh : public testing::Test {
   model::Profile profile = test::ideal_bus(40_GBps, 40_GBps);
 };
 
+TEST_F(Refresh, ATinyCopyThatBeatTheFitKeepsItsTimeOnAFarSlowerBus) {
+  profile.paths[Path::H2D].fit.latency = 8us;
+  profile.paths[Path::H2D].sweep = {{256_B, 1, {7us}}, {1_MB, 1, {33us}}};
+  host.copies.h2d = 4_GBps;
+  const std::vector<model::SweepPoint> sweep =
+      model::refreshed(profile, host).paths[Path::H2D].sweep;
+  EXPECT_DOUBLE_EQ(sweep[0].time.median / 1us, 7);
+  EXPECT_DOUBLE_EQ(sweep[1].time.median / 1us, 258);
+}
+
 TEST_F(Refresh, EachProbeMovesItsOwnFigures) {
   host.copies.h2d = 50_GBps;
   host.two_way = {25_GBps, 40_GBps};

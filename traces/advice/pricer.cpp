@@ -69,6 +69,7 @@ Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile,
   const std::map<std::size_t, double> weights = draw_parts(avoidable);
   is_sampled_ = weights.size() < parts.size();
   std::vector<std::size_t> drawn;
+  drawn.reserve(weights.size());
   for (const auto& entry : weights) drawn.push_back(entry.first);
   std::ranges::stable_sort(drawn, std::greater{},
                            [&](std::size_t index) { return avoidable[index]; });

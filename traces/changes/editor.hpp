@@ -5,7 +5,7 @@
 
 namespace overlap::traces {
 
-/// The edits that changes are made of. Program and profile must outlive it.
+/// The edits that changes are made of. An `id` is a step's. Program and profile must outlive it.
 class Editor {
  public:
   /// Each time that it takes from the profile is multiplied by `slowness`.
@@ -20,13 +20,13 @@ class Editor {
   }
 
   /// Gives a copy and its call the profile's times for its size and memory.
-  void retime_copy(Index step);
+  void retime_copy(Index id);
   /// The call returns as soon as it has enqueued its copy.
-  void make_async(Index step);
+  void make_async(Index id);
   /// It then waits for nothing.
-  void move_to_stream(Index step, std::size_t stream);
+  void move_to_stream(Index id, std::size_t stream);
   /// With its steps, which stay on their streams and take no time.
-  void remove_call(Index call);
+  void remove_call(Index index);
   /// With the sync that is part of it.
   void remove_copy(Index call);
   /// The kernels that it waited for are waited for by the thread's next step.
@@ -46,9 +46,9 @@ class Editor {
   const std::vector<std::vector<Index>> threads;  // the calls of each
 
  private:
-  void close_gap_after(Index step);
-  void warm_up_after(Index step);
-  void remove_staging(Index step);
+  void close_gap_after(Index id);
+  void warm_up_after(Index id);
+  void remove_staging(Index id);
 
   const model::Profile& profile_;
   model::Bus bus_;

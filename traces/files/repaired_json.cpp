@@ -27,7 +27,7 @@ bool is_escape(std::string_view after) {
   // Half of a surrogate pair is refused by the parser, and whole pairs are too rare to tell apart.
   return after.size() > 4 &&
          after.substr(1, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos &&
-         !((after[1] == 'd' || after[1] == 'D') && after[2] > '7');
+         ((after[1] != 'd' && after[1] != 'D') || after[2] <= '7');
 }
 
 std::string repaired_string(std::string_view inside) {

@@ -1,6 +1,5 @@
 #include "traces/record/process_log.hpp"
 
-#include <cstring>
 #include <fstream>
 #include <string_view>
 
@@ -10,7 +9,7 @@ namespace {
 template <class Entry>
 Entry entry_in(std::string_view bytes) {
   Entry entry{};
-  std::memcpy(&entry, bytes.data(), std::min(sizeof entry, bytes.size()));
+  bytes.copy(reinterpret_cast<char*>(&entry), sizeof entry);
   return entry;
 }
 

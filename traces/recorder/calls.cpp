@@ -127,7 +127,7 @@ void CUPTIAPI on_call(void* /*unused*/, CUpti_CallbackDomain /*domain*/, CUpti_C
   if (extends_polling(call, function.kind, result) || result != CUDA_SUCCESS) return;
 
   if (function.reader != nullptr) {
-    const auto [handle, source, bytes, stream] = function.reader(data.functionParams);
+    auto [handle, source, bytes, stream] = function.reader(data.functionParams);
     std::tie(call.handle, call.source, call.bytes) = std::tie(handle, source, bytes);
     if (traces::names_stream(function.kind))
       cuptiGetStreamIdEx(data.context, stream, function.is_per_thread ? 1 : 0, &call.stream);

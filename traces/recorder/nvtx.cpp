@@ -85,8 +85,8 @@ nvtxRangeId_t start(Name name) {
 void end(nvtxRangeId_t id) { end_in(nullptr, id); }
 
 nvtxDomainHandle_t create_domain(const char* name) {
-  return reinterpret_cast<nvtxDomainHandle_t>(
-      std::uintptr_t{name_of(name)});  // NOLINT(*-int-to-ptr)
+  const std::uintptr_t id = name_of(name);
+  return reinterpret_cast<nvtxDomainHandle_t>(id);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// The handle is a copy of the text, which lasts as long as the process.
