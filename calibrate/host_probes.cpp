@@ -13,12 +13,6 @@ void HostProbes::sample() {
   const model::HostFigures last = samples_.empty() ? model::HostFigures{} : samples_.back();
   const ProbeStream& first = streams_.first;
 
-  // Other work has left the host's caches and the IOMMU's in a state of its own.
-  for (const Path path : {Path::H2D, Path::D2H})
-    streams_.stream_for(path).enqueue(path, bus_check_size);
-  for (const ProbeStream* each : {&first, &streams_.second})
-    OVERLAP_CUDA(cudaStreamSynchronize(each->stream()));
-
   model::HostFigures now{{rate_of(Path::H2D, bus_check_size), rate_of(Path::D2H, bus_check_size)}};
   now.two_way = both_at_once(now.copies, last.two_way);
   now.mapped = {rate_of(Path::MappedRead, bus_check_size),

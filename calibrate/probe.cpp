@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "calibrate/probe_kernels.hpp"
 #include "runtime/quiet_core.hpp"
@@ -20,6 +21,9 @@ ProbeStream::ProbeStream(Bytes capacity, const DeviceShape& shape, const ProbeSt
   const auto start = std::chrono::steady_clock::now();
   pinned_ = runtime::allocate_pinned(capacity);
   pinning_ = capacity / Seconds{std::chrono::steady_clock::now() - start};
+  // The host writes it, as it does a program's inputs. The second stream's memory is written by D2H
+  // copies.
+  if (sharing == nullptr) std::memset(pinned(), 1, capacity.count());
 }
 
 std::byte* ProbeStream::pageable() const {
