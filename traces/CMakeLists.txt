@@ -24,7 +24,7 @@ overlap_component(advice PROGRAM
 overlap_component(record PROGRAM
   SOURCES record/process.cpp record/process_log.cpp record/read_logs.cpp record/recorder_library.cpp
           record/recording.cpp record/sites.cpp
-  USES machine traces
+  USES traces
   PRIVATE ${CMAKE_DL_LIBS})
 if(NOT OVERLAP_PROGRAM)
   return()
@@ -36,15 +36,21 @@ if(NOT TARGET CUDA::cupti)
   return()
 endif()
 
-# The library that runs within the user's program. It exports only its entry points, and brings
-# its own C++ library, since the program's may be older.
+# The part of the recorder that needs no CUPTI, so that tests can write logs with no GPU.
+overlap_component(recorder_log
+  SOURCES recorder/call_stack.cpp recorder/contents.cpp recorder/log_writer.cpp recorder/python.cpp
+  USES machine
+  PRIVATE ${CMAKE_DL_LIBS})
+
+# The library that runs within the user's program. It exports only its entry points, and brings its
+# own C++ library, since the program's may be older.
 add_library(overlap_recorder MODULE
-  call_kind.cpp recorder/activities.cpp recorder/call_stack.cpp recorder/calls.cpp recorder/contents.cpp
-  recorder/flush.cpp recorder/injection.cpp recorder/log_writer.cpp recorder/nvtx.cpp recorder/python.cpp)
+  call_kind.cpp recorder/activities.cpp recorder/calls.cpp recorder/flush.cpp recorder/injection.cpp
+  recorder/nvtx.cpp)
 overlap_set_options(overlap_recorder)
 set_target_properties(overlap_recorder PROPERTIES OUTPUT_NAME overlap-recorder
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)
-target_link_libraries(overlap_recorder PRIVATE overlap_machine CUDA::cupti ${CMAKE_DL_LIBS})
+target_link_libraries(overlap_recorder PRIVATE overlap_recorder_log CUDA::cupti)
 target_link_options(overlap_recorder PRIVATE -static-libstdc++ -s
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map,--gc-sections,-z,nodelete)
 

@@ -1,4 +1,4 @@
-#include <set>
+#include <map>
 
 #include "traces/changes/changes.hpp"
 
@@ -10,18 +10,20 @@ constexpr std::size_t fewest_pairs = 2;
 /// Libraries call `cudaFree(0)` as they start, and their start is counted in it.
 constexpr Seconds longest_free = std::chrono::milliseconds{50};
 
-/// Each release that an allocation from a site that was met before could have done without.
+/// Each release, with a later allocation that could have taken its memory, from a site that
+/// repeats.
 std::vector<std::pair<Index, Index>> needless_pairs(const Program& program, CallKind allocation,
                                                     CallKind release) {
   std::vector<std::pair<Index, Index>> pairs;
   std::vector<Index> released;
-  std::set<Index> sites;
+  std::map<Index, std::size_t> sites;
+  for (const Call& call : program.calls) sites[call.site] += call.kind == allocation ? 1 : 0;
   for (Index index = 0; index < program.calls.size(); ++index) {
     const Call& call = program.calls[index];
     const bool is_start =
         release == CallKind::Free && program.outline.calls[index].time > longest_free;
     if (call.kind == release && !is_start) released.push_back(index);
-    if (call.kind != allocation || sites.insert(call.site).second || released.empty()) continue;
+    if (call.kind != allocation || sites[call.site] < 2 || released.empty()) continue;
     pairs.emplace_back(released.back(), index);
     released.pop_back();
   }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <filesystem>
 #include <map>
+#include <ranges>
 #include <vector>
 
 #include <dlfcn.h>
@@ -70,7 +71,8 @@ std::uint32_t write_stack(const std::vector<Return>& returns) {
   static std::atomic<std::uint32_t> count;
   log::Stack stack{++count, {}};
   std::size_t depth = 0;
-  for (const Return& each : returns) {
+  // The first is `current_stack` itself.
+  for (const Return& each : returns | std::views::drop(1)) {
     Dl_info symbol{};
     link_map* module = nullptr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)

@@ -1,0 +1,122 @@
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+
+#include "support/command_test.hpp"
+#include "support/pretend_program.hpp"
+
+namespace overlap {
+namespace {
+
+using formats::Json;
+using testing::HasSubstr;
+using testing::Not;
+
+class Advise : public CommandTest {
+ protected:
+  static std::string recorded(const std::string& name) {
+    return OVERLAP_SOURCE_DIR "/results/h100/programs/" + name;
+  }
+  static std::string read(const std::string& path) {
+    return formats::read_document(path, 16_MB).text;
+  }
+};
+
+TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
+  const Json measured = Json::parse(read(recorded("advice.json")));
+  for (const auto& [program, best] : {std::pair{"frames", "pin+overlap"},
+                                      {"solver", "pin+keep"},
+                                      {"scratch", "reuse+overlap"},
+                                      {"volume", "overlap"},
+                                      {"workers", "pin"},
+                                      {"spectra", "pin+overlap"}}) {
+    const Json first = run({"advise", recorded(program + std::string{".json.gz"}), "--range",
+                            "run 1", "--format", "json"})
+                           .json()["advice"]
+                           .at(0);
+    EXPECT_EQ(fmt::format("{}", fmt::join(first["changes"].get<std::vector<std::string>>(), "+")),
+              best);
+    const double time =
+        plan::quantile(measured[program]["times_s"][best].get<std::vector<double>>(), 0.5);
+    EXPECT_NEAR(first["predicted_s"].get<double>() / time, 1, 0.08) << program;
+    EXPECT_THAT(first["sites"].at(0).get<std::string>(),
+                testing::MatchesRegex(program + std::string{"\\.(cpp|py):[0-9]+"}));
+  }
+}
+
+TEST_F(Advise, FindsNothingToGainWhereThereIsNone) {
+  EXPECT_THAT(run({"advise", recorded("orbits.json.gz"), "--range", "run 1"}).out,
+              HasSubstr("Nothing to gain: the limit is the kernels."));
+  EXPECT_THAT(run({"advise", recorded("parser.json.gz"), "--range", "run 1"}).out,
+              HasSubstr("Nothing to gain: the limit is the host."));
+}
+
+TEST_F(Advise, ShowsTheFixInTheProgramsLanguage) {
+  EXPECT_THAT(run({"advise", recorded("frames.json.gz")}).out, HasSubstr("cudaHostRegister("));
+  EXPECT_THAT(run({"advise", recorded("spectra.json.gz"), "--range", "run 1"}).out,
+              HasSubstr("pin_memory()"));
+}
+
+TEST_F(Advise, CountsTheWorkAndMovesItToAnotherBus) {
+  const auto on = [&](const char* bus) {
+    return run({"advise", recorded("volume.json.gz"), "--range=run 0", "--on", bus,
+                "--format=json"})
+        .json();
+  };
+  const Json slow = on("v100");
+  EXPECT_EQ(slow["kernels"], 1);
+  EXPECT_EQ(slow["h2d"], (Json{{"count", 1}, {"bytes", 512'000'000}, {"pageable_bytes", 0}}));
+  EXPECT_NEAR(slow["replayed_s"].get<double>() - on("a100")["replayed_s"].get<double>(),
+              0.512 * (1 / 12.2 + 1 / 13.0 - 1 / 24.8 - 1 / 25.0), 1e-4);
+}
+
+TEST_F(Advise, AnswersForEachOfSeveralTraces) {
+  const Json both =
+      run({"advise", recorded("volume.json.gz"), recorded("orbits.json.gz"), "--format", "json"})
+          .json();
+  ASSERT_EQ(both["traces"].size(), 2);
+  EXPECT_EQ(both["traces"][1]["limit"], "kernels");
+  EXPECT_EQ(both["advice"].at(0)["trace"], recorded("volume.json.gz"));
+}
+
+TEST_F(Advise, NamesStayTextInThePageAndInCsv) {
+  test::PretendProgram program;
+  for (int step = 0; step < 10; ++step) {
+    const double start = program.now();
+    program.h2d({10_MB});
+    program.scope("cpu_op", "=cmd::<img src=x>", start);
+    program.launch(500, 7, "</script><script>alert(1)</script>{{bus}}");
+  }
+  const std::string trace = write("trace.json", program.text());
+  const Reply reply = run({"advise", trace, "--format", "csv", "-o", folder / "advice.html"});
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  EXPECT_THAT(reply.out, HasSubstr(",'=cmd::<img src=x>\n"));
+  const std::string page = read(folder / "advice.html");
+  EXPECT_THAT(page, Not(HasSubstr("<script>alert")));
+  EXPECT_THAT(page, Not(HasSubstr("<img")));
+  EXPECT_THAT(page, HasSubstr("alert(1)&#60;/script&#62;{{bus}}"));
+  EXPECT_LT(page.find("<h3>recorded</h3><svg"), page.find("<h3>predicted: pin"));
+}
+
+TEST_F(Advise, ExportsBothTimelinesForPerfetto) {
+  const Json answer = run({"advise", recorded("frames.json.gz"), "--range", "run 1", "--format",
+                           "json", "-o", folder / "both.json.gz"})
+                          .json();
+  const Json exported = Json::parse(read(folder / "both.json.gz"));
+  std::map<int, double> ends;
+  for (const Json& event : exported["traceEvents"]) {
+    if (event["ph"] == "X")
+      ends[event["pid"]] =
+          std::max(ends[event["pid"]], event["ts"].get<double>() + event["dur"].get<double>());
+  }
+  EXPECT_NEAR(ends[1] / 1e6, answer["recorded_s"], 1e-4);
+  EXPECT_NEAR(ends[2] / 1e6, answer["advice"][0]["predicted_s"], 1e-4);
+}
+
+TEST_F(Advise, DoesNotDrawOverItsTrace) {
+  const std::string trace = write("trace.json", read(recorded("volume.json.gz")));
+  EXPECT_EQ(run({"advise", trace, "-o", trace}).status, 2);
+  EXPECT_EQ(run({"advise", trace}).status, 0);
+}
+
+}  // namespace
+}  // namespace overlap

@@ -1,0 +1,13 @@
+PRAGMA page_size = 512;
+CREATE TABLE StringIds(id, value);
+INSERT INTO StringIds VALUES (1, 'cudaMemcpy_v3020'), (2, 'cudaLaunchKernel'), (3, 'cudaStreamSynchronize');
+CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME(start, end, globalTid, correlationId, nameId);
+INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME VALUES (100, 9000, 1, 1, 1), (9100, 9200, 1, 2, 2), (9300, 9900, 1, 3, 3);
+CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL(start, end, streamId, correlationId, demangledName);
+INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (9250, 9800, 7, 2, 2);
+CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY(start, end, streamId, correlationId, bytes, copyKind, srcKind);
+INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (200, 8000, 7, 1, 9000000, 1, 0);
+CREATE TABLE CUPTI_ACTIVITY_KIND_SYNCHRONIZATION(streamId, correlationId, eventId);
+INSERT INTO CUPTI_ACTIVITY_KIND_SYNCHRONIZATION VALUES (7, 3, 1);
+CREATE TABLE NVTX_EVENTS(start, end, globalTid, text);
+INSERT INTO NVTX_EVENTS VALUES (50, 9999, 1, 'all');

@@ -1,0 +1,205 @@
+// Each change against arithmetic, on a GPU of round numbers.
+
+#include <gmock/gmock.h>
+
+#include "support/pretend_program.hpp"
+#include "traces/advice/words.hpp"
+
+namespace overlap {
+namespace {
+
+using test::simulated_ms;
+using testing::HasSubstr;
+using traces::Change;
+using traces::Changes;
+
+class Changed : public testing::Test {
+ protected:
+  static constexpr std::uint64_t input = 1ULL << 32U;
+  static constexpr std::uint64_t output = 1ULL << 33U;
+
+  /// Each takes 5 ms in, 0.5 in the kernel and 5 out, or 1, 0.5 and 1 when pinned.
+  void add_frames(int count, bool is_pinned = false, std::uint64_t to = output) {
+    for (int frame = 0; frame < count; ++frame) {
+      program.h2d({10_MB, is_pinned, input});
+      program.launch(500);
+      program.d2h({10_MB, is_pinned, to});
+    }
+  }
+
+  test::PretendProgram program;
+};
+
+TEST_F(Changed, PinAndOverlapDoNotAddUp) {
+  add_frames(20);
+  const traces::TraceAnswer answer = program.advise();
+  EXPECT_NEAR(answer.replayed.count(), 0.210, 1e-4);
+  EXPECT_EQ(traces::headline(answer), "210 ms, of which 95% waits on pageable copies.");
+  ASSERT_EQ(answer.advice.size(), 2);
+  constexpr double pinning = 8;
+  EXPECT_EQ(answer.advice[0].changes, (Changes{Change::Pin, Change::Overlap}));
+  EXPECT_EQ(answer.advice[0].summary, "pin 2 buffers, and overlap 20 iterations");
+  EXPECT_NEAR(answer.advice[0].predicted.count() * 1e3, 21.5 + pinning, 0.1);
+  EXPECT_NEAR(answer.advice[1].predicted.count() * 1e3, 50 + pinning, 0.1);
+  EXPECT_THAT(answer.advice[0].assumes, testing::ElementsAre(HasSubstr("no iteration needs")));
+  EXPECT_THAT(answer.advice[1].assumes, testing::IsEmpty());
+  EXPECT_LT(answer.advice[1].low, answer.advice[1].predicted);
+  EXPECT_GT(answer.advice[1].high, answer.advice[1].predicted);
+  EXPECT_EQ(simulated_ms(answer, {Change::Overlap}), -1) << "pageable copies cannot";
+}
+
+TEST_F(Changed, PinningForOneCopyLosesAndSaysWhenItPays) {
+  program.h2d({100_MB, false, input});
+  program.launch(100);
+  analysis::DescribedBus bus = test::PretendProgram::bus();
+  bus.profile.registering = 1_GBps;
+  const traces::TraceAnswer answer = traces::advise(test::read_text(program.text()), {bus});
+  EXPECT_THAT(answer.advice, testing::IsEmpty());
+  ASSERT_FALSE(answer.no_gain.empty());
+  EXPECT_EQ(traces::verdict_on(answer.no_gain[0], answer),
+            "this would make it slower: pinning takes 100 ms to save 40.0 ms, so it pays from 3 "
+            "runs on the same buffers");
+}
+
+TEST_F(Changed, OnlyTheBuffersThatPayArePinned) {
+  program.h2d({100_MB, false, 1ULL << 40U});
+  add_frames(20);
+  analysis::DescribedBus bus = test::PretendProgram::bus();
+  bus.profile.registering = 1_GBps;
+  for (const traces::Advice& advice : traces::advise(test::read_text(program.text()), {bus}).advice)
+    EXPECT_NEAR(advice.once.count(), 0.020, 1e-4) << advice.summary;
+}
+
+TEST_F(Changed, ARangeLeavesOutWhatIsBeforeItAndThePinning) {
+  add_frames(3);
+  program.work(10);
+  const double start = program.now();
+  add_frames(10);
+  program.work(2000);
+  program.scope("user_annotation", "steady", start);
+  const traces::TraceAnswer answer = program.advise("steady");
+  EXPECT_EQ(answer.kernels, 10);
+  EXPECT_NEAR(answer.replayed.count(), 0.107, 1e-4);
+  EXPECT_NEAR(simulated_ms(answer, {Change::Pin}), 27, 0.1);
+  EXPECT_THAT([&] { std::ignore = program.advise("stedy"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("'steady'")));
+}
+
+TEST_F(Changed, AnIterationThatSendsTheLastResultIsChunkedAndNotPipelined) {
+  add_frames(10, true, input);
+  const traces::TraceAnswer answer = program.advise();
+  ASSERT_EQ(answer.advice.size(), 1);
+  EXPECT_EQ(answer.advice[0].summary, "overlap the chunks of 10 steps");
+  EXPECT_NEAR(simulated_ms(answer, {Change::Overlap}), 10 * (1 + 1.5 / 5), 0.1);
+}
+
+TEST_F(Changed, PinAloneFreesAPipelineThatPageableMemoryHeldUp) {
+  for (int chunk = 0; chunk < 10; ++chunk) {
+    program.h2d({10_MB, false, input + chunk * 10'000'000, -1, true, chunk});
+    program.launch(500, chunk);
+    program.d2h({10_MB, false, output + chunk * 10'000'000, -1, true, chunk});
+  }
+  program.device_sync();
+  program.scope("user_annotation", "all", 0);
+  EXPECT_NEAR(simulated_ms(program.advise("all"), {Change::Pin}), 11.5, 0.1);
+}
+
+TEST_F(Changed, KeepIsAdvisedOnlyWhereTheContentsProveIt) {
+  const auto send_table = [](int contents, int step) {
+    test::PretendProgram sending;
+    for (int turn = 0; turn < 10; ++turn) {
+      sending.h2d({10_MB, true, input, contents + step * turn});
+      sending.launch(1000);
+    }
+    return sending.advise();
+  };
+  EXPECT_NEAR(simulated_ms(send_table(1, 0), {Change::Keep}), 11, 0.1);
+  EXPECT_TRUE(send_table(1, 0).advises(Change::Keep));
+  EXPECT_FALSE(send_table(1, 1).advises(Change::Keep));
+  EXPECT_FALSE(send_table(1, 1).suspected);
+
+  const traces::TraceAnswer unhashed = send_table(-1, 0);
+  EXPECT_FALSE(unhashed.advises(Change::Keep));
+  ASSERT_TRUE(unhashed.suspected);
+  EXPECT_THAT(unhashed.suspected->assumes, testing::Contains(HasSubstr("--contents")));
+}
+
+TEST_F(Changed, ARoundTripStaysOnTheGpu) {
+  for (int step = 0; step < 10; ++step) {
+    program.h2d({10_MB, true, input, step});
+    program.launch(500);
+    program.d2h({10_MB, true, input, step + 1});
+  }
+  EXPECT_NEAR(simulated_ms(program.advise(), {Change::Keep}), 1 + 5 + 1, 0.1);
+}
+
+TEST_F(Changed, SmallCopiesBecomeOneAndArePackedIfTheyLieApart) {
+  const auto batched = [](std::uint64_t stride) {
+    test::PretendProgram rows;
+    for (std::uint64_t row = 0; row < 1000; ++row) rows.h2d({4000_B, true, input + row * stride});
+    rows.launch(100);
+    return simulated_ms(rows.advise(), {Change::Batch});
+  };
+  EXPECT_NEAR(batched(4000), 0.4 + 0.1, 0.01);
+  EXPECT_NEAR(batched(8000), 0.4 + 0.1 + 0.5, 0.01);
+}
+
+TEST_F(Changed, AScalarThatTheHostReadsEachStepIsNotBatched) {
+  for (int step = 0; step < 20; ++step) {
+    program.launch(5);
+    program.d2h({8_B, true, output});
+  }
+  EXPECT_EQ(simulated_ms(program.advise(), {Change::Batch}), -1);
+}
+
+TEST_F(Changed, AllocationsLeaveTheLoop) {
+  for (int step = 0; step < 11; ++step) {
+    program.allocate(300);
+    program.launch(500);
+    program.release(200);
+  }
+  const traces::TraceAnswer answer = program.advise();
+  // The first allocation comes before the span, and the last release within it.
+  EXPECT_NEAR(simulated_ms(answer, {Change::Reuse}), 11 * 0.5 + 0.2, 0.02);
+}
+
+TEST_F(Changed, OnlySyncsThatBringNothingHomeAreDropped) {
+  const auto unsynced = [](bool fetches) {
+    test::PretendProgram steps;
+    for (int step = 0; step < 10; ++step) {
+      steps.launch(1000);
+      if (fetches) steps.d2h({8_B, true, output, -1, true});
+      steps.device_sync();
+      steps.work(400);
+    }
+    return simulated_ms(steps.advise(), {Change::Unsync});
+  };
+  EXPECT_NEAR(unsynced(false), 10, 0.02);
+  EXPECT_EQ(unsynced(true), -1);
+}
+
+TEST_F(Changed, NothingToGainNamesTheLimit) {
+  const auto verdict = [](double kernel, double host) {
+    test::PretendProgram loop;
+    for (int step = 0; step < 10; ++step) {
+      loop.h2d({100'000_B, false, input});
+      loop.launch(kernel);
+      loop.work(host);
+    }
+    const traces::TraceAnswer answer = loop.advise();
+    return answer.advice.empty() ? traces::nothing_to_gain(answer) : answer.advice[0].summary;
+  };
+  EXPECT_EQ(verdict(10'000, 0), "Nothing to gain: the limit is the kernels.");
+  EXPECT_EQ(verdict(10, 10'000), "Nothing to gain: the limit is the host.");
+}
+
+TEST_F(Changed, OnAnotherBusOnlyTheCopiesChange) {
+  add_frames(10, true);
+  const traces::TraceAnswer answer =
+      traces::advise(test::read_text(program.text()), {.on = test::PretendProgram::bus(1_GBps)});
+  EXPECT_NEAR(answer.recorded.count(), 0.025, 1e-4);
+  EXPECT_NEAR(answer.replayed.count(), 0.205, 1e-4);
+}
+
+}  // namespace
+}  // namespace overlap
