@@ -26,6 +26,13 @@ overlap_component(record PROGRAM
           record/recording.cpp record/sites.cpp
   USES traces
   PRIVATE ${CMAKE_DL_LIBS})
+
+# The part of the recorder that needs no CUPTI, so that tests can write logs with no GPU.
+overlap_component(recorder_log CUDA PROGRAM
+  SOURCES recorder/call_stack.cpp recorder/contents.cpp recorder/log_writer.cpp recorder/python.cpp
+  USES machine
+  PRIVATE ${CMAKE_DL_LIBS})
+
 if(NOT OVERLAP_PROGRAM)
   return()
 endif()
@@ -35,12 +42,6 @@ if(NOT TARGET CUDA::cupti)
   message(STATUS "overlap: CUPTI was not found, so record cannot record")
   return()
 endif()
-
-# The part of the recorder that needs no CUPTI, so that tests can write logs with no GPU.
-overlap_component(recorder_log
-  SOURCES recorder/call_stack.cpp recorder/contents.cpp recorder/log_writer.cpp recorder/python.cpp
-  USES machine
-  PRIVATE ${CMAKE_DL_LIBS})
 
 # The library that runs within the user's program. It exports only its entry points, and brings its
 # own C++ library, since the program's may be older.

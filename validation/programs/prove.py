@@ -145,8 +145,11 @@ class Score:
     def show(self) -> None:
         for name, errors in ("replay", self.replay_errors), ("mended forms", self.form_errors):
             sizes = [abs(error) for error in errors]
-            median = statistics.median(sizes)
-            print(f"{name}: median {median:.1%}, worst {max(sizes):.1%}, of {len(sizes)}")
+            ninetieth = sorted(sizes)[math.ceil(0.9 * len(sizes)) - 1]
+            print(
+                f"{name}: median {statistics.median(sizes):.1%}, 90th {ninetieth:.1%},"
+                f" worst {max(sizes):.1%}, of {len(sizes)}"
+            )
         print(f"within the interval: {sum(self.within_interval)} of {len(self.within_interval)}")
         print("first advice over 5% behind the best:", ", ".join(self.not_best) or "none")
         print("advised over 5%, and gained under 2%:", ", ".join(self.false_gains) or "none")
