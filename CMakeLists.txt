@@ -8,6 +8,7 @@ project(overlap VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3} LANGU
 option(OVERLAP_CUDA "Build the parts that measure, if nvcc is found" ON)
 option(OVERLAP_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OVERLAP_PROGRAM "Build the overlap command as well as the libraries" ${PROJECT_IS_TOP_LEVEL})
+option(OVERLAP_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(OVERLAP_UNITY "Compile each target's C++ files as one, which halves a clean build" ON)
 option(OVERLAP_WERROR "Turn on warnings, as errors" OFF)
 
@@ -19,7 +20,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(OVERLAP_TESTS)
+if(OVERLAP_TESTS OR OVERLAP_PYTHON)
   set(OVERLAP_PROGRAM ON)
 endif()
 
@@ -38,7 +39,7 @@ find_package(ZLIB REQUIRED)
 # Each may use only those before it. docs/source.md says what each is for.
 overlap_add_folders(
   plan strategies model machine formats runtime kernels calibrate bench analysis library
-  validation traces plots cli)
+  validation traces plots cli python)
 
 if(OVERLAP_TESTS)
   # With no GPU to aim at, the tests and examples make do with PTX, which runs on any.

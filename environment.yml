@@ -30,3 +30,11 @@ dependencies:
   - zlib
   - gtest
   - gmock
+  # The Python package, and its checks.
+  - python >=3.10
+  - pip
+  - nanobind >=2.5
+  - scikit-build-core >=0.11
+  - pytest
+  - mypy
+  - ruff

@@ -10,6 +10,7 @@
 #include "analysis/profile_cache.hpp"
 #include "analysis/published.hpp"
 #include "formats/recordings.hpp"
+#include "machine/system.hpp"
 #include "overlap/plan/errors.hpp"
 
 namespace overlap::analysis {
@@ -72,6 +73,15 @@ DescribedBus DescribedBus::load(const std::string& source, const model::BusFigur
   formats::ProfileRecord record = formats::load_profile(source);
   const Knowledge knowledge = knowledge_of(record, source);
   return measured(std::move(record), figures, knowledge);
+}
+
+DescribedBus DescribedBus::by_default(const model::BusFigures& figures, Volume volume) {
+  const model::BusFigures completed = figures.completed_for(volume);
+  if (!completed.h2d || !completed.d2h) {
+    if (auto cached = newest_cached_profile(machine::host_name()))
+      return of(std::move(*cached), figures);
+  }
+  return of(completed);
 }
 
 Knowledge knowledge_of(const formats::ProfileRecord& record) {

@@ -22,6 +22,9 @@ struct DescribedBus : model::AssumedProfile {
   static DescribedBus of(formats::ProfileRecord record, const model::BusFigures& figures = {});
   /// The same for a file or, if there is none of that name, a recording or a published bus.
   static DescribedBus load(const std::string& source, const model::BusFigures& figures = {});
+  /// The figures, if they describe a bus for that volume, and otherwise this machine's last
+  /// calibration.
+  static DescribedBus by_default(const model::BusFigures& figures, Volume volume);
 };
 
 /// What a profile tells of its own machine, now.

@@ -3,22 +3,28 @@ if(OVERLAP_HAS_CUDA)
   set(gpu gpu.cpp)
 endif()
 
+# What the Python package prints too.
+overlap_component(views PROGRAM
+  SOURCES output.cpp views/advice_view.cpp views/answer_view.cpp views/bench_view.cpp
+          views/comparison_view.cpp views/merging_view.cpp views/profile_view.cpp
+  USES advice analysis formats model plan strategies
+  PRIVATE nlohmann_json::nlohmann_json)
+
 overlap_component(cli PROGRAM
-  SOURCES advise.cpp bench.cpp calibrate.cpp compare.cpp diff.cpp doctor.cpp inspect.cpp predict.cpp record.cpp
-          report.cpp run.cpp select.cpp trace.cpp validate.cpp
-          command.cpp compound_selection.cpp console.cpp destination.cpp devices.cpp output.cpp
-          program.cpp selection.cpp sources.cpp targets.cpp task_options.cpp workload_options.cpp
-          views/advice_view.cpp views/answer_view.cpp views/bench_view.cpp views/comparison_view.cpp
-          views/health_views.cpp views/left_out_view.cpp views/merging_view.cpp views/node_view.cpp
-          views/placement_view.cpp views/profile_view.cpp ${gpu}
+  SOURCES advise.cpp bench.cpp calibrate.cpp compare.cpp diff.cpp doctor.cpp inspect.cpp predict.cpp
+          record.cpp report.cpp run.cpp select.cpp trace.cpp validate.cpp
+          command.cpp compound_selection.cpp console.cpp destination.cpp devices.cpp program.cpp
+          selection.cpp sources.cpp targets.cpp task_options.cpp workload_options.cpp
+          views/health_views.cpp views/left_out_view.cpp views/node_view.cpp views/placement_view.cpp ${gpu}
   USES advice analysis formats gpu_copier kernels machine model numa plan plots record sharing strategies
-       suite suite_analysis suite_items traces validation
+       suite suite_analysis suite_items traces validation views
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)
   return()
 endif()
 find_package(CLI11 REQUIRED)
-overlap_optimize_less(overlap_cli -O1)  # it only parses and prints
+overlap_optimize_less(overlap_cli -O1)  # they only parse and print
+overlap_optimize_less(overlap_views -O1)
 # An object of its own, so that tests can link pretend GPUs in its place.
 set_source_files_properties(${gpu} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

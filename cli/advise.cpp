@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/views/advice_view.hpp"
-#include "plots/advice_page.hpp"
-#include "traces/advice/perfetto.hpp"
-#include "traces/files/trace_file.hpp"
+#include "plots/advice_file.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -48,7 +46,9 @@ class Advise final : public Command {
     }
     View all{{}, {{"traces", Json::array()}, {"advice", Json::array()}}, "advice"};
     for (const std::string& source : sources_) {
-      const View view = answer(source, console);
+      const plots::AdvisedFile advised{source, question_};
+      if (output_) console.save(*output_, advised.drawn_for(*output_));
+      const View view = advice_view(advised.answer, source);
       if (sources_.size() == 1) {
         all = view;
         break;
@@ -65,23 +65,6 @@ class Advise final : public Command {
   }
 
  private:
-  View answer(const std::string& source, Console& console) const {
-    const traces::Trace trace = traces::read_trace(source);
-    traces::TraceAnswer answer;
-    try {
-      answer = traces::advise(trace, question_);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", source, error.what()));
-    }
-    if (output_) {
-      const bool is_json =
-          output_->extension() == ".json" || output_->stem().extension() == ".json";
-      console.save(*output_, is_json ? traces::to_perfetto(answer, trace.texts)
-                                     : plots::advice_page(answer, source, trace.texts));
-    }
-    return advice_view(answer, source);
-  }
-
   std::vector<std::string> sources_;
   std::vector<std::filesystem::path> inputs_;
   traces::AdviceQuestion question_;

@@ -1,13 +1,11 @@
 #include <optional>
 
-#include "analysis/profile_cache.hpp"
 #include "analysis/published.hpp"
 #include "cli/selection.hpp"
 #include "cli/sources.hpp"
 #include "cli/views/answer_view.hpp"
 #include "cli/workload_options.hpp"
 #include "formats/quantity.hpp"
-#include "machine/system.hpp"
 #include "model/assumed.hpp"
 
 namespace overlap::cli {
@@ -68,7 +66,9 @@ class Predict final : public Command {
     if (gpus_.empty()) gpus_ = input.gpus;
 
     std::vector<analysis::DescribedBus> buses;
-    if (gpus_.empty()) buses.push_back(default_bus(Volume::of(input.workload->buffers())));
+    if (gpus_.empty())
+      buses.push_back(
+          analysis::DescribedBus::by_default(figures_, Volume::of(input.workload->buffers())));
     for (const formats::GpuEntry& gpu : gpus_) {
       buses.push_back(analysis::DescribedBus::load(gpu.profile, figures_));
       input.times.slowness.push_back(gpu.slowness);
@@ -80,16 +80,6 @@ class Predict final : public Command {
   }
 
  private:
-  /// The figures, if they describe a bus, and otherwise this machine's.
-  [[nodiscard]] analysis::DescribedBus default_bus(Volume volume) const {
-    const model::BusFigures completed = figures_.completed_for(volume);
-    if (!completed.h2d || !completed.d2h) {
-      if (auto cached = analysis::newest_cached_profile(machine::host_name()))
-        return analysis::DescribedBus::of(std::move(*cached), figures_);
-    }
-    return analysis::DescribedBus::of(completed);
-  }
-
   WorkloadOptions workload_;
   std::optional<std::string> profile_;
   std::vector<formats::GpuEntry> gpus_;

@@ -1,5 +1,6 @@
 overlap_component(plots PROGRAM
-  SOURCES advice_page.cpp chart_data.cpp html.cpp report.cpp sections.cpp timeline_svg.cpp
+  SOURCES advice_file.cpp advice_page.cpp chart_data.cpp html.cpp report.cpp sections.cpp
+          timeline_svg.cpp
   USES advice analysis formats machine model plan strategies
   PRIVATE nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)

@@ -65,6 +65,24 @@ configure() {
   fi
 }
 
+# Sets $python to an interpreter with the package's tools, and $with_python to CMake's options for
+# it. They come from conda-forge, since Debian lacks some. It fails if there is no way to get them.
+# shellcheck disable=SC2034 # read by the scripts
+find_python() {
+  local tools=$build/python-tools
+  for python in "$tools/bin/python" python3; do
+    with_python=(-DOVERLAP_PYTHON=ON "-DPython_EXECUTABLE=$(command -v "$python" || true)")
+    "$python" -c 'import mypy, nanobind, pytest, ruff, scikit_build_core' 2>/dev/null && return
+  done
+  python=$tools/bin/python
+  with_python=(-DOVERLAP_PYTHON=ON "-DPython_EXECUTABLE=$python")
+  command -v micromamba >/dev/null && micromamba create --quiet --yes --prefix "$tools" \
+    --channel conda-forge python=3.12 pip mypy nanobind pytest ruff scikit-build-core >&2 && return
+  say "the Python package is left out: its tools need micromamba, or environment.yml"
+  with_python=(-DOVERLAP_PYTHON=OFF)
+  return 1
+}
+
 build_program() {
   set_up "${to_build[@]}"
   configure -DOVERLAP_TESTS=OFF

@@ -1,0 +1,22 @@
+set(used analysis formats model plan plots strategies views)
+overlap_allow_includes(${used})
+if(NOT OVERLAP_PYTHON)
+  return()
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind 2.5 CONFIG REQUIRED)
+
+# It links nothing of CUDA, so that it loads anywhere and starts no context.
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp)
+overlap_set_options(_core)
+list(TRANSFORM used PREPEND overlap_)
+target_link_libraries(_core PRIVATE ${used} nlohmann_json::nlohmann_json)
+
+# The package, which only `--component python` installs.
+set(package COMPONENT python EXCLUDE_FROM_ALL)
+install(DIRECTORY overlap DESTINATION . ${package} PATTERN __pycache__ EXCLUDE)
+install(TARGETS _core LIBRARY DESTINATION overlap ${package})
+install(TARGETS overlap_program RUNTIME DESTINATION overlap/bin ${package})

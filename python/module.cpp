@@ -1,0 +1,122 @@
+// overlap._core. Each answer is the command's own view of it, which the package gives types to.
+
+#include <sstream>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include "cli/views/advice_view.hpp"
+#include "cli/views/answer_view.hpp"
+#include "cli/views/views.hpp"
+#include "formats/quantity.hpp"
+#include "formats/recordings.hpp"
+#include "plots/advice_file.hpp"
+
+namespace overlap::python {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Text = std::optional<std::string>;
+using Source = std::optional<fs::path>;
+/// As a table, and as JSON.
+using Printed = std::pair<std::string, std::string>;
+
+Printed printed(const cli::View& view) {
+  std::ostringstream table;
+  cli::print(table, view, cli::Format::Table);
+  return {formats::as_utf8(table.str()), formats::dump(view.data, 0)};
+}
+
+/// Quantities come as text, so that "704MB" and 704e6 are read alike. An error names the argument.
+template <class Parse>
+auto parsed(const char* argument, const Text& text, const Parse& parse)
+    -> std::optional<decltype(parse(*text))> {
+  try {
+    return text ? std::optional{parse(*text)} : std::nullopt;
+  } catch (const InputError& error) {
+    throw InputError(std::string{argument} + ": " + error.what());
+  }
+}
+
+Printed predict(const Text& in, const Text& out, const Text& kernel_time, const Source& profile,
+                const Text& memory, std::optional<double> rereads, const Text& h2d, const Text& d2h,
+                const Text& budget) {
+  const Volume volume{parsed("in_bytes", in, formats::parse_bytes).value_or(Bytes{}),
+                      parsed("out_bytes", out, formats::parse_bytes).value_or(Bytes{})};
+  if (!volume.in && !volume.out)
+    throw InputError("give in_bytes or out_bytes, or nothing crosses the bus");
+  if (!kernel_time && volume.in && volume.out) throw InputError("kernel_time is missing");
+  const auto parse_memory = [](std::string_view name) {
+    return strategies::memory_names.parse(name);
+  };
+  analysis::WorkloadInput input = analysis::plain_workload(
+      volume, parsed("kernel_time", kernel_time, formats::parse_time).value_or(Seconds{}),
+      parsed("memory", memory, parse_memory).value(), rereads);
+  input.is_copy = !kernel_time;
+  model::Question question;
+  question.budget = parsed("budget", budget, formats::parse_bytes).value_or(Bytes{});
+  if (budget && !question.budget) throw InputError("budget: it must be more than zero");
+  const model::BusFigures figures{parsed("h2d", h2d, formats::parse_rate),
+                                  parsed("d2h", d2h, formats::parse_rate)};
+  const std::vector buses{profile ? analysis::DescribedBus::load(*profile, figures)
+                                  : analysis::DescribedBus::by_default(figures, volume)};
+  return printed(cli::answer_view(analysis::predict(input, buses, question, false)));
+}
+
+Printed compare(const fs::path& profile, const fs::path& bench_source, bool as_stored) {
+  const formats::BenchRecord bench = formats::load_bench(bench_source);
+  const analysis::BothComparisons both{formats::load_profile(profile), bench, as_stored};
+  cli::View view = cli::comparison_view(both, bench, model::Model::Timeline);
+  view.data["warnings"] = both.shown().warnings();
+  return printed(view);
+}
+
+Printed describe_profile(const fs::path& profile) {
+  return printed(cli::profile_view(formats::load_profile(profile)));
+}
+
+plots::AdvisedFile advise(const fs::path& trace, const Source& profile, const Source& on,
+                          const Text& range) {
+  const auto bus = [](const Source& source) {
+    return source ? std::optional{analysis::DescribedBus::load(*source)} : std::nullopt;
+  };
+  return {trace, {bus(profile), bus(on), range}};
+}
+
+void save(const plots::AdvisedFile& advised, const fs::path& path) {
+  formats::require_no_input(path, {advised.source});
+  formats::write_atomically(path, advised.drawn_for(path));
+}
+
+void define(nanobind::module_& module) {
+  const nanobind::exception<InputError> input_error{module, "InputError", PyExc_ValueError};
+  module.attr("version") = std::string{formats::program_version()};
+  const nanobind::call_guard<nanobind::gil_scoped_release> without_gil;
+  const auto maybe = [](const char* name) { return nanobind::arg(name).none(); };
+  module.def("predict", predict, maybe("in_bytes"), maybe("out_bytes"), maybe("kernel_time"),
+             maybe("profile"), nanobind::arg("memory"), maybe("rereads"), maybe("h2d"),
+             maybe("d2h"), maybe("budget"), without_gil);
+  module.def("compare", compare, without_gil);
+  module.def("describe_profile", describe_profile, without_gil);
+  module.def("advise", advise, nanobind::arg("trace"), maybe("profile"), maybe("on"),
+             maybe("range"), without_gil);
+  nanobind::class_<plots::AdvisedFile>(module, "AdvisedFile")
+      .def("printed",
+           [](const plots::AdvisedFile& advised) {
+             return printed(cli::advice_view(advised.answer, advised.source));
+           })
+      .def(
+          "page",
+          [](const plots::AdvisedFile& advised) { return formats::as_utf8(advised.drawn_for({})); },
+          without_gil)
+      .def("save", save, without_gil);
+}
+
+}  // namespace
+}  // namespace overlap::python
+
+NB_MODULE(_core, module) { overlap::python::define(module); }

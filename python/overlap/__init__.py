@@ -1,0 +1,32 @@
+"""Says how data should cross the PCIe bus, and how long it will take.
+
+>>> overlap.predict(in_bytes="704MB", out_bytes="352MB", kernel_time="0.39ms", profile="h100")
+>>> overlap.advise("trace.json.gz").advice[0].changes
+
+Bad arguments and files raise `InputError`, which is a `ValueError`.
+"""
+
+from ._advise import Advice, Copies, TraceAdvice, advise
+from ._calibrate import Profile, TransferPath, calibrate
+from ._compare import Case, Comparison, Errors, compare
+from ._core import InputError, version
+from ._predict import Candidate, Prediction, predict
+
+__version__ = version
+__all__ = [
+    "Advice",
+    "Candidate",
+    "Case",
+    "Comparison",
+    "Copies",
+    "Errors",
+    "InputError",
+    "Prediction",
+    "Profile",
+    "TraceAdvice",
+    "TransferPath",
+    "advise",
+    "calibrate",
+    "compare",
+    "predict",
+]

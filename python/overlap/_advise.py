@@ -1,0 +1,95 @@
+import html
+import os
+import tempfile
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from . import _core
+from ._answer import Answer, File, read_answer
+
+
+class Profiler(Protocol):
+    """Such as a `torch.profiler.profile` that has stopped."""
+
+    def export_chrome_trace(self, path: str, /) -> object: ...
+
+
+@dataclass(frozen=True)
+class Copies:
+    """All the copies in one direction."""
+
+    count: int
+    bytes: int
+    pageable_bytes: int
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The program with some changes made."""
+
+    changes: list[Literal["pin", "batch", "keep", "reuse", "overlap", "unsync"]]
+    summary: str
+    predicted_s: float
+    low_s: float
+    """With `high_s`, the interval of the prediction."""
+    high_s: float
+    once_s: float
+    """The cost of pinning. It is part of the predicted time, unless a range was given."""
+    assumes: list[str]
+    """Empty if the trace proves that the changes can be made."""
+    sites: list[str]
+    """Where to make them, the costliest first."""
+
+
+@dataclass(frozen=True, repr=False)
+class TraceAdvice(Answer):
+    """Where a program's time goes, and what each fix is worth. A notebook shows its timelines."""
+
+    recorded_s: float
+    replayed_s: float
+    """Without the recorder's cost, and on the other bus if one was given."""
+    kernels: int
+    h2d: Copies
+    d2h: Copies
+    advice: list[Advice]
+    """Fastest first. Empty if there is nothing to gain."""
+    no_gain: list[Advice]
+    """The changes that have a place in the program, and would not help."""
+    suspected: Advice | None
+    """Keeping data on the GPU, if that would help and the trace cannot prove it possible."""
+    assumptions: list[str]
+    _advised: _core.AdvisedFile
+
+    def save(self, path: File) -> None:
+        """Writes a page or, if the name ends in .json or .json.gz, the timelines for Perfetto."""
+        self._advised.save(path)
+
+    def _repr_html_(self) -> str:
+        # In a frame, its styles cannot reach the notebook's.
+        page = html.escape(self._advised.page())
+        return f'<iframe srcdoc="{page}" style="width: 100%; height: 45em; border: 0"></iframe>'
+
+
+def advise(
+    trace: File | Profiler,
+    *,
+    profile: File | None = None,
+    on: File | None = None,
+    range: str | None = None,
+) -> TraceAdvice:
+    """Prices each fix for a traced program. It needs no GPU.
+
+    Args:
+        trace: a file from `overlap record`, PyTorch's profiler or `nsys export --type sqlite`; or a
+            `torch.profiler.profile` that has stopped. PyTorch lets each of those be exported once.
+        profile: the bus that it was recorded on. By default that is taken from the trace.
+        on: another bus to move the program to, as a file, a `Profile`, or a name such as "a100".
+        range: the name of an NVTX or `record_function` range, to take only that.
+    """
+    if isinstance(trace, str | os.PathLike):
+        advised = _core.advise(trace, profile, on, range)
+        return read_answer(TraceAdvice, advised.printed(), _advised=advised)
+    with tempfile.TemporaryDirectory() as folder:
+        exported = os.path.join(folder, "profiler.json")
+        trace.export_chrome_trace(exported)
+        return advise(exported, profile=profile, on=on, range=range)

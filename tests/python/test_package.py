@@ -1,0 +1,126 @@
+"""The installed package, against the command that it brings."""
+
+import gc
+import html
+import json
+import os
+import pathlib
+import signal
+import subprocess
+import sys
+
+import overlap
+import pytest
+
+TRACES = pathlib.Path(__file__).parents[2] / "results" / "h100" / "programs"
+SIZES = {"in_bytes": 704e6, "out_bytes": 352e6, "kernel_time": 0.39e-3}
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+
+def command(*arguments):
+    words = [sys.executable, "-m", "overlap", *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, check=True).stdout
+
+
+def test_predict_answers_as_the_command_does():
+    answer = overlap.predict(**SIZES, profile="h100", memory="staged", rereads=2, budget="1GB")
+    same = "predict --in 704MB --out 352MB --kernel-time 0.39ms --profile h100"
+    same += " --memory staged --rereads 2 --budget 1GB"
+    assert f"{answer}\n" == command(*same.split())
+    assert answer.data == json.loads(command(*same.split(), "--format=json"))
+    assert answer.candidates[0].predicted_s == answer.data["candidates"][0]["predicted_s"]
+    assert answer._repr_html_() == f"<pre>{html.escape(answer.text)}</pre>"
+
+
+def test_a_quantity_is_a_number_or_text():
+    typed = overlap.predict(out_bytes="1 GB", d2h="10GB/s")
+    assert typed == overlap.predict(out_bytes=10**9, d2h=1e10)
+    assert typed.candidates[0].predicted_s == pytest.approx(0.1, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"in_bytes": "1Gb"}, "in_bytes: "),
+        ({"out_bytes": -1}, "out_bytes: "),
+        ({"kernel_time": float("nan")}, "kernel_time: "),
+        ({"kernel_time": None}, "kernel_time is missing"),
+        ({"memory": "managed"}, "memory: unknown"),
+        ({"rereads": float("nan")}, "rereads"),
+        ({"profile": "h999"}, "no such file"),
+        ({"profile": None}, "calibrate"),
+    ],
+)
+def test_bad_arguments_name_their_cause(wrong, cause):
+    with pytest.raises(overlap.InputError, match=cause) as raised:
+        overlap.predict(**SIZES | {"profile": "h100"} | wrong)
+    assert isinstance(raised.value, ValueError)
+
+
+def test_advise_answers_as_the_command_does(tmp_path):
+    trace = TRACES / "frames.json.gz"
+    answer = overlap.advise(trace, range="run 1")
+    assert answer.advice[0].changes == ["pin", "overlap"]
+    assert answer.h2d == overlap.Copies(count=40, bytes=320_000_000, pageable_bytes=320_000_000)
+    assert answer.suspected is None
+    assert f"{answer}\n" == command("advise", trace, "--range=run 1", "-o", tmp_path / "its.html")
+
+    answer.save(tmp_path / "ours.html")
+    page = (tmp_path / "ours.html").read_text()
+    assert page == (tmp_path / "its.html").read_text()
+    assert html.escape(page) in answer._repr_html_()
+    assert overlap.advise(trace, range="run 1", on="k40").replayed_s > 2 * answer.replayed_s
+
+
+def test_advise_takes_a_profiler_and_leaves_no_file():
+    class Profiler:
+        def export_chrome_trace(self, path):
+            self.path = path
+            kernel = {"ph": "X", "cat": "kernel", "name": "k", "ts": 5, "dur": 1000}
+            pathlib.Path(path).write_text(json.dumps({"traceEvents": [kernel]}))
+
+    profiler = Profiler()
+    answer = overlap.advise(profiler)
+    assert (answer.kernels, answer.replayed_s, answer.advice) == (1, 0.001, [])
+    assert not os.path.exists(profiler.path)
+    assert "the limit is the kernels" in answer._repr_html_()
+
+
+def test_compare_answers_as_the_command_does():
+    answer = overlap.compare("h200", "h100", as_stored=True)
+    assert f"{answer}\n" == command("compare", "h200", "h100", "--as-stored")
+    errors = [abs(case.predicted_s / case.measured_s - 1) for case in answer.cases]
+    assert answer.errors.worst == pytest.approx(max(errors), rel=1e-3)
+    assert answer.warnings
+
+
+def test_calibrate_says_why_it_cannot(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    with pytest.raises(RuntimeError, match="CUDA|driver"):
+        overlap.calibrate(quick=True)
+
+
+@pytest.mark.skipif("PRETEND_OVERLAP" not in os.environ, reason="needs the tests' pretend GPU")
+def test_a_calibration_is_a_profile_for_as_long_as_it_lives(monkeypatch):
+    monkeypatch.setattr("overlap._calibrate.PROGRAM", os.environ["PRETEND_OVERLAP"])
+    profile = overlap.calibrate(quick=True)
+    assert profile.paths[0].bytes_per_s == pytest.approx(12e9, rel=0.05)
+    copy = overlap.predict(in_bytes=12e9, profile=profile)
+    assert copy.candidates[0].predicted_s == pytest.approx(1, rel=0.05)
+    file = profile.file
+    del profile
+    gc.collect()
+    assert not os.path.exists(file)
+
+
+def test_the_command_does_not_inherit_pythons_ignored_signals():
+    reader, writer = os.pipe()
+    os.close(reader)
+    ended = subprocess.run([sys.executable, "-m", "overlap", "--help"], stdout=writer)
+    os.close(writer)
+    assert ended.returncode == -signal.SIGPIPE
+    assert overlap.__version__ in command("--version")
