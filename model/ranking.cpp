@@ -52,8 +52,7 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
   for (const Strategy strategy : question.strategies) {
     const strategies::PlanOptions arranged =
         arrange(gpus, workload, times, strategy, common, question.reorders);
-    for (const strategies::Candidate& candidate : strategies::make_plans(
-             workload, {&strategy, 1}, question.chunk_counts, arranged, rejected)) {
+    const auto predict = [&](const strategies::Candidate& candidate) {
       const plan::Plan& plan = candidate.plan;
       const Outline steps = outline(workload, plan, share_out(workload, plan, times),
                                     question.submission, gpus.identities);
@@ -69,7 +68,9 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
            steps.traffic(), steps.finishes(timeline.steps), candidate.options,
            std::ranges::any_of(steps.steps,
                                [](const Step& step) { return static_cast<bool>(step.loads); })});
-    }
+    };
+    strategies::for_each_plan(workload, {&strategy, 1}, question.chunk_counts, arranged, rejected,
+                              predict);
   }
   std::ranges::stable_sort(predictions, {}, &Prediction::time);
   return predictions;

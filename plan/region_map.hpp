@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <iterator>
 #include <limits>
@@ -20,13 +21,8 @@ class RegionMap {
   void assign(Region region, const std::optional<Value>& value) {
     if (region.empty()) return;
     const auto end = cut(bands_, region.rows.end);
-    for (auto band = cut(bands_, region.rows.begin); band != end; ++band) {
-      Spans& spans = band->second;
-      const auto last = cut(spans, region.bytes.end);
-      const auto first = cut(spans, region.bytes.begin);
-      first->second = value;
-      spans.erase(std::next(first), last);
-    }
+    for (auto band = cut(bands_, region.rows.begin); band != end; ++band)
+      assign(band->second, region.bytes, value);
   }
 
   /// Calls `visitor(part, optional value)` for disjoint parts that make up `region`, row by row.
@@ -68,15 +64,36 @@ class RegionMap {
     return found;
   }
 
+  /// Equal neighbours become one span, or a buffer that arrived in n chunks would cost n to ask
+  /// about.
+  static void assign(Spans& spans, Range bytes, const std::optional<Value>& value) {
+    const auto last = cut(spans, bytes.end);
+    const auto first = cut(spans, bytes.begin);
+    first->second = value;
+    spans.erase(std::next(first), last);
+    if constexpr (std::equality_comparable<Value>) {
+      if (last->second == value) spans.erase(last);
+      if (first != spans.begin() && std::prev(first)->second == value) spans.erase(first);
+    }
+  }
+
+  /// Plans mostly go through a buffer in order, so the end is tried first.
+  template <class Map>
+  static auto holding(Map& map, std::size_t at) {
+    const auto last = std::prev(map.end());
+    return last->first <= at ? last : std::prev(map.upper_bound(at));
+  }
+
   template <class Map>
   static auto cut(Map& map, std::size_t at) {
-    return map.try_emplace(at, std::prev(map.upper_bound(at))->second).first;
+    const auto entry = holding(map, at);
+    return entry->first == at ? entry : map.emplace_hint(std::next(entry), at, entry->second);
   }
 
   template <class Map, class Visitor>
   static void each_overlap(const Map& map, Range range, const Visitor& visitor) {
-    for (auto entry = std::prev(map.upper_bound(range.begin));
-         entry != map.end() && entry->first < range.end; ++entry) {
+    for (auto entry = holding(map, range.begin); entry != map.end() && entry->first < range.end;
+         ++entry) {
       const auto next = std::next(entry);
       const std::size_t end =
           next == map.end() ? std::numeric_limits<std::size_t>::max() : next->first;

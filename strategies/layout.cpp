@@ -8,17 +8,23 @@
 namespace overlap::strategies {
 namespace {
 
-/// The bytes of a flat buffer that a launch touches, from the start of a cache line: they keep the
-/// alignment that they have on the host.
-Range span_of(BufferId id, const Footprint& footprint) {
-  Range span;
-  for (const auto* accesses : {&footprint.reads, &footprint.writes}) {
-    for (const auto& [buffer, region, traffic] : *accesses) {
-      if (buffer != id || region.empty()) continue;
-      span = hull(span, {region.bytes.begin / row_alignment * row_alignment, region.bytes.end});
+/// For each launch, the bytes of a flat buffer that it touches, from the start of a cache line:
+/// they keep the alignment that they have on the host.
+using Spans = std::vector<Range>;
+
+/// By buffer.
+std::vector<Spans> spans_of(std::span<const PendingLaunch> launches, std::size_t buffers) {
+  std::vector<Spans> spans(buffers, Spans(launches.size()));
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    for (const auto* accesses : {&launches[i].footprint.reads, &launches[i].footprint.writes}) {
+      for (const auto& [buffer, region, traffic] : *accesses) {
+        if (buffer >= buffers || region.empty()) continue;
+        Range& span = spans[buffer][i];
+        span = hull(span, {region.bytes.begin / row_alignment * row_alignment, region.bytes.end});
+      }
     }
   }
-  return span;
+  return spans;
 }
 
 void set_shift(PendingLaunch& pending, BufferId id, std::size_t from, std::size_t to,
@@ -28,11 +34,12 @@ void set_shift(PendingLaunch& pending, BufferId id, std::size_t from, std::size_
 }
 
 /// Leaves each device room for its own block of a flat buffer.
-void trim(Layout& layout, BufferId id, std::span<PendingLaunch> launches, std::size_t devices) {
+void trim(Layout& layout, BufferId id, const Spans& spans, std::span<PendingLaunch> launches,
+          std::size_t devices) {
   std::vector<Range> blocks(devices);
-  for (const PendingLaunch& pending : launches) {
-    if (!pending.on_host)
-      blocks[pending.device] = hull(blocks[pending.device], span_of(id, pending.footprint));
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    if (!launches[i].on_host)
+      blocks[launches[i].device] = hull(blocks[launches[i].device], spans[i]);
   }
   layout.device_sizes[id] =
       Bytes{round_up(std::ranges::max(blocks, {}, &Range::size).size(), row_alignment)};
@@ -41,19 +48,17 @@ void trim(Layout& layout, BufferId id, std::span<PendingLaunch> launches, std::s
   }
 }
 
-void give_slots(Layout& layout, BufferId id, std::span<PendingLaunch> launches,
+void give_slots(Layout& layout, BufferId id, const Spans& spans, std::span<PendingLaunch> launches,
                 std::size_t devices) {
   std::size_t stride = 0;
-  for (const PendingLaunch& pending : launches) {
-    stride = std::max(stride, round_up(span_of(id, pending.footprint).size(), row_alignment));
-  }
+  for (const Range span : spans) stride = std::max(stride, round_up(span.size(), row_alignment));
   if (stride == 0 || Bytes{layout.slots * stride} >= layout.device_sizes[id]) return;
   layout.device_sizes[id] = Bytes{layout.slots * stride};
   layout.in_slots.set(id);
   std::vector<std::size_t> taken(devices);
-  for (PendingLaunch& pending : launches) {
-    set_shift(pending, id, span_of(id, pending.footprint).begin,
-              taken[pending.device]++ % layout.slots * stride, layout.device_sizes.size());
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    set_shift(launches[i], id, spans[i].begin, taken[launches[i].device]++ % layout.slots * stride,
+              layout.device_sizes.size());
   }
 }
 
@@ -83,8 +88,10 @@ Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std:
     layout.arena = share_arena(layout.device_sizes, launches, devices, budget);
     return layout;
   }
+  if (devices == 1 && !exceeds(buffers, mapped, budget)) return layout;
+  const std::vector<Spans> spans = spans_of(launches, buffers.size());
   if (devices > 1) {
-    for (const BufferId id : flat) trim(layout, id, launches, devices);
+    for (const BufferId id : flat) trim(layout, id, spans[id], launches, devices);
   }
   const auto fits = [&](const Layout& tried) {
     return !budget || std::reduce(tried.device_sizes.begin(), tried.device_sizes.end()) <= budget;
@@ -92,7 +99,7 @@ Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std:
   if (fits(layout)) return layout;
   for (;; --layout.slots) {
     Layout slotted = layout;
-    for (const BufferId id : flat) give_slots(slotted, id, launches, devices);
+    for (const BufferId id : flat) give_slots(slotted, id, spans[id], launches, devices);
     if (fits(slotted) || layout.slots == fewest_slots) return slotted;
   }
 }

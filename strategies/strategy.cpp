@@ -169,10 +169,9 @@ std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget
   return counts;
 }
 
-std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
-                                  std::span<const std::size_t> chunk_counts, PlanOptions options,
-                                  std::vector<Rejected>* rejected) {
-  std::vector<Candidate> candidates;
+void for_each_plan(const Workload& workload, std::span<const Strategy> strategies,
+                   std::span<const std::size_t> chunk_counts, PlanOptions options,
+                   std::vector<Rejected>* rejected, const std::function<void(Candidate)>& take) {
   std::set<std::pair<Strategy, std::size_t>> seen;
   for (const Strategy strategy : strategies) {
     if (maps_memory(strategy) && mappable(workload).none()) {
@@ -186,11 +185,18 @@ std::vector<Candidate> make_plans(const Workload& workload, std::span<const Stra
         if (rejected != nullptr) rejected->push_back({strategy, plan.chunks, plan.device_memory()});
         continue;
       }
-      if (seen.emplace(strategy, plan.chunks).second) {
-        candidates.push_back({strategy, std::move(plan), options});
-      }
+      if (seen.emplace(strategy, plan.chunks).second) take({strategy, std::move(plan), options});
+      if (definition_of(strategy).chunking == Chunking::Never) break;
     }
   }
+}
+
+std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
+                                  std::span<const std::size_t> chunk_counts, PlanOptions options,
+                                  std::vector<Rejected>* rejected) {
+  std::vector<Candidate> candidates;
+  for_each_plan(workload, strategies, chunk_counts, std::move(options), rejected,
+                [&](Candidate each) { candidates.push_back(std::move(each)); });
   return candidates;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -73,5 +74,10 @@ struct Rejected {
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
                                   std::span<const std::size_t> chunk_counts, PlanOptions options,
                                   std::vector<Rejected>* rejected = nullptr);
+
+/// The same, one at a time, so that only one is in memory.
+void for_each_plan(const Workload& workload, std::span<const Strategy> strategies,
+                   std::span<const std::size_t> chunk_counts, PlanOptions options,
+                   std::vector<Rejected>* rejected, const std::function<void(Candidate)>& take);
 
 }  // namespace overlap::strategies

@@ -49,7 +49,8 @@ TEST(RegionMap, AgreesWithAPaintedGrid) {
   for (int trial = 0; trial < 200; ++trial) {
     plan::RegionMap<int> map;
     Grid expected{};
-    for (int value = 1; value <= 6; ++value) {
+    for (int turn = 0; turn < 6; ++turn) {
+      const int value = 1 + static_cast<int>(random() % 3);
       const Region region{draw_range(), draw_range()};
       map.assign(region, value);
       paint(expected, region, [&](int) { return value; });
@@ -64,6 +65,15 @@ TEST(RegionMap, AgreesWithAPaintedGrid) {
     paint(expected, all, [](int old) { return old == 0 ? -100 : old; });
     ASSERT_EQ(seen, expected);
   }
+}
+
+TEST(RegionMap, HoldsABufferThatArrivedInChunksAsOnePart) {
+  plan::RegionMap<bool> map;
+  for (const std::size_t chunk : {0, 2, 3, 1})
+    map.assign({{0, 1}, {10 * chunk, 10 * chunk + 10}}, true);
+  int parts = 0;
+  map.visit({{0, 1}, {0, 40}}, [&](Region, std::optional<bool>) { ++parts; });
+  EXPECT_EQ(parts, 1);
 }
 
 TEST(RegionMap, MergesAGapThatSpansBands) {
