@@ -1,5 +1,7 @@
 #include <cerrno>
+#include <map>
 #include <system_error>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -104,8 +106,10 @@ class Record final : public Command {
       console.note(error.what());
       return {error.code().value() == ENOENT ? 127 : 126};  // as a shell does
     }
+    // From here a signal stops only the calibration.
+    std::ignore = console.progress();
     try {
-      save(recording, console);
+      save(recording, exit, console);
     } catch (const std::exception& error) {
       console.note(error.what());
       if (exit.status == 0) exit.status = 1;
@@ -113,7 +117,14 @@ class Record final : public Command {
     return exit;
   }
 
-  void save(const traces::Recording& recording, Console& console) const {
+  [[nodiscard]] std::filesystem::path write(const traces::RecordedRank& rank) const {
+    std::filesystem::path name = name_for(rank.rank);
+    formats::write_in_pieces(
+        name, [&](const formats::TextSink& sink) { traces::write_trace(rank.trace, sink); });
+    return name;
+  }
+
+  void save(const traces::Recording& recording, traces::Exit exit, Console& console) const {
     std::vector<traces::RecordedRank> ranks = recording.ranks();
     for (const traces::RecordedRank& rank : ranks) {
       for (const std::string& warning : rank.warnings) console.warn(warning);
@@ -126,11 +137,14 @@ class Record final : public Command {
                                       *error
                                 : "no kernel or copy was seen to run, so no trace was written");
     }
+    // A launcher that stops a job kills what is left of it a second later.
+    for (const traces::RecordedRank& rank : ranks) {
+      if (exit.status != 0 && rank.rank && !formats::is_stream(name_for(rank.rank)))
+        std::ignore = write(rank);
+    }
     add_calibrations(ranks, recording, console);
     for (const traces::RecordedRank& rank : ranks) {
-      const std::filesystem::path name = name_for(rank.rank);
-      formats::write_in_pieces(
-          name, [&](const formats::TextSink& sink) { traces::write_trace(rank.trace, sink); });
+      const std::filesystem::path name = write(rank);
       console.note(fmt::format("wrote {}, with {} kernels and copies. Next: overlap advise {}",
                                name.string(), rank.trace.activities.size(), shell_quoted(name)));
     }

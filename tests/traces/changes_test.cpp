@@ -193,6 +193,24 @@ TEST_F(Changed, NothingToGainNamesTheLimit) {
   EXPECT_EQ(verdict(10, 10'000), "Nothing to gain: the limit is the host.");
 }
 
+TEST_F(Changed, OverlapSlowsALoopThatPythonHoldsUp) {
+  for (int step = 0; step < 20; ++step) {
+    program.work(20);
+    program.h2d({1_MB, false, input, -1, true});
+    for (int kernel = 0; kernel < 20; ++kernel) {
+      program.work(20);
+      program.launch(2);
+    }
+  }
+  const traces::TraceAnswer answer = traces::advise(
+      test::read_text(program.text(R"("schemaVersion":1)")), {test::PretendProgram::bus()});
+  ASSERT_EQ(answer.advice.size(), 1);
+  EXPECT_EQ(answer.advice[0].changes, Changes{Change::Pin});
+  ASSERT_EQ(answer.no_gain.size(), 1);
+  EXPECT_THAT(traces::verdict_on(answer.no_gain[0], answer),
+              HasSubstr("slower than pinning alone"));
+}
+
 TEST_F(Changed, OnAnotherBusOnlyTheCopiesChange) {
   add_frames(10, true);
   const traces::TraceAnswer answer =

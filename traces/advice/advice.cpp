@@ -112,7 +112,8 @@ class Adviser {
   /// The interval's ends are simulated too, so it is narrow where the bus matters little.
   Advice in_full(Pricer::Trial trial) {
     const Outcome outcome = pricer_.price(trial).value();
-    Advice advice{trial.changes, total(outcome), outcome.once(), total(outcome), total(outcome)};
+    Advice advice{trial.changes,  total(outcome), outcome.once(), best_part_of(trial.changes),
+                  total(outcome), total(outcome)};
     put_in_words(advice, outcome, trace_, trial.is_proven);
     for (const double slowness : {margins_.low, margins_.high}) {
       trial.slowness = slowness;

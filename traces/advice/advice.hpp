@@ -26,6 +26,7 @@ struct Advice {
   Seconds once{};
 
   // Only for what is shown.
+  Seconds with_fewer{};  // the best time with only some of the changes, or none
   Seconds low{};
   Seconds high{};
   std::string summary;

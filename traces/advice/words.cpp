@@ -173,6 +173,11 @@ std::string nothing_to_gain(const TraceAnswer& answer) {
 }
 
 std::string verdict_on(const Advice& advice, const TraceAnswer& answer) {
+  if (advice.changes.count() > 1 && advice.with_fewer < answer.replayed) {
+    return fmt::format("this would {} pinning alone, at {}",
+                       advice.predicted > advice.with_fewer ? "be slower than" : "add little to",
+                       formats::format_time(advice.with_fewer));
+  }
   const Seconds saving =
       answer.replayed - advice.predicted + (answer.counts_once ? advice.once : Seconds{});
   std::string verdict = advice.predicted > 1.02 * answer.replayed ? "this would make it slower"

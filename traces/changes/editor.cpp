@@ -107,6 +107,7 @@ void Editor::close_gap_after(Index id) {
 /// about half their speed until they are back in it. Without that copy they do not.
 void Editor::warm_up_after(Index id) {
   constexpr Bytes cache = 2_MiB;
+  constexpr Seconds longest_framework_gap = 500us;
   const Activity& copy = program.activities[id];
   if (!copy.is_pageable || copy.bytes < cache) return;
   Seconds cold = program.is_python ? std::min<Seconds>(1ms, copy.end - copy.start) : 30us;
@@ -119,6 +120,7 @@ void Editor::warm_up_after(Index id) {
   for (Index next = next_call_[copy.call]; next != none && cold > Seconds{};
        next = next_call_[next]) {
     model::HostCall& call = program.outline.calls[next];
+    if (call.work > longest_framework_gap) return;  // the program's own work
     halve(call.work);
     if (is_copy(program.calls[next].kind)) return;
     if (program.calls[next].kind != CallKind::Launch) continue;

@@ -89,17 +89,16 @@ void move_to_new_stream(Editor& editor, const std::vector<Index>& copies,
   if (after && !copies.empty()) editor.program.outline.steps[copies.front()].waits = {*after};
 }
 
-/// Whether most iterations began before the last one had ended, or were free to, as recorded.
+/// Whether most iterations began before the last one had ended, or have their inputs on another
+/// stream with nothing to hold the host.
 bool overlaps_already(const Program& program, std::span<const Iteration> loop) {
   std::size_t early = 0;
   for (std::size_t i = 1; i < loop.size(); ++i) {
     const Activity& first = program.activities[first_of(loop[i])];
     const Activity& last = program.activities[last_of(loop[i - 1])];
-    const auto is_elsewhere = [&](Index id) {
-      return program.activities[id].stream != first.stream;
-    };
-    const bool was_free = std::ranges::any_of(loop[i - 1].body, is_elsewhere) &&
-                          program.calls[first.call].end < last.end;
+    const auto waits = [&](Index call) { return !program.outline.calls[call].awaits.empty(); };
+    const bool was_free = first.stream != program.activities[loop[i].body.front()].stream &&
+                          std::ranges::none_of(loop[i - 1].calls, waits);
     early += was_free || first.start < last.end ? 1 : 0;
   }
   return 2 * early >= loop.size();

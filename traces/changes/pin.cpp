@@ -104,6 +104,8 @@ Pinning find_pinning(const Trace& trace, const Window& window, const model::Prof
     pinning.cost += cost(buffer);
     for (const PageableCopy& copy : buffer.copies) pinning.marked[copy.activity] = true;
   }
+  // However little is pinned, the first call takes about as long as this would.
+  if (!buffers.empty()) pinning.cost = std::max(pinning.cost, 2_MiB / rate);
   return pinning;
 }
 

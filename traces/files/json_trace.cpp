@@ -179,9 +179,10 @@ class JsonTraceReader {
     const std::optional<long double> start = number_in(event[Key::Start]);
     if (!start)
       throw InputError(fmt::format("the event '{:.60}' has no time", event[Key::Name].text));
-    const long double since_first = *start - origin_.value_or(*start);
-    if (*start == 0 && since_first < -1e9) return std::nullopt;
-    if (!origin_) origin_ = start;
+    constexpr long double far = 1e12;
+    if (!origin_ || (*origin_ == 0 && *start > far)) origin_ = start;
+    if (*start == 0 && *origin_ > far) return std::nullopt;
+    const long double since_first = *start - *origin_;
     const long double duration = std::max(0.0L, number_in(event[Key::Duration]).value_or(0));
     return plan::Interval{Seconds{since_first / 1e6}, Seconds{(since_first + duration) / 1e6}};
   }
