@@ -68,9 +68,8 @@ model::CallCosts measure_call_costs(const DeviceShape& shape) {
       sync();
     });
   };
-  return {on_host(copy),    on_host(pageable), on_host(launch), graph_call / nodes,
-          on_host(record),  on_host(sync),     on_device(copy), on_device(launch),
-          round_trip(copy), round_trip(launch)};
+  return {on_host(copy),   on_host(pageable), on_host(launch),  graph_call / nodes, on_host(record),
+          on_device(copy), on_device(launch), round_trip(copy), round_trip(launch)};
 }
 
 void refresh_host_memory(model::Profile& profile, const DeviceShape& shape) {

@@ -18,7 +18,6 @@ struct CallCosts {
   Seconds launch_call{};
   Seconds graph_node{};  // in a graph's launch, for each of its kernels
   Seconds event_call{};
-  Seconds sync_call{};  // on an idle stream
   // The GPU's time for each of many in a row.
   Seconds copy_period{};
   Seconds launch_period{};
@@ -34,7 +33,6 @@ inline constexpr auto call_cost_fields =
          {"launch_call_s", &CallCosts::launch_call},
          {"graph_node_s", &CallCosts::graph_node},
          {"event_call_s", &CallCosts::event_call},
-         {"sync_call_s", &CallCosts::sync_call},
          {"copy_period_s", &CallCosts::copy_period},
          {"launch_period_s", &CallCosts::launch_period},
          {"copy_round_trip_s", &CallCosts::copy_round_trip},

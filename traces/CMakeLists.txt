@@ -38,13 +38,18 @@ if(NOT OVERLAP_PROGRAM)
 endif()
 overlap_optimize_less(overlap_record -O1)
 
-if(NOT TARGET CUDA::cupti)
+# Some toolkits keep it apart, where older CMake does not look.
+if(TARGET CUDA::cupti)
+  find_path(OVERLAP_CUPTI_INCLUDE cupti.h
+            HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_BIN_DIR}/../extras/CUPTI/include)
+endif()
+if(NOT OVERLAP_HAS_CUDA OR NOT OVERLAP_CUPTI_INCLUDE)
   message(STATUS "overlap: CUPTI was not found, so record cannot record")
   return()
 endif()
 
 # The library that runs within the user's program. It exports only its entry points, and brings its
-# own C++ library, since the program's may be older.
+# own C++ library where it can, since the program's may be older.
 add_library(overlap_recorder MODULE
   call_kind.cpp recorder/activities.cpp recorder/calls.cpp recorder/flush.cpp recorder/injection.cpp
   recorder/nvtx.cpp)
@@ -52,7 +57,10 @@ overlap_set_options(overlap_recorder)
 set_target_properties(overlap_recorder PROPERTIES OUTPUT_NAME overlap-recorder
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)
 target_link_libraries(overlap_recorder PRIVATE overlap_recorder_log CUDA::cupti)
-target_link_options(overlap_recorder PRIVATE -static-libstdc++ -s
+target_include_directories(overlap_recorder SYSTEM PRIVATE ${OVERLAP_CUPTI_INCLUDE})
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static-libstdc++ OVERLAP_HAS_STATIC_LIBSTDCXX)
+target_link_options(overlap_recorder PRIVATE $<$<BOOL:${OVERLAP_HAS_STATIC_LIBSTDCXX}>:-static-libstdc++> -s
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map,--gc-sections,-z,nodelete)
 
 set(recorder ${CMAKE_CURRENT_BINARY_DIR}/liboverlap-recorder.so)

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "machine/rank.hpp"
@@ -109,7 +110,7 @@ log::Time now() {
 }
 
 std::uint32_t thread_id() {
-  if (known_thread_id == 0) known_thread_id = gettid();
+  if (known_thread_id == 0) known_thread_id = syscall(SYS_gettid);  // glibc 2.30 has gettid
   return known_thread_id;
 }
 
