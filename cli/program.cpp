@@ -40,8 +40,7 @@ constexpr std::array entries{
 };
 
 int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
-  CLI::App app{"How should your data cross the PCIe bus, and how long will it take?",
-               "overlap"};
+  CLI::App app{"How should your data cross the PCIe bus, and how long will it take?", "overlap"};
   app.set_version_flag("--version", "overlap " + std::string{formats::program_version()} + " (" +
                                         std::string{formats::program_commit()} + ")");
   app.require_subcommand(0, 1);

@@ -46,10 +46,9 @@ target_compile_definitions(commands_test PRIVATE
   PROGRAM="$<TARGET_FILE:pretend_overlap>" RENDER="${PROJECT_SOURCE_DIR}/scripts/render")
 add_dependencies(commands_test pretend_overlap)
 
-find_package(SQLite3 QUIET)
-if(SQLite3_FOUND)
+if(TARGET overlap_sqlite)
   target_sources(commands_test PRIVATE traces/nsys_test.cpp)
-  target_link_libraries(commands_test PRIVATE SQLite::SQLite3)
+  target_link_libraries(commands_test PRIVATE overlap_sqlite)
 endif()
 if(TARGET overlap_recorder)
   add_executable(pretend_cuda_program traces/pretend_cuda_program.cpp)

@@ -2,6 +2,10 @@ find_package(SQLite3)
 set(nsys files/without_sqlite.cpp)
 if(SQLite3_FOUND)
   set(nsys files/nsys_export.cpp)
+  # Its own target has another name in newer CMake.
+  add_library(overlap_sqlite INTERFACE)
+  target_include_directories(overlap_sqlite SYSTEM INTERFACE ${SQLite3_INCLUDE_DIRS})
+  target_link_libraries(overlap_sqlite INTERFACE ${SQLite3_LIBRARIES})
 else()
   message(STATUS "overlap: SQLite was not found, so advise cannot read Nsight Systems' exports")
 endif()
@@ -10,7 +14,7 @@ overlap_component(traces PROGRAM
   SOURCES builder.cpp call_kind.cpp files/json_events.cpp files/json_trace.cpp files/read_trace.cpp
           files/repaired_json.cpp files/write_trace.cpp ${nsys}
   USES formats model plan
-  PRIVATE nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:SQLite::SQLite3>)
+  PRIVATE nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:overlap_sqlite>)
 
 overlap_component(advice PROGRAM
   SOURCES advice/advice.cpp advice/bus.cpp advice/perfetto.cpp advice/picture.cpp advice/pricer.cpp

@@ -65,8 +65,9 @@ TEST(PyTorchTrace, OfTheNewKindKeepsNanosecondsAndTheOuterCall) {
 TEST(PyTorchTrace, CountsWorkWhoseTimeWasLostWhereverItIs) {
   const std::string lost = R"({"ph": "X", "cat": "kernel", "ts": 0, "dur": 0})";
   const std::string timed = R"({"ph": "X", "cat": "kernel", "ts": 1712867402348000, "dur": 5})";
-  for (const std::string& events : {lost + "," + timed, timed + "," + lost}) {
-    const traces::TraceAnswer answer = traces::advise(test::read_text("[" + events + "]"), {});
+  for (const std::string& events :
+       {fmt::format("[{},{}]", lost, timed), fmt::format("[{},{}]", timed, lost)}) {
+    const traces::TraceAnswer answer = traces::advise(test::read_text(events), {});
     EXPECT_EQ(answer.kernels, 2);
     EXPECT_NEAR(answer.recorded / 1us, 5, 1e-6);
   }
