@@ -22,7 +22,6 @@ void move_to_bus(Editor& editor);
 /// The copies of a window that `keep` would remove.
 struct Repeats {
   std::vector<bool> marked;
-  Bytes bytes;
   bool has_round_trips = false;
 };
 
@@ -33,7 +32,6 @@ Repeats find_repeats(const Trace& trace, const Window& window, bool is_proven);
 struct Pinning {
   std::vector<bool> marked;
   std::size_t buffers = 0;
-  Bytes bytes;
   Seconds cost{};
 };
 

@@ -13,10 +13,6 @@ Repeats find_repeats(const Trace& trace, const Window& window, bool is_proven) {
   std::map<Place, Index> last_landed;  // by address
   std::vector<Bytes> kept(trace.gpus.size());
   Repeats repeats{std::vector<bool>(trace.activities.size())};
-  const auto mark = [&](Index index) {
-    if (!repeats.marked[index]) repeats.bytes += trace.activities[index].bytes;
-    repeats.marked[index] = true;
-  };
 
   for (Index index = 0; index < trace.activities.size(); ++index) {
     const Activity& copy = trace.activities[index];
@@ -39,8 +35,8 @@ Repeats find_repeats(const Trace& trace, const Window& window, bool is_proven) {
       // If it was enqueued before that had landed, the host cannot have changed it.
       const bool is_in_order = copy.host_address != 0 && trace.calls[copy.call].end < back.end;
       if (is_in_order || !is_proven || (has_key && back.contents == copy.contents)) {
-        mark(landed.mapped());
-        mark(index);
+        repeats.marked[landed.mapped()] = true;
+        repeats.marked[index] = true;
         repeats.has_round_trips = true;
         continue;
       }
@@ -52,7 +48,7 @@ Repeats find_repeats(const Trace& trace, const Window& window, bool is_proven) {
     const Bytes room = trace.gpus[gpu].memory ? trace.gpus[gpu].memory / 2 : 8_GB;
     if (!known->second && kept[gpu] + copy.bytes > room) continue;
     if (!std::exchange(known->second, true)) kept[gpu] += copy.bytes;
-    mark(index);
+    repeats.marked[index] = true;
   }
   return repeats;
 }

@@ -100,7 +100,6 @@ Pinning find_pinning(const Trace& trace, const Window& window, const model::Prof
 
   Pinning pinning{std::vector<bool>(trace.activities.size()), buffers.size()};
   for (const HostBuffer& buffer : buffers) {
-    pinning.bytes += Bytes{buffer.bytes.size()};
     pinning.cost += cost(buffer);
     for (const PageableCopy& copy : buffer.copies) pinning.marked[copy.activity] = true;
   }
