@@ -19,29 +19,51 @@ struct Arguments {
   Throttle throttle;
 };
 
+/// To an ulp, for a normal number. Unlike a division, it has no branch.
+__device__ double reciprocal(double x) {
+  double guess = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double error = 1 - x * guess;
+  return guess + guess * (error + error * error);
+}
+
 /// g (1 - moved / local), with one division for the three that it spells.
 __device__ double buoyancy(seawater::Fraction moved, seawater::Fraction local) {
   constexpr double gravity = 980.6;
   const double scale = moved.denominator * local.numerator;
-  return scale == 0 ? 0 : gravity * (scale - moved.numerator * local.denominator) / scale;
+  const double value = gravity * (scale - moved.numerator * local.denominator) * reciprocal(scale);
+  return scale == 0 ? 0 : value;
+}
+
+/// The inputs of a few levels of one column.
+struct Batch {
+  double temperature[Buoydiff::levels_ahead];
+  double salinity[Buoydiff::levels_ahead];
+  double pressure[Buoydiff::levels_ahead];
+};
+
+__device__ Batch load_batch(const Arguments& args, int first, std::size_t column) {
+  Batch batch{};
+  std::size_t at = first * args.pitch + column;
+#pragma unroll
+  for (int i = 0; i < Buoydiff::levels_ahead; ++i, at += args.pitch) {
+    if (first + i >= args.levels) continue;
+    batch.temperature[i] = args.temperature[at];
+    batch.salinity[i] = args.salinity[at];
+    batch.pressure[i] = args.pressure[first + i];
+  }
+  return batch;
 }
 
 /// Walks down one column with the surface water and the water above in registers, so that every
 /// input is read once.
+///
+/// The loads share a scoreboard, so a warp that waits for one waits for all that it has issued.
+/// It therefore issues a whole batch just after each wait, and none while it computes.
 template <bool Paced>
 __device__ void walk_column(const Arguments& args, std::size_t column) {
   constexpr int ahead = Buoydiff::levels_ahead;
-  const auto at = [&](int level) { return level * args.pitch + column; };
-  double temperature[ahead] = {};
-  double salinity[ahead] = {};
-  const auto prefetch = [&](int slot, int level) {
-    if (level >= args.levels) return;
-    temperature[slot] = args.temperature[at(level)];
-    salinity[slot] = args.salinity[at(level)];
-  };
-#pragma unroll
-  for (int slot = 0; slot < ahead; ++slot) prefetch(slot, 1 + slot);
-
+  Batch next = load_batch(args, 1, column);
   const int ocean_levels = args.ocean_levels[column];
   const seawater::Water surface{args.temperature[column], args.salinity[column]};
   seawater::Water above = surface;
@@ -50,23 +72,22 @@ __device__ void walk_column(const Arguments& args, std::size_t column) {
   };
   pace_levels(1);
   args.from_surface[column] = 0;
-  args.from_above[at(args.levels - 1)] = 0;
+  args.from_above[(args.levels - 1) * args.pitch + column] = 0;
 
+  std::size_t at = column;
   for (int first = 1; first < args.levels; first += ahead) {
+    const Batch batch = next;
+    next = load_batch(args, first + ahead, column);
     pace_levels(min(ahead, args.levels - first));
 #pragma unroll
-    for (int slot = 0; slot < ahead; ++slot) {
-      const int level = first + slot;
-      if (level >= args.levels) break;
-      const seawater::Water here{temperature[slot], salinity[slot]};
-      prefetch(slot, level + ahead);
-
-      const double pressure = args.pressure[level];
-      const seawater::Fraction local = here.density(pressure);
-
-      args.from_surface[at(level)] = buoyancy(surface.density(pressure), local);
-      args.from_above[at(level - 1)] =
-          level < ocean_levels ? buoyancy(above.density(pressure), local) : 0;
+    for (int i = 0; i < ahead; ++i) {
+      if (first + i >= args.levels) break;
+      const seawater::Water here{batch.temperature[i], batch.salinity[i]};
+      const seawater::Fraction local = here.density(batch.pressure[i]);
+      const double from_above = buoyancy(above.density(batch.pressure[i]), local);
+      args.from_above[at] = first + i < ocean_levels ? from_above : 0;
+      at += args.pitch;
+      args.from_surface[at] = buoyancy(surface.density(batch.pressure[i]), local);
       above = here;
     }
   }
@@ -74,7 +95,8 @@ __device__ void walk_column(const Arguments& args, std::size_t column) {
 
 /// Pacing costs registers that the unpaced kernel needs to fill the GPU, so it is a separate one.
 template <bool Paced>
-__global__ void __launch_bounds__(Buoydiff::threads) buoydiff_kernel(const Arguments args) {
+__global__ void __launch_bounds__(Buoydiff::threads, Paced ? 1 : 4)
+    buoydiff_kernel(const Arguments args) {
   for (std::size_t column = args.columns.begin + blockIdx.x * Buoydiff::threads + threadIdx.x;
        column < args.columns.end; column += gridDim.x * Buoydiff::threads) {
     walk_column<Paced>(args, column);

@@ -25,7 +25,7 @@ class Water {
   OVERLAP_HOST_DEVICE Water(double temperature, double salinity)
       : t_(clamp(temperature, -2, 999)),
         s_(1000 * clamp(salinity, 0, 0.999)),
-        root_s_(sqrt(s_)),
+        root_s_(root(s_)),
         n0_(9.99843699e+2 + t_ * (7.35212840e+0 + t_ * (-5.45928211e-2 + t_ * 3.98476704e-4)) +
             s_ * (2.96938239e+0 + t_ * -7.23268813e-3 + s_ * 2.12382341e-3)),
         n1_(1.04004591e-2 + t_ * t_ * 1.03970529e-7 + s_ * 5.18761880e-6),
@@ -65,6 +65,20 @@ class Water {
   // Unlike fmin and fmax, this keeps a NaN, and it takes fewer instructions.
   OVERLAP_HOST_DEVICE static double clamp(double x, double low, double high) {
     return x < low ? low : x > high ? high : x;
+  }
+
+  // CUDA's `sqrt` spends a branch on arguments that the clamp rules out. One cubic step takes the
+  // hardware's guess to within a few ulps. The tiny addend keeps that guess finite at zero.
+  OVERLAP_HOST_DEVICE static double root(double x) {
+#ifdef __CUDA_ARCH__
+    double guess = 0;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x + 1e-300));
+    const double rough = x * guess;
+    const double error = 1 - rough * guess;
+    return rough + rough * error * (0.5 + 0.375 * error);
+#else
+    return sqrt(x);
+#endif
   }
 
   double t_, s_, root_s_;
