@@ -193,8 +193,9 @@ Comparison::Comparison(const formats::ProfileRecord& profile, const formats::Ben
   }
   if (bench.partial) warnings_.emplace_back("the bench was stopped early, and is partial");
   for (const formats::SkippedProblem& problem : bench.skipped) {
-    warnings_.push_back(fmt::format("{} did not run; it needs {}: {}", problem.name(),
-                                    formats::format_bytes(problem.needed), problem.reason));
+    const std::string needs =
+        problem.needed ? "; it needs " + formats::format_bytes(problem.needed) : "";
+    warnings_.push_back(fmt::format("{} did not run{}: {}", problem.name(), needs, problem.reason));
   }
   const auto under_floor = std::ranges::count_if(verified_, [](const ComparedCase& each) {
     return each.measured.median < suspect * each.floor;

@@ -64,6 +64,8 @@ class Harness {
       add(index, problem, needed);
     } catch (const OutOfMemory& error) {
       outcome_.record.skipped.push_back({item.label, needed, error.what()});
+    } catch (const NoDevice& error) {
+      outcome_.record.skipped.push_back({item.label, {}, error.what()});
     }
   }
 

@@ -12,7 +12,7 @@
 namespace overlap::harness {
 
 /// Verifies and times every case of every problem on the current device. A problem that does not
-/// fit in memory is recorded as skipped, and the rest go on.
+/// fit in memory, or needs another kind of GPU, is recorded as skipped, and the rest go on.
 BenchOutcome run_bench(formats::Origin origin, std::span<const BenchItem> items,
                        const BenchOptions& options, const plan::Progress& progress = {},
                        const Backend& backend = {});

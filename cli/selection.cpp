@@ -133,6 +133,10 @@ int conclude(const harness::BenchOutcome& outcome, Console& console) {
   const formats::BenchRecord& record = outcome.record;
   for (const std::string& warning : outcome.warnings) console.warn(warning);
   for (const formats::SkippedProblem& problem : record.skipped) {
+    if (!problem.needed) {
+      console.warn(fmt::format("{} did not run: {}", problem.name(), problem.reason));
+      continue;
+    }
     console.warn(
         fmt::format("{} did not run. It needs {} ({} bytes) on the device and as much "
                     "pinned: {}",

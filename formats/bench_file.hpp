@@ -66,7 +66,7 @@ struct ProblemRecord : ProblemLabel {
 };
 
 struct SkippedProblem : ProblemLabel {
-  Bytes needed;  // on the device, and again pinned
+  Bytes needed;  // on the device, and again pinned; zero if memory was not the reason
   std::string reason;
 };
 

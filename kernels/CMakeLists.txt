@@ -23,3 +23,11 @@ overlap_component(kernels PROGRAM
           seawater/ocean.cpp seawater/reference.cpp sequences/normalize.cpp sequences/sequences.cpp
           spmv/sources.cpp spmv/spmv.cpp spmv/tiles.cpp state/state.cpp suite.cpp ${launchers}
   USES matrix plan runtime synthetic)
+
+# Only sm_90a has its instructions, so it is built for that, whatever the rest is built for.
+overlap_component(tensor CUDA PROGRAM SOURCES matmul/tensor.cu USES plan runtime)
+if(TARGET overlap_tensor)
+  set_target_properties(overlap_tensor PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(overlap_tensor PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  target_link_libraries(overlap_kernels PRIVATE overlap_tensor)
+endif()

@@ -84,10 +84,11 @@ std::unique_ptr<Problem> make_convolution(const Dimensions& given, const DeviceS
 
 double convolution_work(const Dimensions& size) { return product(with_filter(size)); }
 
+template <Matmul::Arithmetic Arithmetic>
 std::unique_ptr<Problem> make_matmul(const Dimensions& size, const DeviceShape& device) {
   require_form(size.size() == 3, size, matmul_form);
   for (std::size_t i = 0; i < 3; ++i) require_cells(size, size[i], size[(i + 1) % 3]);
-  return std::make_unique<Matmul>(Matmul::Size{size[0], size[1], size[2]}, device);
+  return std::make_unique<Matmul>(Matmul::Size{size[0], size[1], size[2]}, device, Arithmetic);
 }
 
 template <spmv::Source Generate(spmv::Pattern)>
@@ -100,6 +101,8 @@ std::unique_ptr<Problem> make_spmv(const Dimensions& size, const DeviceShape& de
 double spmv_work(const Dimensions& size) { return product({size.at(0), size.at(2)}); }
 
 constexpr std::array<std::string_view, 3> ocean_sizes{"128x128x42", "362x362x42", "1024x1024x42"};
+constexpr std::array<std::string_view, 3> matmul_sizes{"512x512x512", "1448x1448x1448",
+                                                       "4096x4096x4096"};
 constexpr std::array<std::string_view, 3> spmv_sizes{"2048x2048x131", "16384x16384x131",
                                                      "131072x131072x131"};
 
@@ -112,10 +115,9 @@ constexpr std::array kernels{
                 {"512x512x17", "1448x1448x17", "4096x4096x17"},
                 make_convolution,
                 convolution_work},
-    SuiteKernel{"matmul",
-                matmul_form,
-                {"512x512x512", "1448x1448x1448", "4096x4096x4096"},
-                make_matmul,
+    SuiteKernel{"matmul", matmul_form, matmul_sizes, make_matmul<Matmul::Arithmetic::Fp32>,
+                product},
+    SuiteKernel{"matmul-tensor", matmul_form, matmul_sizes, make_matmul<Matmul::Arithmetic::Tensor>,
                 product},
     SuiteKernel{"spmv", spmv_form, spmv_sizes, make_spmv<spmv::scattered>, spmv_work},
     SuiteKernel{"spmv-powerlaw", spmv_form, spmv_sizes, make_spmv<spmv::power_law>, spmv_work},

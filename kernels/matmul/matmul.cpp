@@ -9,23 +9,25 @@
 
 namespace overlap::kernels {
 
-Matmul::Matmul(Size size, const DeviceShape& device)
+Matmul::Matmul(Size size, const DeviceShape& device, Arithmetic arithmetic)
     : Problem({Buffer::of<float>("A", Direction::In, size.depth, size.rows),
                Buffer::of<float>("B", Direction::In, size.columns, size.depth),
                Buffer::of<float>("C", Direction::Out, size.columns, size.rows)}),
       size_(size),
-      device_(device) {}
+      device_(device),
+      arithmetic_(arithmetic) {}
 
 std::vector<Piece> Matmul::split(std::size_t chunks) const {
   // B's panels are pitched copies, which lose speed once their rows are under 2 KB or so.
   constexpr std::size_t full_rate_columns = 512;
   constexpr std::size_t least_panels = 4;
+  const Tile tile = tile_for({});
   const std::size_t b_count =
       std::min((chunks + 1) / 2, std::max(least_panels, size_.columns / full_rate_columns));
   const std::vector<Range> b_panels =
-      split_evenly(size_.columns, b_count, static_cast<std::size_t>(device_tile.columns));
+      split_evenly(size_.columns, b_count, static_cast<std::size_t>(tile.columns));
   const std::vector<Range> a_panels =
-      split_at_tiles(size_.rows, chunks + 1 - b_panels.size(), device_tile.rows, 1);
+      split_at_tiles(size_.rows, chunks + 1 - b_panels.size(), tile.rows, 1);
 
   std::vector<Piece> pieces{{a_panels[0], b_panels[0]}};
   for (std::size_t a = 1, b = 1; a < a_panels.size() || b < b_panels.size();) {
@@ -42,6 +44,7 @@ std::vector<Piece> Matmul::split(std::size_t chunks) const {
 }
 
 Matmul::Tile Matmul::tile_for(const Launch& launch) const {
+  if (arithmetic_ == Arithmetic::Tensor) return tensor_tile;
   if (!launch.mapped[A] && !launch.mapped[B]) return device_tile;
   return mapped_tile.shared_memory() <= device_.shared_memory_per_block ? mapped_tile
                                                                         : shallow_mapped_tile;
@@ -53,8 +56,10 @@ Footprint Matmul::footprint(const Launch& launch) const {
   const Region a = elements<float>(rows, {0, size_.depth});
   const Region b = elements<float>({0, size_.depth}, columns);
   // Mapped loads go on all through the work, so they leave no part of it exposed.
-  const std::size_t resident = device_.multiprocessors * device_tiles_per_multiprocessor;
-  const double rounds = tile == device_tile ? waves_of(tile.count_in(launch.piece), resident) : 0;
+  const bool loads_mapped = launch.mapped[A] || launch.mapped[B];
+  const std::size_t resident =
+      device_.multiprocessors * (tile == device_tile ? device_tiles_per_multiprocessor : 1);
+  const double rounds = loads_mapped ? 0 : waves_of(tile.count_in(launch.piece), resident);
   return {
       .reads = {{A, a, {.aligned = a.size() * ceil_div<std::size_t>(columns.size(), tile.columns)}},
                 {B, b, {.aligned = b.size() * ceil_div<std::size_t>(rows.size(), tile.rows)}}},

@@ -1,22 +1,12 @@
 #include "kernels/async_copy.cuh"
-#include "kernels/matmul/matmul.hpp"
+#include "kernels/matmul/arguments.hpp"
 #include "kernels/vector_access.cuh"
 #include "overlap/runtime/check.hpp"
 
 namespace overlap::kernels {
 namespace {
 
-struct Arguments {
-  const float* a;  // all three at the piece's corner
-  const float* b;
-  float* c;
-  std::size_t a_pitch;
-  std::size_t b_pitch;
-  std::size_t c_pitch;
-  int rows;
-  int columns;
-  int depth;
-};
+using matmul::Arguments;
 
 /// Each thread keeps a block of outputs in registers (Volkov, 2010). Its rows and columns come in
 /// fours, a warp's width apart, so that every load from shared memory is 16 bytes and
@@ -205,21 +195,13 @@ Variant variant_for(Matmul::Tile tile) {
 }  // namespace
 
 Launcher Matmul::launcher() const {
+  if (arithmetic_ == Arithmetic::Tensor) return tensor_launcher();
   const Tile largest = tile_for({.mapped = BufferSet{}.set()});
   OVERLAP_CUDA(cudaFuncSetAttribute(variant_for(largest).kernel,
                                     cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     static_cast<int>(largest.shared_memory().count())));
   return [this](const Launch& launch, const Arrays& arrays, StreamHandle stream) {
-    const auto [rows, columns] = launch.piece;
-    const Arguments args{arrays.row<float>(A, rows.begin),
-                         arrays.row<float>(B) + columns.begin,
-                         arrays.row<float>(C, rows.begin) + columns.begin,
-                         arrays.pitch<float>(A),
-                         arrays.pitch<float>(B),
-                         arrays.pitch<float>(C),
-                         static_cast<int>(rows.size()),
-                         static_cast<int>(columns.size()),
-                         static_cast<int>(size_.depth)};
+    const Arguments args = Arguments::of(launch.piece, arrays, size_.depth);
     const Tile tile = tile_for(launch);
     const auto [kernel, threads] = variant_for(tile);
     kernel<<<tile.count_in(launch.piece), threads, tile.shared_memory().count(), stream>>>(args);

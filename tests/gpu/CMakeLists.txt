@@ -1,7 +1,7 @@
 overlap_test(gpu
   SOURCES harness_test.cpp kernels_test.cpp library_test.cu ordinary_test.cpp probe_test.cpp
-          sequence_test.cu slips_test.cu
-  USES validation kernels numa runner
+          sequence_test.cu slips_test.cu tensor_test.cpp
+  USES validation kernels numa runner suite
   LOCK gpu)
 
 overlap_test(gpu_node SOURCES node_test.cpp USES cli LOCK gpu)

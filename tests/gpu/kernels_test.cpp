@@ -1,6 +1,7 @@
 #include <random>
 
 #include "gpu/gpu_fixture.hpp"
+#include "gpu/supported.hpp"
 #include "kernels/sequences/sequences.hpp"
 #include "kernels/spmv/spmv.hpp"
 #include "kernels/synthetic/synthetic.hpp"
@@ -34,6 +35,11 @@ void expect_right_under_every_strategy(const Problem& problem, std::size_t chunk
 // NOLINTNEXTLINE(misc-multiple-inheritance): how GoogleTest gives a fixture parameters
 class Kernel : public test::OnGpu, public testing::WithParamInterface<std::string_view> {
  protected:
+  void SetUp() override {
+    OnGpu::SetUp();
+    if (!IsSkipped()) test::skip_unless_it_runs(GetParam());
+  }
+
   void try_sizes(int count, std::size_t scale, const DeviceShape& shape,
                  plan::Submission submission) {
     const kernels::SuiteKernel& kernel = kernels::find_kernel(GetParam());

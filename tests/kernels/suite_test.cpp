@@ -103,6 +103,15 @@ TEST(Matmul, MultipliesRowMajorMatrices) {
   EXPECT_EQ(arrays.row<float>(kernels::Matmul::C)[1], -6);
 }
 
+TEST(Matmul, SaysWhichGpusHaveItsTensorCores) {
+  EXPECT_NO_THROW(kernels::Matmul::require_tensor_cores(90));
+  for (const int other : {75, 89, 100}) {
+    EXPECT_THAT([&] { kernels::Matmul::require_tensor_cores(other); },
+                testing::ThrowsMessage<NoDevice>(
+                    testing::HasSubstr("this GPU is sm_" + std::to_string(other))));
+  }
+}
+
 TEST(Spmv, MultipliesItsMatrix) {
   const kernels::Spmv problem{
       kernels::spmv::from_matrix({3, 4, {0, 2, 2, 3}, {0, 3, 1}, {1.5, -2, 4}}), hopper};

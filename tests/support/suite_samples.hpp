@@ -18,7 +18,7 @@ inline kernels::Dimensions draw_size(const kernels::SuiteKernel& kernel, std::mt
     return {between(1, 90 * scale), between(1, 60 * scale), 2 * between(0, 21) + 1,
             2 * between(0, 21) + 1};
   }
-  if (kernel.name == "matmul")
+  if (kernel.name.starts_with("matmul"))
     return {between(1, 70 * scale), between(1, 300 * scale), between(1, 40 * scale)};
   if (kernel.name.starts_with("spmv"))
     return {between(1, 400 * scale), between(100, 9000), between(1, 60)};
