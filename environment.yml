@@ -13,6 +13,7 @@ dependencies:
   # With CUDA 12, overlap needs driver 530 or later, for kernel parameters over 4 KB. CUDA 13 needs 580.
   - cuda-version 12.*
   - cuda-nvcc
+  - cuda-cccl
   - cuda-cudart-dev
   - cuda-cudart-static
   - cuda-cupti-dev
@@ -26,6 +27,7 @@ dependencies:
   - fmt
   - libnuma
   - libsqlite
+  - xxhash
   - nlohmann_json
   - zlib
   - gtest
@@ -35,6 +37,7 @@ dependencies:
   - pip
   - nanobind >=2.5
   - scikit-build-core >=0.11
+  - numpy
   - pytest
   - mypy
   - ruff

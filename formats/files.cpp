@@ -106,7 +106,7 @@ class TemporaryFile {
 
 InputFile::InputFile(const fs::path& path)
     : file_(GzFile{gzopen(path.c_str(), "rb")}), block_(1U << 16U, '\0') {
-  if (!file_) throw InputError(cannot("read", path));
+  if (!file_) throw UnreadableFile(cannot("read", path));
 }
 
 std::string_view InputFile::next_block() {
@@ -114,7 +114,7 @@ std::string_view InputFile::next_block() {
   int status = Z_OK;
   const char* problem = gzerror(file_.get(), &status);
   if (status != Z_OK) {
-    throw InputError(
+    throw UnreadableFile(
         fmt::format("cannot read {}{}", problem, status == Z_BUF_ERROR ? "; it is cut short" : ""));
   }
   return {block_.data(), static_cast<std::size_t>(count)};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "overlap/plan/errors.hpp"
 #include "overlap/plan/units.hpp"
 
 struct gzFile_s;
@@ -19,7 +20,13 @@ struct Document {
   std::string text;
 };
 
-/// A file that is read a block at a time. It unpacks gzip, and throws `InputError`.
+/// Its message names the file.
+class UnreadableFile : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// A file that is read a block at a time. It unpacks gzip, and throws `UnreadableFile`.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);

@@ -6,7 +6,7 @@ build=${OVERLAP_BUILD_DIR:-$root/build}
 
 # A need is PROGRAM:PACKAGE, met by any such program on PATH, or just a Debian PACKAGE.
 to_build=(g++:g++ cmake:cmake ninja:ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev
-  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev libsqlite3-dev)
+  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev libsqlite3-dev libxxhash-dev)
 # shellcheck disable=SC2034 # read by the scripts
 to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034 # npm fetches Vega for the report, and Chromium draws it
@@ -72,12 +72,12 @@ find_python() {
   local tools=$build/python-tools
   for python in "$tools/bin/python" python3; do
     with_python=(-DOVERLAP_PYTHON=ON "-DPython_EXECUTABLE=$(command -v "$python" || true)")
-    "$python" -c 'import mypy, nanobind, pytest, ruff, scikit_build_core' 2>/dev/null && return
+    "$python" -c 'import mypy, nanobind, numpy, pytest, ruff, scikit_build_core' 2>/dev/null && return
   done
   python=$tools/bin/python
   with_python=(-DOVERLAP_PYTHON=ON "-DPython_EXECUTABLE=$python")
   command -v micromamba >/dev/null && micromamba create --quiet --yes --prefix "$tools" \
-    --channel conda-forge python=3.12 pip mypy nanobind pytest ruff scikit-build-core >&2 && return
+    --channel conda-forge python=3.12 pip mypy nanobind numpy pytest ruff scikit-build-core >&2 && return
   say "the Python package is left out: its tools need micromamba, or environment.yml"
   with_python=(-DOVERLAP_PYTHON=OFF)
   return 1

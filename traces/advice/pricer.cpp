@@ -9,6 +9,16 @@
 namespace overlap::traces {
 namespace {
 
+/// Gives the copies the times of the editor's bus.
+void move_to_bus(Editor& editor) {
+  for (Index call = 0; call < editor.program.calls.size(); ++call) {
+    const std::optional<Index> copy = editor.copy_of(call);
+    // A small pageable copy that returns at once is all the host's time.
+    if (copy && (!editor.program.activities[*copy].is_pageable || editor.program.blocks(*copy)))
+      editor.retime_copy(*copy);
+  }
+}
+
 /// A trace of up to twice this is one part.
 constexpr std::size_t events_in_part = 50'000;
 constexpr std::size_t most_samples = 4;

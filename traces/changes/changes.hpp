@@ -16,9 +16,6 @@ Effect reuse(Editor& editor);
 Effect unsync(Editor& editor);
 Effect overlap(Editor& editor);
 
-/// Gives every copy the time that it would take on the editor's bus.
-void move_to_bus(Editor& editor);
-
 /// The copies of a window that `keep` would remove.
 struct Repeats {
   std::vector<bool> marked;

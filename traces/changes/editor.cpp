@@ -144,9 +144,9 @@ void Editor::remove_staging(Index id) {
     return;
   const auto before = std::span{program.outline.calls}.subspan(first, around.size() + 1);
   Seconds& work = std::ranges::max_element(before, {}, &model::HostCall::work)->work;
-  work =
-      std::max(Seconds{}, work - copy.bytes / profile_.alone(model::Path::PageableH2D, copy.bytes) /
-                                     slowness_);
+  // The driver's own staging blocks stay in the cache, so this one can take twice as long.
+  const Seconds longest = 2 * (copy.bytes / profile_.alone(model::Path::PageableH2D, copy.bytes));
+  work = std::max(Seconds{}, work - longest / slowness_);
 }
 
 void Editor::remove_call(Index index) {

@@ -122,13 +122,4 @@ Effect pin(Editor& editor, const std::vector<bool>& marked) {
   return effect;
 }
 
-void move_to_bus(Editor& editor) {
-  for (Index call = 0; call < editor.program.calls.size(); ++call) {
-    const std::optional<Index> copy = editor.copy_of(call);
-    // A small pageable copy that returns at once is all the host's time.
-    if (copy && (!editor.program.activities[*copy].is_pageable || editor.program.blocks(*copy)))
-      editor.retime_copy(*copy);
-  }
-}
-
 }  // namespace overlap::traces

@@ -41,8 +41,9 @@ Trace read_trace(const fs::path& path) {
                          ? "it has no kernels or copies; profile with --trace=cuda"
                          : "it has no kernels or copies. PyTorch's profiler records them only with "
                            "ProfilerActivity.CUDA");
+  } catch (const formats::UnreadableFile&) {
+    throw;
   } catch (const InputError& error) {
-    if (std::string_view{error.what()}.starts_with("cannot read")) throw;
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
 }

@@ -36,20 +36,8 @@ class LogFile {
   }
 
   void* append(log::Type type, std::span<const std::byte> entry, std::string_view text) {
-    const std::size_t size =
-        round_up(sizeof(log::Header) + entry.size() + text.size(), alignof(std::uint64_t));
     const std::scoped_lock lock{mutex_};
-    if (free_.size() < size && !grow()) return nullptr;
-    auto* const header = reinterpret_cast<log::Header*>(free_.data());
-    std::byte* const body = free_.data() + sizeof(log::Header);
-    free_ = free_.subspan(size);
-    std::memcpy(body, entry.data(), entry.size());
-    text.copy(reinterpret_cast<char*>(body + entry.size()), text.size());
-    header->size = static_cast<std::uint32_t>(size);
-    // Last, so that a crash cannot leave half an entry.
-    std::atomic_signal_fence(std::memory_order_release);
-    header->type = type;
-    return body;
+    return free_.size() >= size_of(entry, text) || grow() ? put(type, entry, text) : nullptr;
   }
 
   log::TextId text_id(std::string_view text) {
@@ -63,8 +51,27 @@ class LogFile {
   }
 
  private:
+  static std::size_t size_of(std::span<const std::byte> entry, std::string_view text) {
+    return round_up(sizeof(log::Header) + entry.size() + text.size(), alignof(std::uint64_t));
+  }
+
+  void* put(log::Type type, std::span<const std::byte> entry, std::string_view text) {
+    const std::size_t size = size_of(entry, text);
+    auto* const header = reinterpret_cast<log::Header*>(free_.data());
+    std::byte* const body = free_.data() + sizeof(log::Header);
+    free_ = free_.subspan(size);
+    std::memcpy(body, entry.data(), entry.size());
+    text.copy(reinterpret_cast<char*>(body + entry.size()), text.size());
+    header->size = static_cast<std::uint32_t>(size);
+    // Last, so that a crash cannot leave half an entry.
+    std::atomic_signal_fence(std::memory_order_release);
+    header->type = type;
+    return body;
+  }
+
   /// No descriptor is kept, since a program may close those that it does not know.
   bool grow() {
+    const log::Time start = now();
     const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
     if (file < 0) return false;
     // With the space reserved, a full disk is an error here and not a SIGBUS later.
@@ -76,6 +83,11 @@ class LogFile {
     if (block == MAP_FAILED) return false;
     size_ += log::block_size;
     free_ = {static_cast<std::byte*>(block), log::block_size};
+    // Page faults, taken one by one, would pass for the program's own work.
+    const bool is_first = size_ == log::block_size;
+    std::memset(block, 0, log::block_size);
+    const log::Pause pause{start, now(), thread_id()};
+    if (!is_first) put(log::Type::Pause, std::as_bytes(std::span{&pause, 1}), {});
     return true;
   }
 

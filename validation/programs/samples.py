@@ -1,0 +1,37 @@
+"""A small PyTorch layer over 1,500 pinned samples, where the calls that overlap adds slow it."""
+
+from collections.abc import Callable
+
+import program
+import torch
+
+torch.manual_seed(0)
+torch.set_grad_enabled(False)
+weights = torch.rand(256, 256, device="cuda")
+inputs = [torch.rand(16, 256).pin_memory() for _ in range(1500)]
+
+
+def samples(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
+    outputs = [torch.zeros(16, 256, pin_memory=True) for _ in inputs]
+    streams = [torch.cuda.Stream() for _ in range(3)]
+
+    def enqueue(index: int) -> None:
+        on_gpu = inputs[index].to("cuda", non_blocking=True)
+        outputs[index].copy_(torch.relu(on_gpu @ weights), non_blocking=True)
+
+    def in_turn() -> None:
+        for index in range(len(inputs)):
+            enqueue(index)
+        torch.cuda.synchronize()
+
+    def overlapped() -> None:
+        for index in range(len(inputs)):
+            streams[index % 3].synchronize()
+            with torch.cuda.stream(streams[index % 3]):
+                enqueue(index)
+        torch.cuda.synchronize()
+
+    return overlapped if "overlap" in fixes else in_turn, lambda: float(torch.stack(outputs).sum())
+
+
+program.main(samples, torch.cuda.nvtx.range)
