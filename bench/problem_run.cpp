@@ -53,6 +53,7 @@ class RunOnGpu final : public ProblemRun {
     record_.parts = item.parts;
     if (problem_.tasks() > 1) record_.apart = plan::bytes_apart(problem_);
     problem_.fill(memory_.host);
+    memory_.copy_whole(plan::BusDirection::H2D, on_device_);
     backup_.emplace(problem_, memory_.host);
     prepare_cases(item);
     if (options_.baselines && problem_.tasks() == 1) {
@@ -183,9 +184,10 @@ class RunOnGpu final : public ProblemRun {
     memory_.poison();
     if (split_) split_->poison();
     if (arena_) arena_->poison();
-    if (result == Baseline::Result::OnDevice) memory_.copy_whole(plan::BusDirection::H2D);
+    const BufferSet left = result == Baseline::Result::OnDevice ? ~BufferSet{} : on_device_;
+    memory_.copy_whole(plan::BusDirection::H2D, left);
     run();
-    if (result == Baseline::Result::OnDevice) memory_.copy_whole(plan::BusDirection::D2H);
+    memory_.copy_whole(plan::BusDirection::D2H, left);
     return plan::find_mismatch(problem_, memory_.host, expected).value_or("");
   }
 
@@ -259,6 +261,7 @@ class RunOnGpu final : public ProblemRun {
   runtime::Context gpu_;
   std::vector<int> gpus_;
   plan::Plan plain_;  // every task whole, on one stream of one GPU
+  BufferSet on_device_ = plan::never_crossing(problem_.buffers());
   std::optional<InputBackup> backup_;
   std::optional<runtime::Contexts> split_;
   std::optional<runtime::Contexts> arena_;

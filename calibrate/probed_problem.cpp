@@ -43,9 +43,7 @@ class ProbedProblem::Prober {
     const Footprint footprint = problem.footprint(launch);
     for (const auto* accesses : {&footprint.reads, &footprint.writes}) {
       for (const Access& access : *accesses) {
-        const Buffer& buffer = problem.buffers()[access.buffer];
-        kernel_.mappable[access.buffer] =
-            buffer.is_pinned() && buffer.direction != Direction::Intermediate;
+        kernel_.mappable[access.buffer] = problem.buffers()[access.buffer].can_be_mapped();
       }
     }
   }

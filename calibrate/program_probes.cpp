@@ -15,14 +15,9 @@ Seconds median_of(std::size_t count, const std::function<Seconds()>& sample) {
 }
 
 runtime::GraphExec graph_of(cudaStream_t stream, const std::function<void()>& launch, int nodes) {
-  OVERLAP_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
-  for (int node = 0; node < nodes; ++node) launch();
-  cudaGraph_t graph = nullptr;
-  OVERLAP_CUDA(cudaStreamEndCapture(stream, &graph));
-  const runtime::CapturedGraph captured{graph};
-  cudaGraphExec_t ready = nullptr;
-  OVERLAP_CUDA(cudaGraphInstantiate(&ready, graph, 0));
-  return runtime::GraphExec{ready};
+  return runtime::capture_graph(stream, [&] {
+    for (int node = 0; node < nodes; ++node) launch();
+  });
 }
 
 }  // namespace

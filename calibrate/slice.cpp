@@ -40,7 +40,9 @@ Slice::Slice(const Workload& workload, runtime::Context context, Launch launch,
     for (const auto& [id, region, traffic] : *accesses) {
       if (region.empty()) continue;
       Part& part = parts_[id];
-      part.bytes = hull(part.bytes, region.bytes);
+      const Buffer& buffer = workload.buffers()[id];
+      const std::size_t first = buffer.offset_of(region);
+      part.bytes = hull(part.bytes, {first, first + buffer.run_length(region).count()});
       part.is_read |= accesses == &footprint_.reads;
     }
   }

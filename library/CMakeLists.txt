@@ -1,8 +1,9 @@
 overlap_component(predict SOURCES model.cpp USES analysis formats model plan strategies)
 
 overlap_component(runner CUDA
-  SOURCES bench.cpp check.cpp chooser.cpp job.cpp located.cpp memory.cpp padded_array.cpp
-          machine_profile.cpp runner.cpp sequence.cpp stream_guard.cpp
+  SOURCES bench.cpp check.cpp chooser.cpp job.cpp job_arrays.cpp job_launches.cpp kept_inputs.cpp
+          located.cpp machine_profile.cpp memory.cpp padded_array.cpp prepared.cpp runner.cpp
+          sequence.cpp stream_guard.cpp
   USES analysis bench calibrate formats machine model plan runtime strategies)
 
 # overlap_archive(<name> <file> <component>...) joins components into the library overlap::<name>.

@@ -62,6 +62,13 @@ void enter(const Problem& problem, const std::filesystem::path& file, const RunO
   library::require_valid(options);
   if (problem.must_run_once())
     throw InputError("bench repeats each launch, and this job runs_once()");
+  if (problem.must_run_in_order())
+    throw InputError("bench verifies chunks apart, and this job runs_in_order()");
+  for (const Buffer& buffer : problem.buffers()) {
+    if (buffer.writes == Writes::Appended)
+      throw InputError("bench compares values by their place, and " + buffer.name +
+                       " is appended to");
+  }
   if (!file.empty()) formats::require_writable(file);
   const std::vector<int> gpus = library::devices_of(options);
   library::follow_caller(gpus);
@@ -69,7 +76,17 @@ void enter(const Problem& problem, const std::filesystem::path& file, const RunO
   formats::require_no_input(file, {profile_path()});
 }
 
-std::vector<Buffer> located(const Arrays& host) { return library::locate(host).buffers; }
+/// As a runner has them after its first run.
+std::vector<Buffer> located(const Arrays& host) {
+  library::Locations locations = library::locate(host);
+  library::unstage_small(locations);
+  for (Buffer& buffer : locations.buffers) {
+    if (buffer.kept && buffer.direction == Direction::In) buffer.memory = Memory::Device;
+    // The harness has its copies on the host.
+    if (buffer.memory == Memory::Device && !buffer.never_crosses()) buffer.memory = Memory::Pinned;
+  }
+  return locations.buffers;
+}
 
 }  // namespace
 

@@ -71,8 +71,10 @@ class detail::JobChecker {
   void check_chunk(const Piece& piece) {
     piece_ = piece;
     declared_.clear();
+    runs_.clear();
     for (BufferId id = 0; id < arrays_.size(); ++id) {
-      declared_.push_back(arrays_[id].places_of(job_.arrays_[id].access(id, piece.columns).region));
+      runs_.push_back(arrays_[id].places_of(job_.access(id, piece).region));
+      declared_.push_back({runs_[id].front().begin, runs_[id].back().end});
     }
     expected_ = run_on(plain);
     repeatable_ = true;
@@ -81,6 +83,8 @@ class detail::JobChecker {
     }
     Results on_marked = run_on(marked);
     for (BufferId id = 0; id < arrays_.size(); ++id) {
+      // A shared output is never written in full, and a runner clears what must start as zeros.
+      if (buffers()[id].writes != Writes::Own) on_marked[id] = expected_[id];
       if (!buffers()[id].is_input()) check_all_written(id, on_marked[id]);
     }
     if (!differs(on_marked)) return;
@@ -110,9 +114,11 @@ class detail::JobChecker {
     Results results(arrays_.size());
     for (BufferId id = 0; id < arrays_.size(); ++id) {
       if (!buffers()[id].is_output()) continue;
-      const std::span<const std::byte> bytes = arrays_[id].bytes(declared_[id]);
-      results[id].assign(bytes.begin(), bytes.end());
-      arrays_[id].restore(declared_[id]);
+      for (const Range run : runs_[id]) {
+        const std::span<const std::byte> bytes = arrays_[id].bytes(run);
+        results[id].insert(results[id].end(), bytes.begin(), bytes.end());
+        arrays_[id].restore(run);
+      }
     }
     return results;
   }
@@ -142,6 +148,20 @@ class detail::JobChecker {
     return std::ranges::count_if(values, [](T value) { return std::isnan(value); });
   }
 
+  [[nodiscard]] bool is_shaped(BufferId id) const {
+    return job_.arrays_[id].pattern.shape_.has_value();
+  }
+
+  /// The places that the chunk does not declare.
+  [[nodiscard]] std::vector<Range> outside(BufferId id) const {
+    std::vector<Range> gaps{{}};
+    for (const Range run : runs_[id]) {
+      gaps.back().end = run.begin;
+      gaps.push_back({run.end, arrays_[id].all().end});
+    }
+    return gaps;
+  }
+
   void check_writes(BufferId id) const {
     const library::PaddedArray& array = arrays_[id];
     if (!buffers()[id].is_output()) {
@@ -152,9 +172,11 @@ class detail::JobChecker {
       }
       return;
     }
-    for (const Range outside :
-         {Range{0, declared_[id].begin}, Range{declared_[id].end, array.all().end}}) {
-      if (const auto changed = array.find_changes(outside)) {
+    for (const Range gap : outside(id)) {
+      if (const auto changed = array.find_changes(gap)) {
+        if (is_shaped(id))
+          refuse(buffers()[id].name, "is written outside the chunk's rows and columns: " +
+                                         describe(id, *changed) + " written");
         refuse(buffers()[id].name,
                fmt::format("is written outside what the chunk declares: {} written, and {} its "
                            "own. Index it as the whole array, "
@@ -171,7 +193,7 @@ class detail::JobChecker {
     const bool has_padding =
         job_.arrays_[id].may_have_padding && buffers()[id].element == Element::Word;
     if (on_marked == expected_[id]) return;
-    for (std::size_t value = 0; value < declared_[id].size(); ++value) {
+    for (std::size_t value = 0; value < on_marked.size() / size; ++value) {
       std::size_t unwritten = 0;
       for (std::size_t at = value * size; at < (value + 1) * size; ++at) {
         if (expected_[id][at] != plain || on_marked[at] != marked) continue;
@@ -179,7 +201,8 @@ class detail::JobChecker {
         if (has_padding) on_marked[at] = plain;
       }
       if (unwritten < size) continue;
-      const std::size_t place = declared_[id].begin + value;
+      const std::size_t width = runs_[id].front().size();
+      const std::size_t place = runs_[id][value / width].begin + value % width;
       refuse(buffers()[id].name,
              fmt::format("is an output, and {} left as it was. Write every value, or declare it "
                          "with in_out() to keep the others",
@@ -188,26 +211,32 @@ class detail::JobChecker {
   }
 
   /// Whether the results depend on what an input holds at these places.
-  bool reads(BufferId id, Range places) {
-    return !places.empty() &&
+  bool reads(BufferId id, const std::vector<Range>& places) {
+    return !std::ranges::all_of(places, &Range::empty) &&
            std::ranges::any_of(std::array{Change::Neighbours, Change::Bits}, [&](Change change) {
-             arrays_[id].change(places, change);
+             for (const Range run : places) arrays_[id].change(run, change);
              launch();
-             arrays_[id].restore(places);
+             for (const Range run : places) arrays_[id].restore(run);
              return differs(take_results());
            });
   }
 
   void check_reads(BufferId id) {
+    if (is_shaped(id)) {
+      if (!reads(id, outside(id))) return;
+      refuse(buffers()[id].name,
+             "is read outside the chunk's rows and columns. Give its pattern with_halo(), or a "
+             "wider one");
+    }
     const Range own = declared_[id];
     const Range inside = arrays_[id].inside();
     // The least distance beyond which nothing is read, by bisection.
     const auto reach = [&](std::size_t most, const auto& beyond) {
-      if (!reads(id, beyond(0))) return std::size_t{0};
+      if (!reads(id, {beyond(0)})) return std::size_t{0};
       std::size_t low = 1;
       while (low < most) {
         const std::size_t middle = std::midpoint(low, most);
-        if (reads(id, beyond(middle))) {
+        if (reads(id, {beyond(middle)})) {
           low = middle + 1;
         } else {
           most = middle;
@@ -284,18 +313,21 @@ class detail::JobChecker {
 
   // Of the chunk in hand.
   Piece piece_;
-  std::vector<Range> declared_;
+  std::vector<std::vector<Range>> runs_;  // by array, the places that it declares
+  std::vector<Range> declared_;           // from the first of those to the last
   Results expected_;
   bool repeatable_ = true;
 };
 
 namespace {
 
-void enter_check(const Problem& problem, const Arrays& host) {
+library::Locations enter_check(const Problem& problem, const Arrays& host) {
   if (problem.must_run_once())
     throw InputError("check repeats each launch, and this job runs_once()");
+  if (problem.must_run_in_order())
+    throw InputError("check launches chunks apart, and this job runs_in_order()");
   library::follow_caller(library::devices_of({}));
-  library::locate(host);  // which refuses what is not in host memory
+  return library::locate(host);
 }
 
 void check_jobs(const detail::Linked& linked) {
@@ -326,8 +358,12 @@ void check_jobs(const detail::Linked& linked) {
 }  // namespace
 
 void check(const Job& job) {
-  enter_check(job, job.arrays());
-  detail::JobChecker{job, job.arrays()}.run();
+  const library::Locations locations = enter_check(job, job.arrays());
+  if (plan::never_crossing(locations.buffers).none())
+    return detail::JobChecker{job, job.arrays()}.run();
+  const plan::HostArrays on_host{job.buffers()};
+  job.fill(on_host);
+  detail::JobChecker{job, on_host}.run();
 }
 
 void check(const Sequence& sequence) { check_jobs(sequence.link()); }

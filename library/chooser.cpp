@@ -44,8 +44,12 @@ class Chooser {
         gpus_(request.options.devices),
         streams_(streams) {
     const RunOptions& options = request.options;
+    // Plans that map can be priced only by timing slices, each of a size to set up.
+    if (problem_.has_stream_state()) question_.strategies = {Strategy::Explicit, Strategy::Streams};
     if (options.strategy) question_.strategies = {*options.strategy};
-    question_.budget = options.budget ? *options.budget : free_device_memory(gpus_);
+    const Bytes budget = options.budget ? *options.budget : free_device_memory(gpus_);
+    question_.budget = std::max(1_B, budget / request.at_once);
+    question_.slots = options.in_flight.value_or(0);
     question_.chunk_counts = options.chunks
                                  ? std::vector{*options.chunks}
                                  : strategies::chunk_counts_for(problem_, question_.budget);
@@ -55,7 +59,10 @@ class Chooser {
 
   Chosen choose() {
     std::vector<strategies::Candidate> candidates = feasible();
-    const bool open = candidates.size() > 1 || gpus_.size() > 1 || request_.reorders;
+    // Runs in flight overlap each other as chunks would, with the fewest calls.
+    const bool is_chunk = request_.at_once > 1 && !request_.options.chunks &&
+                          candidates.front().strategy == Strategy::Explicit;
+    const bool open = (candidates.size() > 1 && !is_chunk) || gpus_.size() > 1 || request_.reorders;
     if (const std::optional<model::Prediction> best = open ? predict() : std::nullopt) {
       Chosen chosen = describe({best->strategy,
                                 strategies::make_plan(best->strategy, modelled(), best->options),
@@ -72,7 +79,7 @@ class Chooser {
   /// With even shares by default, and jobs in the order given. Throws if there is none.
   [[nodiscard]] std::vector<strategies::Candidate> feasible() {
     const std::optional<Strategy> strategy = request_.options.strategy;
-    strategies::PlanOptions options{.budget = question_.budget};
+    strategies::PlanOptions options{.budget = question_.budget, .slots = question_.slots};
     options.shares = model::checked_shares(
         question_.shares.empty() ? std::vector(gpus_.size(), 1.0) : question_.shares, gpus_.size());
     if ((!strategy || strategies::may_pace(*strategy)) && problem_.can_pace()) {
@@ -153,7 +160,8 @@ class Chooser {
       std::vector<Seconds> times = timer->time_tasks();
       for (Seconds& time : times) time /= serial->share;
       times_.add_device(times);
-      if (!probed_ && std::ranges::any_of(question_.strategies, strategies::maps_memory)) {
+      if (!probed_ && !problem_.has_stream_state() &&
+          std::ranges::any_of(question_.strategies, strategies::maps_memory)) {
         const model::Profile& profile = profiles_.front();
         probed_.emplace(problem_, *timer,
                         model::Duplex{profile.alone(model::Path::MappedRead),
@@ -163,7 +171,8 @@ class Chooser {
 
     std::vector<model::Prediction> ranked =
         model::rank({profiles_, gpus_}, modelled(), times_, question_);
-    if (problem_.tasks() == 1 && serial->plan.chunks == 1 && gpus_.size() == 1) {
+    if (problem_.tasks() == 1 && serial->plan.chunks == 1 && gpus_.size() == 1 &&
+        !problem_.has_stream_state()) {
       ranked.resize(std::min(ranked.size(), finalists));
       for (model::Prediction& each : ranked) {
         const plan::Plan plan = strategies::make_plan(each.strategy, modelled(), each.options);
@@ -219,6 +228,9 @@ class Chooser {
 
 void require_valid(const RunOptions& options) {
   strategies::require_valid(options.chunks, options.budget);
+  constexpr std::size_t most_in_flight = 64;
+  if (options.in_flight && (*options.in_flight == 0 || *options.in_flight > most_in_flight))
+    throw InputError(fmt::format("in_flight must be from 1 to {}", most_in_flight));
   model::checked_shares(options.shares, std::max<std::size_t>(1, options.devices.size()));
 }
 

@@ -13,6 +13,7 @@ struct Request {
   const Arrays& host;
   RunOptions options;  // with its devices named
   bool reorders;
+  std::size_t at_once = 1;  // runs in flight, which share the budget
 };
 
 struct Chosen {

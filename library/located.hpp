@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "overlap/plan/workload.hpp"
@@ -7,23 +8,33 @@
 
 namespace overlap::library {
 
-/// What CUDA says of some host arrays at one moment.
+/// What CUDA says of some arrays at one moment.
 struct Locations {
   /// An array is pinned only if one allocation or registration holds all of it. CUDA can neither
-  /// copy nor map across two, so any other is staged.
+  /// copy nor map across two, so any other on the host is staged.
   std::vector<Buffer> buffers;
-  std::vector<const void*> mapped;  // where the current device finds the pinned ones
   BufferSet read_only;
+  BufferSet pageable;  // those that CUDA knows nothing of, and so can copy by itself
 
+  /// Whether the same plans suit both.
   [[nodiscard]] bool same_as(const Locations& other) const {
-    return mapped == other.mapped && read_only == other.read_only;
+    return std::ranges::equal(buffers, other.buffers, {}, &Buffer::memory, &Buffer::memory);
   }
 };
 
-/// Throws `InputError` for an array that is not in host memory.
-Locations locate(const Arrays& host);
+/// Throws `InputError` for an array in managed memory, or in that of a GPU other than the current.
+Locations locate(const Arrays& arrays);
 
-/// Throws `InputError` if the workload writes an array that is registered as read-only.
-void require_writable(const Workload& workload, const Locations& locations);
+/// Leaves to `cudaMemcpyAsync` the pageable arrays that are too small for staging to pay, unless
+/// its holding the host would stall a pipeline.
+void unstage_small(Locations& locations);
+
+/// Throws `InputError` if the workload writes an array that is registered as read-only, or has a
+/// device array that a step on the host or another of the GPUs would need.
+void require_usable(const Workload& workload, const Locations& locations,
+                    std::span<const int> gpus);
+
+/// The buffers that steps on the host touch.
+BufferSet used_on_host(const Workload& workload);
 
 }  // namespace overlap::library

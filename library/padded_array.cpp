@@ -16,14 +16,21 @@ PaddedArray::PaddedArray(const Buffer& buffer, const std::byte* input, std::size
       element_(buffer.element),
       value_size_(value_size),
       per_item_(std::max<std::size_t>(1, per_item)),
-      count_(buffer.row_bytes / value_size),
+      pitch_(buffer.pitch()),
+      count_(buffer.run_length(buffer.whole()).count() / value_size),
       // A whole number of cache lines, so that vector loads stay aligned.
       margin_(round_up(std::clamp(buffer.size(), 1_MiB, 64_MiB).count() / value_size + 1,
                        row_alignment / std::gcd(row_alignment, value_size))),
       memory_(runtime::allocate_pinned(Bytes{all().size() * value_size})) {}
 
-Range PaddedArray::places_of(Region region) const {
-  return {margin_ + region.bytes.begin / value_size_, margin_ + region.bytes.end / value_size_};
+std::vector<Range> PaddedArray::places_of(Region region) const {
+  std::vector<Range> runs;
+  for (std::size_t row = region.rows.begin; row < region.rows.end; ++row) {
+    const std::size_t start = margin_ + row * pitch_ / value_size_;
+    runs.push_back(
+        {start + region.bytes.begin / value_size_, start + region.bytes.end / value_size_});
+  }
+  return runs;
 }
 
 std::span<std::byte> PaddedArray::bytes(Range places) const {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "overlap/plan/buffer.hpp"
 #include "runtime/resources.hpp"
@@ -25,7 +26,8 @@ class PaddedArray {
 
   [[nodiscard]] Range all() const { return {0, count_ + 2 * margin_}; }
   [[nodiscard]] Range inside() const { return {margin_, margin_ + count_}; }
-  [[nodiscard]] Range places_of(Region region) const;
+  /// A run for each row.
+  [[nodiscard]] std::vector<Range> places_of(Region region) const;
   [[nodiscard]] std::span<std::byte> bytes(Range places) const;
   [[nodiscard]] std::size_t value_size() const { return value_size_; }
 
@@ -46,6 +48,7 @@ class PaddedArray {
   Element element_;
   std::size_t value_size_;
   std::size_t per_item_;
+  std::size_t pitch_;
   std::size_t count_;
   std::size_t margin_;
   runtime::PinnedMemory memory_;

@@ -1,12 +1,12 @@
 #include "overlap/library/runner.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
-#include "library/chooser.hpp"
-#include "library/located.hpp"
-#include "library/stream_guard.hpp"
+#include "library/kept_inputs.hpp"
+#include "library/prepared.hpp"
 #include "plan/checker.hpp"
 #include "runtime/nvtx_range.hpp"
 
@@ -34,68 +34,128 @@ void require_sound(const Problem& problem, const Arrays& host) {
 
 }  // namespace
 
-/// A plan, with all that it takes to run it. The first of its GPUs is current in each call.
-class Runner::Prepared {
- public:
-  Prepared(const detail::Linked& work, library::Locations locations, const RunOptions& options)
-      : gpus_(options.devices),
-        locations_(std::move(locations)),
-        problem_(*work.problem, locations_.buffers),
-        host_{problem_.buffers(), work.host.addresses} {
-    if (problem_.split(1).empty()) {
-      static_cast<void>(problem_.launcher());  // which still refuses a job that has no kernel
-      return;
-    }
-    auto [plan, choice] =
-        library::choose({*work.problem, problem_, host_, options, work.reorders}, streams_);
-    choice_ = std::move(choice);
-    executor_.emplace(contexts_.emplace(problem_, host_, plan, gpus_, streams_).contexts(), plan);
+struct Runner::State {
+  enum class Call : std::uint8_t { Run, Submit };
+
+  State(Link linker, RunOptions given) : link(std::move(linker)), options(std::move(given)) {
+    library::require_valid(options);
+    relink();
   }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { release(); }
 
-  Prepared(const Prepared&) = delete;
-  Prepared& operator=(const Prepared&) = delete;
-
-  ~Prepared() {
+  void release() noexcept {
+    runtime::DeviceGuard current;
     try {
-      while_freeing_.to(gpus_.front());  // or cudaFree would open the thread's own GPU
-    } catch (const std::exception&) {    // NOLINT(bugprone-empty-catch): CUDA is shutting down
+      if (!gpus.empty()) current.to(gpus.front());  // or cudaFree would open the thread's own GPU
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): CUDA is shutting down
     }
+    plans = {};
+    kept.reset();
+    gpus.clear();
   }
 
-  [[nodiscard]] const std::vector<int>& gpus() const { return gpus_; }
-  [[nodiscard]] const library::Locations& locations() const { return locations_; }
-
-  Seconds run() {
-    const runtime::DeviceGuard current{gpus_.front()};
-    return executor_ ? executor_->run().total : Seconds{};
+  std::unique_ptr<library::Prepared>& plan_for(Call call) {
+    return plans.at(static_cast<std::size_t>(call));
   }
 
-  std::vector<Seconds> run_traced() {
-    const runtime::DeviceGuard current{gpus_.front()};
-    std::vector<Seconds> finishes = executor_ ? executor_->time_tasks() : std::vector<Seconds>{};
-    finishes.resize(problem_.tasks());
-    return finishes;
+  void relink() {
+    release();
+    detail::Linked linked = link();
+    require_sound(*linked.problem, linked.host);
+    work = std::move(linked);
   }
 
-  const Choice& choice() {
-    const std::optional<std::string> warning = problem_.warning();
-    if (warning && std::ranges::count(choice_.warnings, warning) == 0)
-      choice_.warnings.push_back(*warning);
-    return choice_;
+  [[nodiscard]] Arrays arrays_with(std::span<const Binding> bindings) const {
+    if (bindings.empty()) return work.host;
+    const auto* job = dynamic_cast<const Job*>(work.problem.get());
+    if (job == nullptr) throw InputError("only a runner of one job takes other arrays");
+    return job->arrays_with(bindings);
   }
 
- private:
-  runtime::DeviceGuard while_freeing_;  // first, so that it outlasts the rest
-  std::vector<int> gpus_;
-  library::Locations locations_;
-  library::StreamGuard problem_;
-  Arrays host_;
-  // Blocking, so that a launch on the legacy default stream keeps its place in the order.
-  runtime::StreamPools streams_{cudaStreamDefault};
-  Choice choice_;
-  std::optional<runtime::Contexts> contexts_;
-  std::optional<runtime::Executor> executor_;
+  /// Calls `action(plan, arrays)`, with the first of the GPUs current. `stream` may have work that
+  /// writes the arrays.
+  template <class Action>
+  decltype(auto) with_plan(Call call, std::span<const Binding> bindings,
+                           std::optional<StreamHandle> stream, const Action& action) {
+    if (std::ranges::any_of(work.jobs, &detail::JobReference::has_other_arrays) ||
+        work.problem->buffers().size() != work.host.addresses.size()) {
+      relink();
+    }
+    Arrays arrays = arrays_with(bindings);
+    if (gpus.empty()) gpus = library::devices_of(options);
+    if (call == Call::Run) library::follow_caller(gpus);
+    static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
+    const runtime::DeviceGuard current{gpus.front()};
+    const auto wait = [&] {
+      library::follow_caller(gpus);
+      if (stream) OVERLAP_CUDA(cudaStreamSynchronize(*stream));
+    };
+    if (!kept && gpus.size() == 1) kept.emplace(*work.problem);
+    if (kept) kept->substitute(arrays, wait);
+
+    // Memory can be registered or released between runs, and a plan must not map what is not
+    // pinned.
+    library::Locations locations = library::locate(arrays);
+    if (call == Call::Run) library::unstage_small(locations);
+    library::require_usable(*work.problem, locations, gpus);
+    std::unique_ptr<library::Prepared>& plan = plan_for(call);
+    last = call == Call::Run && bindings.empty() ? std::nullopt : std::optional{call};
+    if (!plan || !plan->locations().same_as(locations)) {
+      plan.reset();  // frees its device memory first
+      wait();
+      plan = prepare(call, arrays, std::move(locations));
+    }
+    return action(*plan, arrays);
+  }
+
+  [[nodiscard]] std::unique_ptr<library::Prepared> prepare(Call call, const Arrays& arrays,
+                                                           library::Locations locations) {
+    constexpr std::size_t one_for_each_stage = 3;
+    RunOptions own = options;
+    own.devices = gpus;
+    std::size_t at_once = 1;
+    if (call == Call::Submit) {
+      if (gpus.size() > 1 || library::used_on_host(*work.problem).any())
+        throw InputError("submit takes work for one GPU, with no step on the host");
+      at_once = std::exchange(own.in_flight, std::nullopt).value_or(one_for_each_stage);
+    }
+    const Bytes held = kept ? kept->size() : Bytes{};
+    if (own.budget) {
+      plans = {};  // the budget is for both
+      if (*own.budget <= held) throw OutOfMemory("the kept inputs take all of the budget");
+      own.budget = Bytes{own.budget->count() - held.count()};
+    }
+    auto plan =
+        std::make_unique<library::Prepared>(work, arrays, std::move(locations), own, at_once);
+    plan->choice().device_memory += held;
+    return plan;
+  }
+
+  Future submit(std::span<const Binding> bindings, std::optional<StreamHandle> stream) {
+    Future future;
+    future.end_ = with_plan(
+        Call::Submit, bindings, stream,
+        [&](library::Prepared& plan, const Arrays& arrays) { return plan.submit(arrays, stream); });
+    return future;
+  }
+
+  Link link;
+  RunOptions options;
+  detail::Linked work;
+  std::vector<int> gpus;  // from the first run on
+  std::optional<library::KeptInputs> kept;
+  std::array<std::unique_ptr<library::Prepared>, 2> plans;  // for each kind of call
+  std::optional<Call>
+      last;  // unless that was a run on the job's own arrays, which may have changed
 };
+
+void Future::wait() const {
+  if (end_) OVERLAP_CUDA(cudaEventSynchronize(end_.get()));
+}
+
+bool Future::is_ready() const { return !end_ || runtime::has_finished(cudaEventQuery(end_.get())); }
 
 Runner::Runner(const Job& job, RunOptions options)
     : Runner([reference = detail::JobReference{job}] { return link_job(nullptr, reference); },
@@ -122,50 +182,45 @@ Runner::Runner(const std::shared_ptr<const Problem>& problem,
              std::move(options)) {}
 
 Runner::Runner(Link link, RunOptions options)
-    : link_(std::move(link)), options_(std::move(options)) {
-  library::require_valid(options_);
-  relink();
-}
+    : state_(std::make_unique<State>(std::move(link), std::move(options))) {}
 
 Runner::Runner(Runner&&) noexcept = default;
 Runner& Runner::operator=(Runner&&) noexcept = default;
 Runner::~Runner() = default;
 
-void Runner::relink() {
-  prepared_.reset();
-  detail::Linked linked = link_();
-  require_sound(*linked.problem, linked.host);
-  work_ = std::move(linked);
+Runner::State& Runner::state() {
+  if (!state_) throw InputError("the runner has been moved from");
+  return *state_;
 }
 
-Runner::Prepared& Runner::prepared() {
-  if (!link_) throw InputError("the runner has been moved from");
-  if (std::ranges::any_of(work_.jobs, &detail::JobReference::has_other_arrays) ||
-      work_.problem->buffers().size() != work_.host.addresses.size()) {
-    relink();
-  }
-  RunOptions options = options_;
-  options.devices = prepared_ ? prepared_->gpus() : library::devices_of(options_);
-  library::follow_caller(options.devices);
+Seconds Runner::run() { return run_with({}); }
 
-  // Memory can be registered or released between runs, and a plan must not map what is not pinned.
-  const runtime::DeviceGuard current{options.devices.front()};
-  library::Locations locations = library::locate(work_.host);
-  if (prepared_ && prepared_->locations().same_as(locations)) return *prepared_;
-  library::require_writable(*work_.problem, locations);
-  prepared_.reset();  // frees its device memory first
-  prepared_ = std::make_unique<Prepared>(work_, std::move(locations), options);
-  return *prepared_;
-}
-
-Seconds Runner::run() {
+Seconds Runner::run_with(const std::vector<Binding>& bindings) {
   const runtime::NvtxRange range{"overlap::Runner"};
-  return prepared().run();
+  return state().with_plan(State::Call::Run, bindings, {}, std::mem_fn(&library::Prepared::run));
 }
 
-std::vector<Seconds> Runner::run_traced() { return prepared().run_traced(); }
+std::vector<Seconds> Runner::run_traced() {
+  return state().with_plan(State::Call::Run, {}, {}, std::mem_fn(&library::Prepared::run_traced));
+}
 
-const Choice& Runner::choice() { return prepared().choice(); }
+Future Runner::submit(const std::vector<Binding>& bindings) { return state().submit(bindings, {}); }
+
+Future Runner::submit(const std::vector<Binding>& bindings, StreamHandle stream) {
+  return state().submit(bindings, stream);
+}
+
+void Runner::invalidate(std::span<const std::byte> bytes) {
+  if (auto& kept = state().kept) kept->invalidate(bytes);
+}
+
+const Choice& Runner::choice() {
+  State& own = state();
+  if (own.last && own.plan_for(*own.last)) return own.plan_for(*own.last)->choice();
+  return own.with_plan(
+      State::Call::Run, {}, {},
+      [](library::Prepared& plan, const Arrays&) -> Choice& { return plan.choice(); });
+}
 
 void detail::on_device(const RunOptions& options, const std::function<void()>& action) {
   const runtime::DeviceGuard current{library::devices_of(options).front()};

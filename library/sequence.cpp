@@ -25,7 +25,7 @@ struct HostRange {
   plan::RegionMap<bool> written;
   bool is_input = false;
 
-  [[nodiscard]] Range extent() const { return extent_of(start, buffer.row_bytes); }
+  [[nodiscard]] Range extent() const { return extent_of(start, buffer.host_length().count()); }
   [[nodiscard]] bool is_written() const { return !written.filled(buffer.whole()).empty(); }
   [[nodiscard]] bool has_result_in(std::span<const std::byte> bytes) const {
     return is_written() && !intersect(extent(), extent_of(bytes.data(), bytes.size())).empty();
@@ -40,6 +40,9 @@ std::vector<HostRange> host_ranges_of(const std::vector<const Job*>& jobs) {
   for (const Job* job : jobs) {
     const Arrays host = job->arrays();
     for (BufferId id = 0; id < host.buffers.size(); ++id) {
+      if (host.buffers[id].writes != Writes::Own)
+        throw InputError(host.buffers[id].name +
+                         " is shared by all chunks, so its job must run by itself");
       arrays.push_back({host.addresses[id], host.buffers[id]});
     }
   }
@@ -52,7 +55,16 @@ std::vector<HostRange> host_ranges_of(const std::vector<const Job*>& jobs) {
       continue;
     }
     Buffer& whole = merged.back().buffer;
-    whole.row_bytes = std::max(whole.row_bytes, array.extent().end - merged.back().extent().begin);
+    if (whole.rows == 1 && array.buffer.rows == 1) {
+      whole.row_bytes =
+          std::max(whole.row_bytes, array.extent().end - merged.back().extent().begin);
+      whole.row_pitch = 0;
+    } else if (array.start != merged.back().start || whole.whole() != array.buffer.whole() ||
+               whole.pitch() != array.buffer.pitch()) {
+      throw InputError(fmt::format("{} overlaps {} in memory, and is cut into another shape",
+                                   array.buffer.name, whole.name));
+    }
+    whole.kept &= array.buffer.kept;
     if (whole.element != array.buffer.element) whole.element = Element::Word;
   }
   return merged;
@@ -69,7 +81,8 @@ void follow(const plan::Composite::Task& task, std::vector<HostRange>& ranges) {
   const auto place_of = [&](const Access& access) {
     const auto [buffer, offset] = task.bindings[access.buffer];
     const Range bytes = access.region.bytes;
-    return std::pair{&ranges[buffer], Region{{0, 1}, {offset + bytes.begin, offset + bytes.end}}};
+    return std::pair{&ranges[buffer],
+                     Region{access.region.rows, {offset + bytes.begin, offset + bytes.end}}};
   };
   for (const Piece& whole : task.work->split(1)) {
     const Footprint footprint = task.work->footprint({whole});

@@ -5,22 +5,16 @@
 #include <fmt/format.h>
 
 #include "overlap/runtime/check.hpp"
+#include "plan/plan.hpp"
+#include "runtime/resources.hpp"
 
 namespace overlap::library {
-namespace {
-
-bool is_busy(cudaStream_t stream) {
-  const cudaError_t status = cudaStreamQuery(stream);
-  if (status == cudaErrorNotReady) return true;
-  check_cuda(status, "cudaStreamQuery", __FILE__, __LINE__);
-  return false;
-}
-
-}  // namespace
 
 Launcher StreamGuard::launcher() const {
-  return [this, launch_kernel = Forwarding::launcher()](const Launch& launch, const Arrays& arrays,
-                                                        StreamHandle stream) {
+  return [this, launch_kernel = Forwarding::launcher(),
+          on_device = plan::never_crossing(buffers())](Launch launch, const Arrays& arrays,
+                                                       StreamHandle stream) {
+    launch.mapped &= ~on_device;  // to a kernel, mapped means across the bus
     // Twice, since the first launch loads the kernel, in which time a stray one before it can end.
     constexpr std::size_t enough = 2;
     const std::size_t task = task_of(launch.piece);
@@ -32,8 +26,8 @@ Launcher StreamGuard::launcher() const {
     OVERLAP_CUDA(cudaStreamSynchronize(cudaStreamPerThread));
     launch_kernel(launch, arrays, stream);
     OVERLAP_CUDA(cudaGetLastError());
-    const bool on_per_thread_stream = is_busy(cudaStreamPerThread);
-    const bool on_stream = is_busy(stream);
+    const bool on_per_thread_stream = !runtime::has_finished(cudaStreamQuery(cudaStreamPerThread));
+    const bool on_stream = !runtime::has_finished(cudaStreamQuery(stream));
     ++(on_stream ? seen.on_stream : seen.elsewhere);
     if (on_per_thread_stream || !on_stream) OVERLAP_CUDA(cudaDeviceSynchronize());
     if (on_per_thread_stream && on_stream) {

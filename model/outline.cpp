@@ -48,18 +48,21 @@ void mark_shares(Group group, Seconds together, std::vector<Step>& steps) {
 }
 
 Step copy_step(const Buffer& buffer, const plan::Copy& copy) {
+  // A memset is priced as the least of copies.
+  if (buffer.writes == Writes::Accumulated && copy.direction == plan::BusDirection::H2D)
+    return {{}, StepKind::H2D, 1_B, 1};
   const bool one_run = buffer.is_one_run(copy.region);
   return {{},
           copy.direction == plan::BusDirection::H2D ? StepKind::H2D : StepKind::D2H,
           one_run ? buffer.run_length(copy.region) : copy.region.size(),
           one_run ? 1 : copy.region.rows.size(),
-          buffer.memory};
+          buffer.memory == Memory::Device ? Memory::Pinned : buffer.memory};
 }
 
-Step launch_step(const Launch& launch, const Footprint& footprint) {
+Step launch_step(const Launch& launch, const Footprint& footprint, BufferSet on_device) {
   Step step;
-  step.loads = mapped_traffic(footprint.reads, launch.mapped);
-  step.stores = mapped_traffic(footprint.writes, launch.mapped);
+  step.loads = mapped_traffic(footprint.reads, launch.mapped & ~on_device);
+  step.stores = mapped_traffic(footprint.writes, launch.mapped & ~on_device);
   if (!launch.paced() && (step.loads || step.stores)) {
     step.probed = footprint.probed;
     step.waves = footprint.rounds;
@@ -108,6 +111,7 @@ Outline outline(const Workload& workload, const plan::Plan& plan, const plan::Pl
                 plan::Submission submission, std::span<const int> gpus) {
   Outline result{submission, {}, bytes_in_place(workload.buffers())};
   result.steps.reserve(plan.operations.size());
+  const BufferSet on_device = plan::never_crossing(workload.buffers());
   std::vector<Group> groups(times.size());
   for (const plan::Operation& operation : plan.operations) {
     Step step;
@@ -118,7 +122,7 @@ Outline outline(const Workload& workload, const plan::Plan& plan, const plan::Pl
       const Footprint footprint = workload.footprint(launch);
       const plan::KernelTimes& timed = times.at(plan.group_of(operation));
       Group& group = groups[plan.group_of(operation)];
-      step = launch_step(launch, footprint);
+      step = launch_step(launch, footprint, on_device);
       step.alone = timed.each.at(group.ids.size());
       step.extra_enqueue = timed.extra_enqueue;
       if (operation.on_host) step.share = least_share;
@@ -147,12 +151,13 @@ plan::PlanTimes share_out(const Workload& workload, const plan::Plan& plan,
     Seconds paced;
   };
   std::vector<Part> parts;
+  const BufferSet on_device = plan::never_crossing(workload.buffers());
   std::vector<double> task_work(workload.tasks());
   for (const plan::Operation& operation : plan.operations) {
     const Launch* launch = std::get_if<Launch>(&operation.action);
     if (launch == nullptr) continue;
     const Footprint footprint = workload.footprint(*launch);
-    const Bytes stores = mapped_traffic(footprint.writes, launch->mapped).bytes();
+    const Bytes stores = mapped_traffic(footprint.writes, launch->mapped & ~on_device).bytes();
     parts.push_back(
         {&operation, work_of(footprint), launch->paced() ? stores / launch->pace : Seconds{}});
     task_work[operation.task] += parts.back().work;

@@ -44,7 +44,8 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
     if (buffer.memory == Memory::Registered) registering += buffer.size() / profile.registering;
   }
   strategies::PlanOptions common{.budget = question.budget,
-                                 .shares = checked_shares(question.shares, gpus.profiles.size())};
+                                 .shares = checked_shares(question.shares, gpus.profiles.size()),
+                                 .slots = question.slots};
   if (question.paced) common.pacing = choose_pacing(profile, workload);
   const Seconds kernel = times.total() / gpus.profiles.size();
 

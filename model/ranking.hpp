@@ -64,6 +64,7 @@ struct Question {
   Bytes budget;
   bool reorders = false;       // the tasks are independent jobs
   std::vector<double> shares;  // by default, the model chooses them
+  std::size_t slots = 0;       // see `PlanOptions`
 };
 
 /// Predicts each strategy at each chunk count, fastest first, from each whole task's time alone.

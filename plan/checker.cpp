@@ -106,11 +106,26 @@ class Proof {
     const Place on_host{host, copy.buffer, copy.region};
     const Place on_device{device(), copy.buffer, copy.region, copy.shift};
     const bool h2d = copy.direction == BusDirection::H2D;
+    const Writes writes = workload_.buffers()[copy.buffer].writes;
+    if (writes == Writes::Accumulated && h2d) return write(on_device, 1);
+    if (writes == Writes::Appended) check_append(on_device);
     Place target = h2d ? on_device : on_host;
     for (const auto& [part, version] : read(h2d ? on_host : on_device)) {
       target.region = part;
       write(target, version);
     }
+    if (writes != Writes::Accumulated) return;
+    // It must follow all that add to the buffer, and none may come later.
+    write(on_device, 1);
+    sides_[device()][copy.buffer] = {};
+  }
+
+  /// Each adds to the length, and so says where the next one's values go.
+  void check_append(const Place& place) {
+    read({place.side, place.id + 1, workload_.buffers()[place.id + 1].whole()});
+    const auto [last, is_first] = last_appends_.try_emplace(place.id, current_);
+    if (!is_first)
+      require_finished(std::exchange(last->second, current_), "appends", place.id, place.region);
   }
 
   void check(const Launch& launch) {
@@ -140,6 +155,10 @@ class Proof {
     }
     for (const Access& access : footprint.writes) {
       const Place place = place_of(access);
+      if (workload_.buffers()[place.id].writes == Writes::Accumulated) {
+        read(place);  // adds may come in any order, as reads may
+        continue;
+      }
       if (workload_.tasks() == 1 && workload_.buffers()[place.id].direction == Direction::In) {
         fail("writes", place.id, place.region, "which is no output");
       }
@@ -290,6 +309,7 @@ class Proof {
   std::map<std::size_t, std::map<std::size_t, RegionMap<ArenaUse>>> arena_users_;
   std::vector<std::vector<OperationId>> clocks_;
   std::vector<std::vector<OperationId>> stream_clocks_;
+  std::map<BufferId, OperationId> last_appends_;
   OperationId current_ = 0;
 };
 

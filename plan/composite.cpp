@@ -174,6 +174,19 @@ bool Composite::must_run_once() const {
   return std::ranges::any_of(tasks_, [](const Task& task) { return task.work->must_run_once(); });
 }
 
+bool Composite::must_run_in_order() const {
+  return std::ranges::any_of(tasks_, &Workload::must_run_in_order, &Task::work);
+}
+
+bool Composite::has_stream_state() const {
+  return std::ranges::any_of(tasks_, &Workload::has_stream_state, &Task::work);
+}
+
+Bytes Composite::scratch_for(const Piece& piece) const {
+  const Task& task = tasks_[task_of(piece)];
+  return task.on_host ? Bytes{} : task.work->scratch_for(own_piece(piece));
+}
+
 void Composite::fill(const Arrays& arrays) const {
   // Backwards, so that the first to read a buffer decides what is in it.
   for (std::size_t task = tasks_.size(); task-- > 0;) {
@@ -237,7 +250,7 @@ Volume needed_volume(const Workload& workload) {
     const Footprint footprint = workload.footprint({whole});
     const bool on_host = workload.runs_on_host(workload.task_of(whole));
     for (const auto& [id, region, traffic] : footprint.reads) {
-      if (on_host) continue;
+      if (on_host || buffers[id].never_crosses()) continue;
       for (const Region gap : seen[id].gaps(region)) volume.in += gap.size();
       seen[id].assign(region, true);
     }
@@ -248,7 +261,7 @@ Volume needed_volume(const Workload& workload) {
     }
   }
   for (BufferId id = 0; id < buffers.size(); ++id) {
-    if (!buffers[id].is_output()) continue;
+    if (!buffers[id].is_output() || buffers[id].never_crosses()) continue;
     for (const Region part : results[id].filled(buffers[id].whole())) volume.out += part.size();
   }
   return volume;

@@ -53,6 +53,9 @@ class Composite final : public Problem {
   [[nodiscard]] bool can_pace() const override;
   [[nodiscard]] bool shares_pace() const override;
   [[nodiscard]] bool must_run_once() const override;
+  [[nodiscard]] bool must_run_in_order() const override;
+  [[nodiscard]] bool has_stream_state() const override;
+  [[nodiscard]] Bytes scratch_for(const Piece& piece) const override;
   void fill(const Arrays& arrays) const override;
   void reference(const Piece& piece, const Arrays& arrays) const override;
   [[nodiscard]] double tolerance(BufferId buffer, std::size_t column) const override;

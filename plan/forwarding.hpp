@@ -33,6 +33,11 @@ class ForwardingTo : public Base {
     return other_.runs_on_host(task);
   }
   [[nodiscard]] bool must_run_once() const override { return other_.must_run_once(); }
+  [[nodiscard]] bool must_run_in_order() const override { return other_.must_run_in_order(); }
+  [[nodiscard]] bool has_stream_state() const override { return other_.has_stream_state(); }
+  [[nodiscard]] Bytes scratch_for(const Piece& piece) const override {
+    return other_.scratch_for(piece);
+  }
 
  protected:
   [[nodiscard]] const Base& other() const { return other_; }

@@ -118,8 +118,15 @@ void copy_region(const Arrays& to, const Arrays& from, BufferId buffer, Region r
 HostArrays solve_on_host(const Problem& problem) {
   HostArrays arrays{problem.buffers()};
   problem.fill(arrays);
+  std::size_t chunks = 64;
+  for (BufferId id = 0; id < arrays.buffers.size(); ++id) {
+    if (arrays.buffers[id].writes != Writes::Accumulated) continue;
+    std::memset(arrays.addresses[id], 0, arrays.buffers[id].row_bytes);
+    chunks = 1;  // or threads would add to it at once
+  }
+  if (problem.must_run_in_order()) chunks = 1;
   std::vector<std::vector<Piece>> by_task(problem.tasks());
-  for (const Piece& piece : problem.split(64)) by_task[problem.task_of(piece)].push_back(piece);
+  for (const Piece& piece : problem.split(chunks)) by_task[problem.task_of(piece)].push_back(piece);
   for (const std::vector<Piece>& pieces : by_task) {
     // Backwards, because where pieces differ the later ones are larger.
     parallel_for(pieces.size(),

@@ -6,7 +6,13 @@
 namespace overlap::plan {
 
 Bytes Plan::device_memory() const {
-  return arena ? arena : std::reduce(device_sizes.begin(), device_sizes.end());
+  return scratch + (arena ? arena : std::reduce(device_sizes.begin(), device_sizes.end()));
+}
+
+BufferSet never_crossing(std::span<const Buffer> buffers) {
+  BufferSet set;
+  for (BufferId id = 0; id < buffers.size(); ++id) set[id] = buffers[id].never_crosses();
+  return set;
 }
 
 void Dependencies::add(const Ordering& ordering) {

@@ -14,6 +14,8 @@ using OperationId = std::size_t;
 
 enum class BusDirection : std::uint8_t { H2D, D2H };
 
+/// For an accumulated buffer, the H2D copy is a memset. For an appended one, the D2H copy takes
+/// just the values that its chunk yielded.
 struct Copy {
   BusDirection direction = BusDirection::H2D;
   BufferId buffer = 0;
@@ -46,6 +48,7 @@ struct Plan {
   /// If not zero, buffers have no room of their own, and take turns in one block of this size.
   Bytes arena;
   std::size_t devices = 1;
+  Bytes scratch;  // that the launchers take, on each device
 
   /// On each device.
   [[nodiscard]] Bytes device_memory() const;
@@ -54,6 +57,9 @@ struct Plan {
     return operation.task * devices + operation.device;
   }
 };
+
+/// The buffers that lie on the device. Each launch has them as mapped, since nothing copies them.
+BufferSet never_crossing(std::span<const Buffer> buffers);
 
 /// How a plan reaches the GPU: call by call, or replayed as one CUDA graph.
 enum class Submission : std::uint8_t { Streams, Graph };

@@ -1,5 +1,5 @@
 overlap_component(runtime CUDA
-  SOURCES buffers.cpp check.cpp cluster_size.cu context.cpp delay.cu device.cpp driver.cpp
+  SOURCES append.cu buffers.cpp check.cpp cluster_size.cu context.cpp copy_queues.cpp delay.cu device.cpp driver.cpp
           executor.cpp kernel_timer.cpp memcpy_thread_pool.cpp quiet_core.cpp
           resources.cpp stager.cpp throttle.cu
   USES machine plan)

@@ -1,5 +1,6 @@
 #include "runtime/buffers.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "plan/host_arrays.hpp"
@@ -20,13 +21,21 @@ void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const
   const Buffer& buffer = host.buffers[copy.buffer];
   const bool h2d = copy.direction == plan::BusDirection::H2D;
   const std::size_t offset = buffer.offset_of(copy.region);
-  std::byte* const on_host = host.addresses[copy.buffer] + offset;
   std::byte* const on_device = device.addresses[copy.buffer] + offset - copy.shift;
-  if (buffer.memory == Memory::Staged) {
+  if (buffer.writes == Writes::Appended) return append(copy, on_device, stream);
+  if (buffer.writes == Writes::Accumulated && h2d) {
+    OVERLAP_CUDA(cudaMemsetAsync(on_device, 0, buffer.row_bytes, stream));
+    return;
+  }
+  std::byte* const on_host = host.addresses[copy.buffer] + offset;
+  if (buffer.memory == Memory::Staged && buffer.size()) {
     if (copy.rewritten) stager->read_after(stream);
-    for (std::size_t row = 0; row < copy.region.rows.size(); ++row) {
+    const std::size_t rows = copy.region.rows.size();
+    const std::size_t at_once = buffer.pitch() > max_pitch ? 1 : rows;
+    for (std::size_t row = 0; row < rows; row += at_once) {
       stager->enqueue(copy.direction, on_host + row * buffer.pitch(),
-                      on_device + row * buffer.pitch(), Bytes{copy.region.bytes.size()}, stream);
+                      on_device + row * buffer.pitch(), Bytes{copy.region.bytes.size()}, stream,
+                      at_once, buffer.pitch());
     }
     return;
   }
@@ -35,7 +44,9 @@ void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const
     OVERLAP_CUDA(cudaStreamSynchronize(stream));
   std::byte* const to = h2d ? on_device : on_host;
   const std::byte* const from = h2d ? on_host : on_device;
-  const cudaMemcpyKind kind = h2d ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+  const cudaMemcpyKind kind = buffer.memory == Memory::Device ? cudaMemcpyDefault
+                              : h2d                           ? cudaMemcpyHostToDevice
+                                                              : cudaMemcpyDeviceToHost;
   if (buffer.is_one_run(copy.region)) {
     OVERLAP_CUDA(cudaMemcpyAsync(to, from, buffer.run_length(copy.region).count(), kind, stream));
   } else if (buffer.pitch() > max_pitch) {
@@ -51,8 +62,31 @@ void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const
   }
 }
 
-void BufferAddresses::copy_whole(plan::BusDirection direction) const {
+void BufferAddresses::append(const plan::Copy& copy, const std::byte* chunk,
+                             cudaStream_t stream) const {
+  const Buffer& buffer = host.buffers[copy.buffer];
+  const Append values{chunk, copy.region.bytes.size() - row_alignment, buffer.value_size,
+                      device.row<std::size_t>(copy.buffer + 1), buffer.capacity};
+  if (buffer.memory == Memory::Staged) {
+    stager->enqueue(values, host.addresses[copy.buffer], stream);
+  } else {
+    launch_append(values, mapped[copy.buffer], stream);
+  }
+  launch_add_to_length(values, stream);
+}
+
+void BufferAddresses::bind(std::span<std::byte* const> addresses) {
+  for (BufferId id = 0; id < addresses.size(); ++id) {
+    void* on_device = host.addresses[id] = addresses[id];
+    if (host.buffers[id].is_pinned() && host.buffers[id].host_length() && on_device != nullptr)
+      OVERLAP_CUDA(cudaHostGetDevicePointer(&on_device, addresses[id], 0));
+    mapped[id] = static_cast<std::byte*>(on_device);
+  }
+}
+
+void BufferAddresses::copy_whole(plan::BusDirection direction, BufferSet among) const {
   for (BufferId id = 0; id < host.buffers.size(); ++id) {
+    if (!among[id]) continue;
     const Buffer& buffer = host.buffers[id];
     if (direction == plan::BusDirection::H2D ? buffer.is_input() : buffer.is_output())
       enqueue({direction, id, buffer.whole()}, nullptr);
@@ -86,22 +120,22 @@ DeviceBuffers::DeviceBuffers(const Arrays& on_host, const plan::Plan& plan)
   int pitch = 0;
   OVERLAP_CUDA(cudaDeviceGetAttribute(&pitch, cudaDevAttrMaxPitch, current_gpu()));
   max_pitch = static_cast<std::size_t>(pitch);
+  Bytes largest_staged;
   std::byte* const arena = plan.arena ? allocate(plan.arena) : nullptr;
   for (BufferId id = 0; id < host.buffers.size(); ++id) {
     const Buffer& buffer = host.buffers[id];
     // A copy is fastest when both its ends lie alike within their cache lines.
     const std::size_t skew =
-        buffer.is_pinned() ? reinterpret_cast<std::uintptr_t>(host.addresses[id]) % row_alignment
-                           : 0;
+        buffer.can_be_mapped()
+            ? reinterpret_cast<std::uintptr_t>(host.addresses[id]) % row_alignment
+            : 0;
     device.addresses.push_back(plan.arena ? arena
                                           : allocate(plan.device_sizes[id] + Bytes{skew}) + skew);
-    void* on_device = host.addresses[id];
-    if (buffer.is_pinned() && buffer.size() && on_device != nullptr) {
-      OVERLAP_CUDA(cudaHostGetDevicePointer(&on_device, host.addresses[id], 0));
-    }
-    mapped.push_back(static_cast<std::byte*>(on_device));
-    if (buffer.memory == Memory::Staged && !stager) stager = std::make_shared<Stager>();
+    if (buffer.memory == Memory::Staged) largest_staged = std::max(largest_staged, buffer.size());
   }
+  if (largest_staged) stager = std::make_shared<Stager>(largest_staged);
+  mapped.resize(host.buffers.size());
+  bind(on_host.addresses);
 }
 
 std::byte* DeviceBuffers::allocate(Bytes size) {
@@ -124,7 +158,8 @@ Workspace::Workspace(std::span<const Buffer> buffers)
                              ? pinned_memory_.emplace_back(allocate_pinned(size)).get()
                              : pageable_memory_.emplace_back(size.count()).data();
   }
-  mapped = host.addresses;  // as always for cudaHostAlloc
+  for (BufferId id = 0; id < buffers.size(); ++id)  // as always for cudaHostAlloc
+    mapped[id] = (buffers[id].never_crosses() ? device : host).addresses[id];
 }
 
 void Workspace::poison_outputs() const {

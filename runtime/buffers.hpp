@@ -14,19 +14,24 @@ struct BufferAddresses {
   Arrays host;
   Arrays device;
   std::shared_ptr<Stager> stager;  // if any buffer is staged
-  /// Where a kernel finds the pinned ones. Under WSL2, that is not where the host finds registered
-  /// memory.
+  /// Where a kernel finds the pinned ones, and those of the user's that are on the device. Under
+  /// WSL2, that is not where the host finds registered memory.
   std::vector<std::byte*> mapped;
   std::size_t max_pitch = 0;  // of a 2D copy
 
   void enqueue(const plan::Copy& copy, cudaStream_t stream) const;
-  /// All inputs or all outputs. Waits until it is done.
-  void copy_whole(plan::BusDirection direction) const;
+  /// All inputs or all outputs, or those of them that are in `among`. Waits until it is done.
+  void copy_whole(plan::BusDirection direction, BufferSet among = ~BufferSet{}) const;
   /// Has the device write the host's inputs again, unchanged. That takes them out of the cache of
   /// the core that filled them, from which they would cross more slowly for as long as they stayed.
   void rewrite_inputs() const;
   /// The arrays that a launch works on.
   [[nodiscard]] Arrays seen_by(const Launch& launch) const;
+  /// Takes other host arrays, in the same kinds of memory. What is in flight keeps the old ones.
+  void bind(std::span<std::byte* const> addresses);
+
+ private:
+  void append(const plan::Copy& copy, const std::byte* chunk, cudaStream_t stream) const;
 };
 
 /// Memory on the current device, beside host arrays that it does not own.
@@ -46,7 +51,8 @@ class DeviceBuffers : public BufferAddresses {
   std::vector<std::pair<DeviceMemory, Bytes>> blocks_;
 };
 
-/// With host memory of the declared kinds as well.
+/// With host memory of the declared kinds as well. A buffer that never crosses has it too, for
+/// `copy_whole` to fill and to read.
 class Workspace : public DeviceBuffers {
  public:
   explicit Workspace(std::span<const Buffer> buffers);

@@ -11,6 +11,13 @@ Contexts::Contexts(const Problem& problem, const Arrays& host, const plan::Plan&
   }
 }
 
+void Contexts::bind(std::span<std::byte* const> addresses) {
+  for (std::size_t i = 0; i < contexts_.size(); ++i) {
+    const DeviceGuard current{contexts_[i].gpu};
+    buffers_[i].bind(addresses);
+  }
+}
+
 void Contexts::poison() const {
   for (std::size_t i = 0; i < contexts_.size(); ++i) {
     const DeviceGuard current{contexts_[i].gpu};

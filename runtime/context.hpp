@@ -33,6 +33,8 @@ class Contexts {
 
   [[nodiscard]] const std::vector<Context>& contexts() const { return contexts_; }
   void poison() const;
+  /// See `BufferAddresses::bind`.
+  void bind(std::span<std::byte* const> addresses);
 
  private:
   std::deque<Launcher> launchers_;

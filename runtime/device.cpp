@@ -40,6 +40,18 @@ std::optional<bool> shared_through_mps([[maybe_unused]] int index) {
   return std::nullopt;
 }
 
+std::size_t attribute_of(int index, cudaDeviceAttr attribute) {
+  int value = 0;
+  OVERLAP_CUDA(cudaDeviceGetAttribute(&value, attribute, index));
+  return static_cast<std::size_t>(value);
+}
+
+DeviceShape shape_of(int index) {
+  return {attribute_of(index, cudaDevAttrMultiProcessorCount),
+          attribute_of(index, cudaDevAttrMaxThreadsPerMultiProcessor),
+          Bytes{attribute_of(index, cudaDevAttrMaxSharedMemoryPerBlockOptin)}};
+}
+
 void add_cuda_facts(int index, machine::Machine& machine) {
   machine.platform = machine::inspect_platform(machine.pci_address);
   machine.platform.mps = shared_through_mps(index);
@@ -57,9 +69,7 @@ void add_cuda_facts(int index, machine::Machine& machine) {
       fmt::format("{}CUDA {}", machine.driver.empty() ? "" : ", ", version_text(driver));
   machine.toolkit = version_text(CUDART_VERSION);
   machine.copy_engines = static_cast<std::size_t>(properties.asyncEngineCount);
-  machine.shape = {static_cast<std::size_t>(properties.multiProcessorCount),
-                   static_cast<std::size_t>(properties.maxThreadsPerMultiProcessor),
-                   Bytes{properties.sharedMemPerBlockOptin}};
+  machine.shape = shape_of(index);
 }
 
 }  // namespace
@@ -111,9 +121,7 @@ machine::Machine describe_current_device() {
 
 machine::Machine current_device() {
   machine::Machine machine = describe_current_device();
-  int has_clusters = 0;
-  OVERLAP_CUDA(cudaDeviceGetAttribute(&has_clusters, cudaDevAttrClusterLaunch, current_gpu()));
-  if (has_clusters != 0) {
+  if (attribute_of(current_gpu(), cudaDevAttrClusterLaunch) != 0) {
     machine.shape.blocks_per_cluster =
         max_cluster_size(machine.shape.shared_memory_per_block.count());
   }
@@ -126,10 +134,30 @@ int current_gpu() {
   return gpu;
 }
 
+DeviceShape current_shape() {
+  count_devices();  // says why, if there is none
+  return shape_of(current_gpu());
+}
+
+std::optional<HostAllocation> pinned_allocation_of(std::span<const std::byte> bytes) {
+  for (const std::byte* address : {&bytes.front(), &bytes.back()}) {
+    cudaPointerAttributes attributes{};
+    OVERLAP_CUDA(cudaPointerGetAttributes(&attributes, address));
+    if (attributes.type != cudaMemoryTypeHost || attributes.devicePointer == nullptr)
+      return std::nullopt;
+  }
+  const HostAllocation first = host_allocation_at(&bytes.front());
+  return first.id == host_allocation_at(&bytes.back()).id ? std::optional{first} : std::nullopt;
+}
+
+bool is_device_memory(const void* address) {
+  cudaPointerAttributes attributes{};
+  ignore_cuda(cudaPointerGetAttributes(&attributes, address));
+  return attributes.type == cudaMemoryTypeDevice;
+}
+
 std::size_t multiprocessor_count() {
-  int count = 0;
-  OVERLAP_CUDA(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, current_gpu()));
-  return static_cast<std::size_t>(count);
+  return attribute_of(current_gpu(), cudaDevAttrMultiProcessorCount);
 }
 
 void wait_for_default_streams(std::span<const int> gpus) {

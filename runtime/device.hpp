@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "machine/machine.hpp"
+#include "runtime/driver.hpp"
 
 namespace overlap::runtime {
 
@@ -21,6 +23,15 @@ machine::Machine current_device();
 
 /// Its index.
 int current_gpu();
+
+/// Its shape, far sooner than `describe_current_device` gives it. Throws `NoDevice`.
+DeviceShape current_shape();
+
+/// The pinned block that holds all of some bytes, if one does. CUDA cannot copy or map across two.
+std::optional<HostAllocation> pinned_allocation_of(std::span<const std::byte> bytes);
+
+/// False where there is no GPU.
+bool is_device_memory(const void* address);
 
 /// Its count of SMs.
 std::size_t multiprocessor_count();

@@ -166,6 +166,23 @@ RunTime Executor::run() {
   return time;
 }
 
+void Executor::submit(const Event& start, const Event& end) {
+  Queue queue{*this};
+  const std::size_t origin = plan_.operations.front().stream;
+  try {
+    if (start) {
+      queue.wait(origin, start);
+      if (const auto& stager = contexts_.front().memory.stager)
+        stager->read_after(queue.enter(origin));
+    }
+    enqueue_joined(queue);
+    queue.record(end, origin);
+  } catch (...) {
+    queue.drain();  // the caller may free the buffers next
+    throw;
+  }
+}
+
 std::vector<plan::Interval> Executor::trace() {
   const std::vector<plan::Operation>& operations = plan_.operations;
   TracingQueue queue{*this};
@@ -212,37 +229,25 @@ void Executor::rethrow_host_failure() {
   if (first) std::rethrow_exception(first);
 }
 
+void Executor::enqueue_joined(Queue& queue) {
+  const std::size_t origin = plan_.operations.front().stream;
+  const auto join = [&](std::size_t from, std::size_t to) {
+    if (from == to || queue.enter(to) == nullptr || queue.enter(from) == nullptr) return;
+    Event& joint = streams_[from].joint;
+    if (!joint) joint = make_event();
+    queue.record(joint, from);
+    queue.wait(to, joint);
+  };
+  for (std::size_t stream = 0; stream < streams_.size(); ++stream) join(origin, stream);
+  enqueue_plan(queue, plan_, dependencies_);
+  for (std::size_t stream = 0; stream < streams_.size(); ++stream) join(stream, origin);
+  queue.enter(origin);
+}
+
 GraphExec Executor::capture() {
   Queue queue{*this};
-  const std::size_t origin = plan_.operations.front().stream;
-  std::map<std::size_t, Event> joints;
-  for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
-    if (queue.enter(stream) != nullptr) joints[stream] = make_event();
-  }
-  const auto join = [&](std::size_t from, std::size_t to) {
-    if (from == to) return;
-    queue.record(joints[from], from);
-    queue.wait(to, joints[from]);
-  };
-
-  cudaGraph_t captured = nullptr;
-  cudaStream_t capturing = queue.enter(origin);
-  OVERLAP_CUDA(cudaStreamBeginCapture(capturing, cudaStreamCaptureModeThreadLocal));
-  try {
-    for (const auto& [stream, joint] : joints) join(origin, stream);
-    enqueue_plan(queue, plan_, dependencies_);
-    for (const auto& [stream, joint] : joints) join(stream, origin);
-  } catch (...) {
-    ignore_cuda(cudaStreamEndCapture(capturing, &captured));  // or the streams stay unusable
-    const CapturedGraph discarded{captured};
-    throw;
-  }
-  OVERLAP_CUDA(cudaStreamEndCapture(queue.enter(origin), &captured));
-  const CapturedGraph graph{captured};
-
-  cudaGraphExec_t instance = nullptr;
-  OVERLAP_CUDA(cudaGraphInstantiate(&instance, graph.get()));
-  return GraphExec{instance};
+  return capture_graph(queue.enter(plan_.operations.front().stream),
+                       [&] { enqueue_joined(queue); });
 }
 
 }  // namespace overlap::runtime

@@ -45,6 +45,9 @@ class Executor {
   Executor(Executor&&) = default;
 
   RunTime run();
+  /// Enqueues a run after the last one and after `start`, if that is not null, and has `end` mark
+  /// its end. It is for a plan on one device, with no host task.
+  void submit(const Event& start, const Event& end);
   /// Runs call by call, with a timing event on each side of every operation. Those cost the host
   /// and the device a few microseconds each, so a trace is never one of the timed samples.
   std::vector<plan::Interval> trace();
@@ -63,6 +66,7 @@ class Executor {
   struct DeviceStream {
     cudaStream_t stream = nullptr;  // null if the plan skips its number
     std::optional<int> gpu;
+    Event joint;  // by which another stream follows it
   };
   /// A task for the CPU, which the driver's thread runs when its stream gets there.
   struct HostCall {
@@ -70,6 +74,8 @@ class Executor {
     std::exception_ptr failure;
   };
 
+  /// The plan's other streams fork from its first, and join it again.
+  void enqueue_joined(Queue& queue);
   [[nodiscard]] GraphExec capture();
   void rethrow_host_failure();
 

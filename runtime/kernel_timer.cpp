@@ -174,6 +174,10 @@ KernelTimer::KernelTimer(const Workload& workload, Context context, plan::Plan s
   memory_.host.buffers = buffers_;
   const BufferSet written_on_host = drop_results(workload, serial_);
   for (BufferId id = 0; id < buffers_.size(); ++id) {
+    if (buffers_[id].never_crosses() && written_[id]) {
+      device_scratch_[id] = allocate_device(buffers_[id].allocation());
+      memory_.mapped[id] = device_scratch_[id].get();
+    }
     if (!written_on_host[id]) continue;
     scratch_[id].resize(buffers_[id].allocation().count());
     memory_.host.addresses[id] = scratch_[id].data();
@@ -191,6 +195,12 @@ void KernelTimer::replay(const RunTask& run_task) {
   }
   cudaStream_t stream = context_.streams[0];
   try {
+    for (const auto& [id, memory] : device_scratch_) {
+      if (!buffers_[id].is_input()) continue;
+      OVERLAP_CUDA(cudaMemcpyAsync(memory.get(), context_.memory.mapped[id],
+                                   buffers_[id].host_length().count(), cudaMemcpyDefault, stream));
+      OVERLAP_CUDA(cudaStreamSynchronize(stream));
+    }
     for (const plan::Operation& operation : serial_.operations) {
       if (const auto* copy = std::get_if<plan::Copy>(&operation.action)) {
         if (loaded_ && !serial_.arena && !written_[copy->buffer]) continue;

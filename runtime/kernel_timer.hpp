@@ -52,6 +52,7 @@ class KernelTimer {
   std::vector<Buffer> buffers_;
   BufferAddresses memory_;
   std::map<BufferId, std::vector<std::byte>> scratch_;
+  std::map<BufferId, DeviceMemory> device_scratch_;  // likewise for the user's device arrays
 };
 
 }  // namespace overlap::runtime

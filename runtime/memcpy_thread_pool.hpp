@@ -3,36 +3,39 @@
 #include <atomic>
 #include <cstddef>
 #include <mutex>
-#include <thread>
-#include <vector>
 
 namespace overlap::runtime {
+
+/// The arguments of a `cudaMemcpy2D`.
+struct Memcpy2D {
+  std::byte* to = nullptr;
+  std::size_t to_pitch = 0;
+  const std::byte* from = nullptr;
+  std::size_t from_pitch = 0;
+  std::size_t width = 0;
+  std::size_t height = 1;
+};
 
 /// Threads that share one memcpy, since a single core moves a fifth of what the bus can.
 class MemcpyThreadPool {
  public:
-  MemcpyThreadPool();
-  MemcpyThreadPool(const MemcpyThreadPool&) = delete;
-  MemcpyThreadPool& operator=(const MemcpyThreadPool&) = delete;
-  ~MemcpyThreadPool();
+  /// The process has one, with threads for most of the cores that it may use.
+  static MemcpyThreadPool& get();
 
   /// The caller works too, and returns when all is copied.
-  void copy(std::byte* to, const std::byte* from, std::size_t size);
+  void copy(const Memcpy2D& task);
 
  private:
-  void serve();
+  MemcpyThreadPool();
+  [[noreturn]] void serve();
   void take_parts();
 
   std::mutex one_at_a_time_;
-  std::byte* to_ = nullptr;
-  const std::byte* from_ = nullptr;
-  std::size_t size_ = 0;
+  Memcpy2D task_;
   // A part is claimed by counting this down. While any is unfinished, the task cannot change.
   std::atomic<std::ptrdiff_t> unclaimed_{0};
   std::atomic<std::ptrdiff_t> unfinished_{0};
-  std::atomic<unsigned> task_{0};
-  std::atomic<bool> stopping_{false};
-  std::vector<std::jthread> threads_;
+  std::atomic<unsigned> tasks_{0};
 };
 
 }  // namespace overlap::runtime

@@ -38,10 +38,35 @@ Stream make_stream(unsigned flags) {
 Event make_event() { return make_event_with(cudaEventDisableTiming); }
 Event make_timing_event() { return make_event_with(cudaEventDefault); }
 
+bool has_finished(cudaError_t query) {
+  if (query == cudaErrorNotReady) return false;
+  check_cuda(query, "the work on a stream", __FILE__, __LINE__);
+  return true;
+}
+
 Seconds elapsed(const Event& from, const Event& to) {
   float milliseconds = 0;
   OVERLAP_CUDA(cudaEventElapsedTime(&milliseconds, from.get(), to.get()));
   return std::chrono::duration<double, std::milli>{milliseconds};
+}
+
+GraphExec capture_graph(cudaStream_t stream, const std::function<void()>& enqueue) {
+  using Graph = std::unique_ptr<CUgraph_st, Releaser<cudaGraphDestroy>>;
+  cudaGraph_t captured = nullptr;
+  OVERLAP_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
+  try {
+    enqueue();
+  } catch (...) {
+    ignore_cuda(cudaStreamEndCapture(stream, &captured));  // or the streams stay unusable
+    const Graph discarded{captured};
+    throw;
+  }
+  OVERLAP_CUDA(cudaStreamEndCapture(stream, &captured));
+  const Graph graph{captured};
+
+  cudaGraphExec_t instance = nullptr;
+  OVERLAP_CUDA(cudaGraphInstantiate(&instance, graph.get()));
+  return GraphExec{instance};
 }
 
 DeviceMemory allocate_device(Bytes size) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,7 +20,6 @@ struct Releaser {
 
 using Stream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
-using CapturedGraph = std::unique_ptr<CUgraph_st, Releaser<cudaGraphDestroy>>;
 using GraphExec = std::unique_ptr<CUgraphExec_st, Releaser<cudaGraphExecDestroy>>;
 using DeviceMemory = std::unique_ptr<std::byte, Releaser<cudaFree>>;
 using PinnedMemory = std::unique_ptr<std::byte, Releaser<cudaFreeHost>>;
@@ -46,7 +46,12 @@ Stream make_stream(unsigned flags = cudaStreamNonBlocking);
 /// Only orders work, which is cheaper than timing it too.
 Event make_event();
 Event make_timing_event();
+/// Takes what `cudaEventQuery` or `cudaStreamQuery` returned, and throws if that is an error.
+bool has_finished(cudaError_t query);
 Seconds elapsed(const Event& from, const Event& to);
+
+/// Makes a graph of what `enqueue` puts on a stream, and on those that it forks and joins again.
+GraphExec capture_graph(cudaStream_t stream, const std::function<void()>& enqueue);
 
 DeviceMemory allocate_device(Bytes size);
 /// Mapped as well. With unified addressing, kernels use the host's pointer.

@@ -73,7 +73,9 @@ bool exceeds(std::span<const Buffer> buffers, BufferSet mapped, Bytes budget) {
 }
 
 Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std::size_t devices,
-               Bytes budget) {
+               Room room) {
+  const Bytes budget = room.budget;
+  const bool has_slots = room.slots > 0 && workload.tasks() == 1;
   const std::span<const Buffer> buffers = workload.buffers();
   BufferSet mapped = ~BufferSet{};
   for (const PendingLaunch& pending : launches) mapped &= pending.launch.mapped;
@@ -88,7 +90,7 @@ Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std:
     layout.arena = share_arena(layout.device_sizes, launches, devices, budget);
     return layout;
   }
-  if (devices == 1 && !exceeds(buffers, mapped, budget)) return layout;
+  if (devices == 1 && !has_slots && !exceeds(buffers, mapped, budget)) return layout;
   const std::vector<Spans> spans = spans_of(launches, buffers.size());
   if (devices > 1) {
     for (const BufferId id : flat) trim(layout, id, spans[id], launches, devices);
@@ -96,11 +98,12 @@ Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std:
   const auto fits = [&](const Layout& tried) {
     return !budget || std::reduce(tried.device_sizes.begin(), tried.device_sizes.end()) <= budget;
   };
-  if (fits(layout)) return layout;
+  if (!has_slots && fits(layout)) return layout;
+  if (has_slots) layout.slots = room.slots;
   for (;; --layout.slots) {
     Layout slotted = layout;
     for (const BufferId id : flat) give_slots(slotted, id, spans[id], launches, devices);
-    if (fits(slotted) || layout.slots == fewest_slots) return slotted;
+    if (has_slots || fits(slotted) || layout.slots == fewest_slots) return slotted;
   }
 }
 

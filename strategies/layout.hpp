@@ -12,6 +12,12 @@ constexpr std::size_t most_slots = 4;
 /// With fewer, nothing could overlap.
 constexpr std::size_t fewest_slots = 2;
 
+/// What buffers may take on each device.
+struct Room {
+  Bytes budget;           // or zero for no limit
+  std::size_t slots = 0;  // if not zero, a lone kernel's flat buffers have so many, budget or not
+};
+
 struct Layout {
   std::vector<Bytes> device_sizes;
   Bytes arena;
@@ -28,6 +34,6 @@ bool exceeds(std::span<const Buffer> buffers, BufferSet mapped, Bytes budget);
 /// lone kernel's flat buffers have a few slots each, for chunks to take in turn, and a sequence's
 /// buffers take turns in an arena. The result may still be over budget.
 Layout lay_out(const Workload& workload, std::span<PendingLaunch> launches, std::size_t devices,
-               Bytes budget);
+               Room room);
 
 }  // namespace overlap::strategies

@@ -70,7 +70,11 @@ class Scheduler {
     Waits waits = slot_users(device);
     for (const Access& read : pending.footprint.reads) fetch(device, pending.launch, read, waits);
     for (const Access& write : pending.footprint.writes) {
-      replica(device, pending.launch, write).before_writing(write.region, waits);
+      if (accumulates(write.buffer)) {
+        clear(device, write, waits);
+      } else {
+        replica(device, pending.launch, write).before_writing(write.region, waits);
+      }
     }
     const std::size_t stream = stream_of(device, std::nullopt);
     const plan::OperationId launch = builder_.add(
@@ -79,6 +83,10 @@ class Scheduler {
       if (rewrites_) replica(device, pending.launch, read).read(read.region, launch, stream);
     }
     for (const Access& write : pending.footprint.writes) {
+      if (accumulates(write.buffer)) {
+        device.replicas[write.buffer].read(write.region, launch, stream);  // adds need no order
+        continue;
+      }
       host_.at(write.buffer).invalidate(write.region);
       for (Device& each : devices_) each.replicas[write.buffer].invalidate(write.region);
       replica(device, pending.launch, write).written(write.region, launch);
@@ -103,6 +111,18 @@ class Scheduler {
     return first + (!direction ? 2 + device.launch_stream % (streams_ - 2)
                     : *direction == plan::BusDirection::H2D ? 0
                                                             : 1);
+  }
+
+  [[nodiscard]] bool accumulates(BufferId id) const {
+    return id < buffers_.size() && buffers_[id].writes == Writes::Accumulated;
+  }
+
+  /// Before the first launch that adds to a buffer.
+  void clear(Device& device, const Access& write, Waits& waits) {
+    Replica& there = device.replicas[write.buffer];
+    for (const Region gap : there.missing(write.region))
+      copy(device, {plan::BusDirection::H2D, write.buffer, gap});
+    there.before_reading(write.region, waits);
   }
 
   Replica& replica(Device& device, const Launch& launch, const Access& access) {
@@ -204,6 +224,7 @@ class Scheduler {
     const std::size_t before = waits.size();
     source.before_reading(copy.region, waits);
     copy.rewritten = h2d && waits.size() > before;
+    if (accumulates(copy.buffer)) source.before_writing(copy.region, waits);
     if (rewrites_) target.before_writing(copy.region, waits);
 
     const std::size_t stream = stream_of(device, copy.direction);
@@ -229,14 +250,14 @@ class Scheduler {
 }  // namespace
 
 plan::Plan schedule(const Workload& workload, std::vector<PendingLaunch> launches,
-                    std::size_t devices, std::size_t streams, Bytes budget) {
+                    std::size_t devices, std::size_t streams, Room room) {
   std::vector<std::size_t> pieces(workload.tasks());
   for (PendingLaunch& pending : launches) {
     pending.footprint = workload.footprint(pending.launch);
     ++pieces[pending.task];
   }
   const std::size_t chunks = std::ranges::max(pieces);
-  const Layout layout = lay_out(workload, launches, devices, budget);
+  const Layout layout = lay_out(workload, launches, devices, room);
   const std::vector<LaterUses> later_uses = look_ahead(workload.buffers(), launches);
 
   Scheduler scheduler{workload, layout, devices, launches.size() == 1 ? 1 : streams,

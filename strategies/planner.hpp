@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "plan/plan.hpp"
+#include "strategies/layout.hpp"
 #include "strategies/pending_launch.hpp"
 
 namespace overlap::strategies {
@@ -16,8 +17,8 @@ namespace overlap::strategies {
 /// the launches take turns on the rest: each copy engine then works in plan order, and launches too
 /// small to fill the GPU run concurrently. With fewer, whole chunks take turns.
 ///
-/// Buffers in slots, which a `budget` can lead to, send their halos again.
+/// Buffers in slots, which `room` can lead to, send their halos again.
 plan::Plan schedule(const Workload& workload, std::vector<PendingLaunch> launches,
-                    std::size_t devices, std::size_t streams, Bytes budget);
+                    std::size_t devices, std::size_t streams, Room room);
 
 }  // namespace overlap::strategies

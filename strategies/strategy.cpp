@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -18,14 +19,13 @@ template <class Predicate>
 BufferSet pinned_where(const Workload& workload, Predicate predicate) {
   BufferSet set;
   for (BufferId id = 0; id < workload.buffers().size(); ++id) {
-    set[id] = workload.buffers()[id].is_pinned() && predicate(workload.buffers()[id]);
+    set[id] = workload.buffers()[id].can_be_mapped() && predicate(workload.buffers()[id]);
   }
   return set;
 }
 
 BufferSet mappable(const Workload& workload) {
-  return pinned_where(
-      workload, [](const Buffer& buffer) { return buffer.direction != Direction::Intermediate; });
+  return pinned_where(workload, [](const Buffer&) { return true; });
 }
 
 /// Those of `set` that only one task's kernel touches. The others are worth having on the device.
@@ -65,6 +65,7 @@ BufferSet touched_once(const Workload& workload) {
 
 /// Whether a second chunk would find a copy to overlap with the first.
 bool has_copy_to_split(const Workload& workload, BufferSet mapped) {
+  mapped |= plan::never_crossing(workload.buffers());
   const auto splits = [&](const Access& access) {
     return !mapped[access.buffer] && access.region != workload.buffers()[access.buffer].whole();
   };
@@ -86,13 +87,34 @@ void pace(std::vector<PendingLaunch>& launches, std::size_t device, Pacing pacin
   for (Launch* launch : paced) launch->pace = pacing.rate;
 }
 
-plan::Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOptions& options) {
-  std::vector<PendingLaunch> launches = order_launches(workload, mapped, options);
-  const std::size_t devices = options.shares.size();
-  std::size_t streams = std::min(options.streams, devices == 1 ? max_streams : 4);
+/// Each task has a launcher of its own, which keeps enough for its largest piece.
+Bytes scratch_of(const Workload& workload, std::span<const PendingLaunch> launches) {
+  std::vector<Bytes> most(workload.tasks());
+  for (const PendingLaunch& each : launches)
+    most[each.task] = std::max(most[each.task], workload.scratch_for(each.launch.piece));
+  return std::reduce(most.begin(), most.end());
+}
 
+void require_one_device(const Workload& workload) {
+  if (workload.must_run_in_order()) throw InputError("chunks that run in order need one device");
+  for (const Buffer& buffer : workload.buffers()) {
+    if (buffer.writes != Writes::Own)
+      throw InputError(buffer.name + " is shared by all chunks, so they need one device");
+  }
+}
+
+plan::Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOptions& options) {
   // A launch that loads over the bus is held back by its loads, and needs no pace.
   const bool only_stores_cross = mapped.any() && mapped == pure_outputs(workload);
+  mapped |= plan::never_crossing(workload.buffers());
+  std::vector<PendingLaunch> launches = order_launches(workload, mapped, options);
+  const std::size_t devices = options.shares.size();
+  if (devices > 1) require_one_device(workload);
+  std::size_t streams = std::min(options.streams, devices == 1 ? max_streams : 4);
+  const Bytes scratch = scratch_of(workload, launches);
+  if (scratch || workload.has_stream_state() || workload.must_run_in_order())
+    streams = streams < 3 ? 1 : 3;  // so that launches have one
+
   if (only_stores_cross && workload.can_pace() && options.pacing.rate > Rate{}) {
     Pacing pacing = options.pacing;
     // With no room to run ahead, the copies go on to the end.
@@ -103,7 +125,12 @@ plan::Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOption
     if (!workload.shares_pace()) streams = std::min<std::size_t>(streams, 3);
     if (pacing.share < 1) streams = std::min<std::size_t>(streams, 4);
   }
-  return schedule(workload, std::move(launches), devices, streams, options.budget);
+  Room room{options.budget, options.slots};
+  if (room.budget)
+    room.budget = Bytes{std::max(room.budget, scratch + 1_B).count() - scratch.count()};
+  plan::Plan plan = schedule(workload, std::move(launches), devices, streams, room);
+  plan.scratch = scratch;
+  return plan;
 }
 
 enum class Chunking : std::uint8_t { Never, Always, IfACopySplits };
@@ -160,7 +187,9 @@ plan::Plan make_plan(Strategy strategy, const Workload& workload, PlanOptions op
 std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
                                           std::size_t how_many) {
   Bytes needed;
-  for (const Buffer& buffer : workload.buffers()) needed += buffer.allocation();
+  for (const Buffer& buffer : workload.buffers())
+    needed += buffer.never_crosses() ? Bytes{} : buffer.allocation();
+  for (const Piece& whole : workload.split(1)) needed += workload.scratch_for(whole);
   const bool has_slots = budget && workload.tasks() == 1;
   std::size_t chunks = 1;
   while (has_slots && needed / chunks > budget && chunks << how_many <= max_chunks) chunks *= 2;

@@ -35,6 +35,9 @@ struct PlanOptions {
   std::vector<std::size_t> order;
   /// The part of the work for each device. `chunks` is then their average for one device.
   std::vector<double> shares{1.0};
+  /// How many chunks of a lone kernel have room on the device at once. By default all do, or as
+  /// many as the budget allows.
+  std::size_t slots = 0;
 };
 
 /// Throws `InputError` if a user's option is out of range.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Map, zip, reduce and stencil over host arrays, in the manner of SkelCL (Steuwer et al., 2011).
+// Map, zip, stencil, scan and reduce, in the manner of SkelCL (Steuwer et al., 2011).
 // Each takes a __device__ lambda and returns an object to run, as often as needed.
 
 #include <cstddef>
@@ -122,6 +122,34 @@ Skeleton stencil(In&& in, Out&& out, std::size_t radius, Function function,
     return detail::Windowed{function, chunk[values], size};
   };
   return detail::elementwise<Function>(std::move(job), out, bind, options);
+}
+
+/// out[i] = in[0], in[1] and so on to in[i], combined by a function that is associative. The two
+/// may be the same array. Floating-point results can round differently from run to run.
+template <std::ranges::borrowed_range In, std::ranges::borrowed_range Out, class Function>
+Skeleton scan(In&& in, Out&& out, Function function, const RunOptions& options = {}) {
+  using T = std::ranges::range_value_t<Out>;
+  using Carried = detail::Carried<std::ranges::range_value_t<In>, T, Function>;
+  auto job = std::make_unique<Job>(std::ranges::size(in));
+  const auto values = job->in("the input", in);
+  const auto results = job->out("the output", out, split(1));
+  // The scratch starts with the last chunk's last result, and CUB has the rest.
+  static constexpr std::size_t carried = round_up<std::size_t>(sizeof(T), 256);
+  job->runs_in_order();
+  job->needs_scratch([=](std::size_t items) {
+    return carried +
+           detail::scan_chunk({}, Carried{function}, static_cast<T*>(nullptr), items, nullptr);
+  });
+  job->on_gpu([=](const Chunk& chunk) {
+    T* const carry = reinterpret_cast<T*>(chunk.scratch.data());
+    detail::scan_chunk(
+        chunk.scratch.subspan(carried),
+        Carried{function, chunk[values] + chunk.begin, chunk.begin > 0 ? carry : nullptr},
+        chunk[results] + chunk.begin, chunk.size(), chunk.stream);
+    OVERLAP_CUDA(cudaMemcpyAsync(carry, chunk[results] + chunk.end - 1, sizeof(T),
+                                 cudaMemcpyDefault, chunk.stream));
+  });
+  return {std::move(job), options};
 }
 
 /// Combines all values. The function must be associative and commutative, and `identity` must

@@ -101,7 +101,7 @@ cudaError_t allocate(const char* name, void** memory, std::size_t size, cudaMemo
   return call(name, [&] {
     *memory = std::aligned_alloc(256, round_up<std::size_t>(size, 256));
     std::memset(*memory, 0x5a, size);
-    cuda().allocations[static_cast<std::byte*>(*memory)] = {size, type};
+    cuda().allocations[static_cast<std::byte*>(*memory)] = {size, type, false, 0, cuda().device};
   });
 }
 
@@ -135,9 +135,6 @@ FAKE(cudaGetDevice)(int* device) {
 
 FAKE(cudaGetDeviceProperties)(cudaDeviceProp* properties, int /*device*/) {
   *properties = {.name = "Fake"};
-  properties->multiProcessorCount = 4;
-  properties->maxThreadsPerMultiProcessor = 1024;
-  properties->sharedMemPerBlockOptin = 1U << 16U;
   properties->asyncEngineCount = 2;
   return cudaSuccess;
 }
@@ -148,9 +145,11 @@ FAKE(cudaDeviceGetPCIBusId)(char* text, int /*size*/, int /*device*/) {
 }
 
 FAKE(cudaDeviceGetAttribute)(int* value, cudaDeviceAttr attribute, int /*device*/) {
-  *value = attribute == cudaDevAttrMaxPitch              ? cuda().max_pitch
-           : attribute == cudaDevAttrMultiProcessorCount ? 4
-                                                         : 0;
+  *value = attribute == cudaDevAttrMaxPitch                       ? cuda().max_pitch
+           : attribute == cudaDevAttrMultiProcessorCount          ? 4
+           : attribute == cudaDevAttrMaxThreadsPerMultiProcessor  ? 1024
+           : attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin ? 1 << 16
+                                                                  : 0;
   return cudaSuccess;
 }
 
@@ -175,6 +174,7 @@ FAKE(cudaPointerGetAttributes)(cudaPointerAttributes* attributes, const void* ad
     const auto found = cuda().find(address);
     if (found == cuda().allocations.end()) return;
     attributes->type = found->second.type;
+    attributes->device = found->second.device;
     attributes->devicePointer = const_cast<std::byte*>(static_cast<const std::byte*>(address)) +
                                 found->second.device_offset;
   });
@@ -285,6 +285,17 @@ FAKE(cudaMemcpyAsync)(void* to, const void* from, std::size_t size, cudaMemcpyKi
                       cudaStream_t stream) {
   return call((kind == cudaMemcpyHostToDevice ? "H2D" : "D2H") + name_of(stream),
               [&] { cuda().enqueue(stream, [=] { std::memcpy(to, from, size); }); });
+}
+
+FAKE(cudaMemcpy)(void* to, const void* from, std::size_t size, cudaMemcpyKind /*kind*/) {
+  return call("cudaMemcpy", [&] {
+    cuda().finish(cuda().enqueue(nullptr, [=] { std::memcpy(to, from, size); }));
+  });
+}
+
+FAKE(cudaMemsetAsync)(void* to, int value, std::size_t size, cudaStream_t stream) {
+  return call("cudaMemsetAsync" + name_of(stream),
+              [&] { cuda().enqueue(stream, [=] { std::memset(to, value, size); }); });
 }
 
 FAKE(cudaLaunchHostFunc)(cudaStream_t stream, cudaHostFn_t function, void* data) {

@@ -69,6 +69,7 @@ class FakeCuda {
     cudaMemoryType type;
     bool read_only = false;
     std::ptrdiff_t device_offset = 0;
+    int device = 0;
   };
 
   /// Records a call, and returns its status.

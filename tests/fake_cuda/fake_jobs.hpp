@@ -9,6 +9,7 @@
 
 #include "fake_cuda/fake_cuda.hpp"
 #include "overlap/overlap.hpp"
+#include "runtime/resources.hpp"
 
 namespace overlap::test {
 
@@ -46,9 +47,39 @@ inline bool is_tripled(std::span<const int> from, std::span<const int> to) {
   return std::ranges::equal(from, to, [](int x, int y) { return y == 3 * x; });
 }
 
+/// Each strategy, the model's pick, and chunks that take turns in slots. Pageable arrays cannot be
+/// mapped.
+inline std::vector<RunOptions> every_plan(bool is_pinned = true) {
+  std::vector<RunOptions> all{{}, {.strategy = Strategy::Streams, .chunks = 9, .in_flight = 2}};
+  for (const Strategy strategy : strategy_names.values()) {
+    if (is_pinned || strategy == Strategy::Explicit || strategy == Strategy::Streams)
+      all.push_back({strategy, 6});
+  }
+  return all;
+}
+
+/// Ints in the fake device's memory, which a test can reach directly.
+class DeviceInts : public std::span<int> {
+ public:
+  explicit DeviceInts(std::size_t count)
+      : DeviceInts(runtime::allocate_device(Bytes{count * sizeof(int)}), count) {}
+
+ private:
+  DeviceInts(runtime::DeviceMemory memory, std::size_t count)
+      : span(reinterpret_cast<int*>(memory.get()), count), memory_(std::move(memory)) {}
+
+  runtime::DeviceMemory memory_;
+};
+
 class OnFakeCuda : public testing::Test {
  protected:
   OnFakeCuda() { setenv("OVERLAP_PROFILE", OVERLAP_SOURCE_DIR "/results/h100/profile.json", 1); }
+
+  /// How many of the calls since the last `cuda.calls.clear()` start so.
+  [[nodiscard]] std::ptrdiff_t calls_of(std::string_view start) const {
+    return std::ranges::count_if(cuda.calls,
+                                 [&](const std::string& call) { return call.starts_with(start); });
+  }
 
   FakeCuda cuda;
 };

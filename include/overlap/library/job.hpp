@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "overlap/library/chunk.hpp"
+#include "overlap/library/pattern.hpp"
 #include "overlap/plan/errors.hpp"
 #include "overlap/plan/workload.hpp"
 #include "overlap/runtime/throttle.hpp"
@@ -41,119 +43,45 @@ class Lifetime {
 
 }  // namespace detail
 
-/// Which values of an array a range of items touches. Make one with the functions below.
-class Pattern {
- public:
-  /// A hint of how many times over the kernel loads the array from global memory, past its caches.
-  /// It is used where the kernel cannot be timed on mapped memory, as when there is no GPU.
-  [[nodiscard]] Pattern rereads(double factor) const {
-    Pattern changed = *this;
-    changed.rereads_ = factor;
-    return changed;
-  }
-
- private:
-  friend class Job;
-  friend class detail::JobChecker;
-  friend Pattern split(std::size_t per_item);
-  friend Pattern halo(std::size_t before, std::size_t after, std::size_t per_item);
-  friend Pattern whole();
-  template <class Offsets>
-  friend Pattern by_offsets(const Offsets& offsets);
-
-  std::size_t per_item_ = 0;
-  std::size_t before_ = 0;
-  std::size_t after_ = 0;
-  bool may_be_one_per_item_ = false;  // as well as `per_item_`
-  bool has_halo_ = false;
-  bool whole_ = false;
-  std::optional<std::vector<std::size_t>> offsets_;
-  std::size_t offsets_unit_ = 0;  // of which every item's first offset is a multiple
-  std::optional<double> rereads_;
-};
-
-/// Each item has `per_item` values of its own. Zero means the array's size over the item count.
-inline Pattern split(std::size_t per_item = 0) {
-  Pattern pattern;
-  pattern.per_item_ = per_item;
-  return pattern;
-}
-
-/// As `split`, and a chunk also reads some values on each side, as far as the array goes. With
-/// rows of W values as items, `halo(W, W)` is the row above and the row below.
-inline Pattern halo(std::size_t before, std::size_t after, std::size_t per_item = 0) {
-  Pattern pattern = split(per_item);
-  pattern.has_halo_ = true;
-  pattern.before_ = before;
-  pattern.after_ = after;
-  return pattern;
-}
-
-/// Every item may read any value.
-inline Pattern whole() {
-  Pattern pattern;
-  pattern.whole_ = true;
-  return pattern;
-}
-
-/// Item i has the values from `offsets[i]` up to `offsets[i + 1]`.
-template <class Offsets>
-Pattern by_offsets(const Offsets& offsets) {
-  Pattern pattern;
-  pattern.offsets_.emplace(std::begin(offsets), std::end(offsets));
-  return pattern;
-}
-
 /// A floating-point result may differ from its reference r by `absolute + relative * |r|`.
 struct Tolerance {
   double absolute = 0;
   double relative = 0;
 };
 
-/// Names one of a job's arrays.
-template <class T>
-struct Handle {
-  BufferId id;
-};
-
-/// A range of a job's items, to compute now.
-class Chunk {
+/// Puts another array in the place of one of a job's, for one run: `{handle, values}`.
+class Binding {
  public:
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  StreamHandle stream = nullptr;
-  /// For a job that `uses_throttle`, to pass to its kernel.
-  Throttle throttle;
-  /// Deprecated. For a job that `keeps_pace`: the time over which to spread the stores, or zero.
-  Seconds pace{};
-
-  [[nodiscard]] std::size_t size() const { return end - begin; }
-
-  /// Index it as the whole array. Only what this chunk declares is there.
-  template <class T>
-  T* operator[](Handle<T> array) const {
-    if (array.id >= arrays_->addresses.size()) throw InputError("a handle is of another job");
-    return arrays_->row<T>(array.id);
+  template <class T, std::ranges::borrowed_range Values>
+  Binding(Handle<T> array, Values&& values)
+      : id_(array.id), bytes_(std::as_bytes(std::span<T>{values})), is_const_(std::is_const_v<T>) {}
+  template <class T, std::ranges::borrowed_range Values>
+  Binding(AppendHandle<T> output, Values&& values, std::size_t& length)
+      : Binding(Handle<T>{output.id}, values) {
+    length_ = &length;
   }
-
-  /// A grid for a kernel whose blocks stride over the chunk. It is small when an input is mapped,
-  /// so that some blocks store while others load, and for a `Pacer`, which needs all resident.
-  [[nodiscard]] unsigned strided_grid(std::size_t items_per_block) const;
 
  private:
   friend class Job;
-  const Arrays* arrays_ = nullptr;
-  std::size_t most_blocks_ = 0;
+
+  BufferId id_;
+  std::span<const std::byte> bytes_;
+  bool is_const_;
+  std::size_t* length_ = nullptr;
 };
 
-/// A computation over a count of independent items, on arrays in host memory. It refers to those
-/// arrays, which must stay where they are. Declarations throw `InputError`, naming the array.
+/// A computation over a count of independent items, on arrays in host or device memory. It refers
+/// to those arrays, which must stay where they are. Declarations throw `InputError`, naming the
+/// array.
 class Job final : public Problem {
  public:
   using Body = std::function<void(const Chunk&)>;
 
   /// Chunks start at multiples of `granule`.
   explicit Job(std::size_t items, std::size_t granule = 1);
+  /// An item for each value of an extent. Chunks are tiles, cut by rows and columns, or in 3D by
+  /// planes and rows. Each cut is at a multiple of `granule`.
+  explicit Job(Extent extent, std::size_t granule = 1);
 
   template <std::ranges::contiguous_range Values>
   auto in(std::string name, const Values& values, Pattern pattern = overlap::split()) {
@@ -175,6 +103,39 @@ class Job final : public Problem {
   auto in_out(std::string name, Values&& values, Pattern pattern = overlap::split()) {
     return declare(std::move(name), Direction::InOut, std::span<Value<Values>>{values},
                    std::move(pattern));
+  }
+
+  /// An output that every chunk adds to with atomics, such as a histogram. Each run starts it at
+  /// zero.
+  template <std::ranges::borrowed_range Values>
+  auto accumulate(std::string name, Values&& values) {
+    return declare(std::move(name), Direction::Out, std::span<Value<Values>>{values}, whole(),
+                   Writes::Accumulated);
+  }
+  /// An output whose length is not known beforehand. Each chunk yields up to `per_item` values for
+  /// each of its items. They are packed into `values` in the order of the chunks, and `length` gets
+  /// their count. Those that do not fit are counted and dropped, and `Runner::run` throws.
+  template <std::ranges::borrowed_range Values>
+  auto append(std::string name, Values&& values, std::size_t& length, std::size_t per_item = 1) {
+    const auto output = declare(name, Direction::Out, std::span<Value<Values>>{values},
+                                overlap::split(per_item), Writes::Appended);
+    accumulate("the length of " + std::move(name), std::span{&length, 1});
+    return AppendHandle<Value<Values>>{output.id};
+  }
+
+  /// Asks for `Chunk::scratch`: `bytes_for(items)` is what a chunk of so many items needs. It
+  /// counts towards the runner's budget.
+  void needs_scratch(std::function<std::size_t(std::size_t)> bytes_for);
+  /// Declares what a launch needs for its stream, such as a cuFFT plan or a cuBLAS handle.
+  /// `set_up(chunk)` makes it before the first launch of each size on each stream, and it lasts as
+  /// long as the runner's plan. It may keep the chunk's stream, size and scratch, but no array.
+  template <std::invocable<const Chunk&> SetUp>
+  auto per_stream(SetUp set_up) {
+    using State = std::invoke_result_t<SetUp, const Chunk&>;
+    set_ups_.emplace_back(
+        [set_up](const Chunk& chunk) { return std::shared_ptr<State>{new State(set_up(chunk))}; });
+    revise();
+    return StateHandle<State>{set_ups_.size() - 1};
   }
 
   /// Launches the kernel on `chunk.stream`, and does not wait. It is also called to time the kernel
@@ -199,20 +160,31 @@ class Job final : public Problem {
   /// launched exactly once in each run. Nothing is timed beforehand, so there is no prediction, and
   /// `bench` and `check` refuse the job.
   void runs_once() { runs_once_ = true; }
+  /// Has the chunks of a run launch one after another on one stream, so that each can leave a value
+  /// in its scratch for the next, as a scan does. `bench` and `check` refuse the job.
+  void runs_in_order() {
+    in_order_ = true;
+    revise();
+  }
   /// Promises that the kernel calls `wait_to_store(chunk.throttle, bytes)` before it stores to its
   /// outputs. Hybrid is slow without that.
   void uses_throttle() { paced_ = throttled_ = true; }
   /// Deprecated: promises that the kernel keeps to `Chunk::pace`, with a `Pacer`.
   void keeps_pace() { paced_ = true; }
 
-  /// Where its arrays lie on the host.
+  /// Where its arrays lie.
   [[nodiscard]] Arrays arrays() const;
+  /// With some replaced. Throws `InputError` if one differs in size, or would overlap another.
+  [[nodiscard]] Arrays arrays_with(std::span<const Binding> bindings) const;
 
   [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override;
   [[nodiscard]] Footprint footprint(const Launch& launch) const override;
   [[nodiscard]] bool can_pace() const override { return paced_; }
   [[nodiscard]] bool shares_pace() const override { return throttled_; }
   [[nodiscard]] bool must_run_once() const override { return runs_once_; }
+  [[nodiscard]] bool must_run_in_order() const override { return in_order_; }
+  [[nodiscard]] bool has_stream_state() const override { return !set_ups_.empty(); }
+  [[nodiscard]] Bytes scratch_for(const Piece& piece) const override;
   void fill(const Arrays& into) const override;
   void reference(const Piece& piece, const Arrays& on) const override;
   [[nodiscard]] double tolerance(BufferId buffer, std::size_t column) const override;
@@ -220,6 +192,8 @@ class Job final : public Problem {
   [[nodiscard]] Launcher launcher() const override;
 
  private:
+  class Launches;
+  friend class Chunk;
   friend class detail::JobChecker;
   friend class detail::JobList;
   friend class detail::JobReference;
@@ -234,6 +208,9 @@ class Job final : public Problem {
     Pattern pattern;
     bool may_have_padding;
     decltype(MatchRule::accepts) accepts;
+    // An appended output has room on the device for each group of items, and for a count.
+    std::size_t group = 0;
+    std::size_t group_bytes = 0;
 
     /// The first value of an item.
     [[nodiscard]] std::size_t start_of(std::size_t item) const;
@@ -241,29 +218,46 @@ class Job final : public Problem {
   };
 
   template <class T>
-  Handle<T> declare(std::string name, Direction direction, std::span<T> values, Pattern pattern) {
+  Handle<T> declare(std::string name, Direction direction, std::span<T> values, Pattern pattern,
+                    Writes writes = Writes::Own) {
     static_assert(std::is_trivially_copyable_v<T>, "the values are copied as bytes");
-    return {declare(Buffer::of<std::remove_const_t<T>>(std::move(name), direction, values.size()),
+    Buffer buffer = Buffer::of<std::remove_const_t<T>>(std::move(name), direction, values.size());
+    buffer.writes = writes;
+    return {declare(std::move(buffer),
                     {std::as_bytes(values).data(), values.size(), sizeof(T), std::move(pattern),
                      std::is_class_v<T> && !std::has_unique_object_representations_v<T>})};
   }
   BufferId declare(Buffer buffer, Array array);
+  void revise();
+  void lay_out_flat(const Buffer& buffer, Array& array) const;
+  void lay_out_shaped(Buffer& buffer, Array& array) const;
+  void lay_out_appended(Buffer& buffer, Array& array);
   void infer_item_size(const Buffer& buffer, Array& array) const;
   /// The work of all items before this one: their count, and their own bytes.
   [[nodiscard]] double weight_before(std::size_t item) const;
+  [[nodiscard]] std::vector<Piece> split_tiles(std::size_t chunks) const;
+  [[nodiscard]] Chunk chunk_of(const Piece& piece) const;
+  [[nodiscard]] Access access(BufferId id, const Piece& piece) const;
+  [[nodiscard]] Region shaped_region(BufferId id, const Piece& piece) const;
   Array& require_output(BufferId id);
-  void refuse_aliasing(const Buffer& buffer, const Array& array) const;
+  /// Against the first of the job's arrays, which lie at `earlier`.
+  void refuse_aliasing(const Buffer& buffer, const Array& array, const std::byte* address,
+                       std::span<std::byte* const> earlier) const;
 
   std::size_t items_;
   std::size_t granule_;
+  std::optional<Extent> extent_;  // whose rows, or in 3D planes, are then `items_`
   DeviceShape device_;
   std::vector<Array> arrays_;
   Body launch_;
   Body compute_;
+  std::function<std::size_t(std::size_t)> scratch_;
+  std::vector<std::function<std::shared_ptr<void>(const Chunk&)>> set_ups_;
   Tolerance tolerance_;
   bool paced_ = false;
   bool throttled_ = false;
   bool runs_once_ = false;
+  bool in_order_ = false;
   std::uint64_t revision_ = 0;  // no two lists of arrays share one
   detail::Lifetime lifetime_;
 };

@@ -12,6 +12,8 @@
 #include "overlap/library/sequence.hpp"
 #include "overlap/strategies/kinds.hpp"
 
+struct CUevent_st;
+
 namespace overlap {
 
 /// The model chooses whatever is left unset.
@@ -23,6 +25,10 @@ struct RunOptions {
   /// The GPUs to split the work over, as CUDA numbers them. By default, the current one.
   std::vector<int> devices;
   std::vector<double> shares;  // of the work, one for each of those
+  /// How many sets of device buffers take turns. For `Runner::run` those are chunks, of which by
+  /// default all that the budget allows have room at once. For `Runner::submit` they are whole
+  /// runs, by default three.
+  std::optional<std::size_t> in_flight;
 };
 
 struct Choice {
@@ -45,9 +51,22 @@ struct Choice {
   std::vector<std::string> warnings;
 };
 
+/// The end of a run that `Runner::submit` enqueued. It may outlive the runner.
+class Future {
+ public:
+  /// Both throw `CudaError` if the run failed. One that is made by default has nothing to wait for.
+  void wait() const;
+  [[nodiscard]] bool is_ready() const;
+
+ private:
+  friend class Runner;
+  std::shared_ptr<CUevent_st> end_;
+};
+
 /// Runs a problem on the current GPU, as often as asked. It chooses a plan at first use and keeps
 /// it, with its device memory, until the job's arrays change. A job or a problem must outlive it,
-/// unless it is a temporary, which the runner takes over. One thread may use it at a time.
+/// unless it is a temporary, which the runner takes over. One thread may use it at a time. Its
+/// destructor waits for what is in flight.
 class Runner {
  public:
   explicit Runner(const Job& job, RunOptions options = {});
@@ -72,22 +91,39 @@ class Runner {
   Seconds run();
   /// As `run`, but returns the time at which each job finished.
   std::vector<Seconds> run_traced();
+  /// As `run`, with other arrays in the place of some of a job's: `run_with({{in, x}, {out, y}})`.
+  /// The plan stays, unless they lie in other kinds of memory than the last run's.
+  Seconds run_with(const std::vector<Binding>& bindings);
+
+  /// Enqueues a run and returns. It follows none of the caller's CUDA work, and overlaps the runs
+  /// submitted before it. Its arrays must be left alone until it ends. The first two calls wait for
+  /// their launches, to see that those use their stream. Throws `InputError` for work on several
+  /// GPUs or with steps on the host.
+  Future submit(const std::vector<Binding>& bindings = {});
+  /// The same, in the order of a stream: it follows what is there now, and later work follows it.
+  /// To have several in flight, submit them on several streams.
+  Future submit(const std::vector<Binding>& bindings, StreamHandle stream);
+
+  /// Says that the host has changed some of a `kept()` input, so that the next run sends it again.
+  template <std::ranges::contiguous_range Values>
+  void changed(const Values& values) {
+    invalidate(std::as_bytes(std::span{values}));
+  }
+
+  /// The plan of the last run or submission. Before the first, it chooses that of `run`.
   const Choice& choice();
 
  private:
-  class Prepared;
+  struct State;
   using Link = std::function<detail::Linked()>;
 
   Runner(Link link, RunOptions options);
   Runner(const std::shared_ptr<const Problem>& problem, const std::vector<std::byte*>& addresses,
          RunOptions options);
-  void relink();
-  Prepared& prepared();
+  void invalidate(std::span<const std::byte> bytes);
+  State& state();
 
-  Link link_;
-  detail::Linked work_;
-  RunOptions options_;
-  std::unique_ptr<Prepared> prepared_;
+  std::unique_ptr<State> state_;
 };
 
 /// Runs a job's kernel on copies of its arrays, to test that the declarations are true. It needs no

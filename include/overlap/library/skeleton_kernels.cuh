@@ -1,6 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 
 #include "overlap/runtime/check.hpp"
 #include "overlap/runtime/pacer.cuh"  // released programs get it from here
@@ -86,27 +92,56 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
+/// Gives a function a return type that host code can see, which a __device__ lambda's is not.
+template <class T, class Function>
+struct Combine {
+  Function function;
+  __device__ T operator()(const T& left, const T& right) const { return function(left, right); }
+};
+
 /// Each block combines one part of the values.
 template <class Value, class T, class Function>
 __global__ void __launch_bounds__(threads)
     reduce_parts(const Value* values, std::size_t size, std::size_t part_size,
                  std::size_t first_part, T* results, T identity, Function function) {
-  // As bytes, since shared memory runs no constructors.
-  __shared__ alignas(T) unsigned char storage[threads * sizeof(T)];
-  T* const sums = reinterpret_cast<T*>(storage);
+  using BlockReduce = cub::BlockReduce<T, threads>;
+  __shared__ typename BlockReduce::TempStorage storage;
   const std::size_t part = first_part + blockIdx.x;
   const std::size_t end = min(size, (part + 1) * part_size);
   T sum = identity;
 #pragma unroll 4
   for (std::size_t i = part * part_size + threadIdx.x; i < end; i += threads)
     sum = function(sum, values[i]);
-  sums[threadIdx.x] = sum;
-  for (unsigned half = threads / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half)
-      sums[threadIdx.x] = function(sums[threadIdx.x], sums[threadIdx.x + half]);
+  sum = BlockReduce{storage}.Reduce(sum, Combine<T, Function>{function});
+  if (threadIdx.x == 0) results[part] = sum;
+}
+
+/// A chunk's values, with the total of the chunks before it added to the first.
+template <class Value, class T, class Function>
+struct Carried {
+  Function function;
+  const Value* values;
+  const T* carry;  // null for the first chunk
+
+  __host__ __device__ T operator()(std::size_t i) const {
+    const auto value = static_cast<T>(values[i]);
+#ifdef __CUDA_ARCH__
+    if (i == 0 && carry != nullptr) return function(*carry, value);
+#endif
+    return value;
   }
-  if (threadIdx.x == 0) results[part] = sums[0];
+};
+
+/// With no `storage`, it returns the size of what it needs.
+template <class Value, class T, class Function>
+std::size_t scan_chunk(std::span<std::byte> storage, Carried<Value, T, Function> in, T* out,
+                       std::size_t size, cudaStream_t stream) {
+  std::size_t bytes = storage.size();
+  OVERLAP_CUDA(cub::DeviceScan::InclusiveScan(
+      storage.data(), bytes,
+      thrust::make_transform_iterator(thrust::counting_iterator<std::size_t>{0}, in), out,
+      Combine<T, Function>{in.function}, size, stream));
+  return bytes;
 }
 
 }  // namespace detail

@@ -28,6 +28,14 @@ enum class Memory : std::uint8_t {
   Registered,  // the user's own, pinned in place for each run at a cost
   Staged,      // pageable, and copied through our ring of pinned blocks
   Pageable,    // left to cudaMemcpy, which holds the host
+  Device,      // none: the user's array is on the device, and kernels work on it where it lies
+};
+
+/// How the chunks share an output.
+enum class Writes : std::uint8_t {
+  Own,          // each writes a part that is known beforehand
+  Accumulated,  // all add to the whole of it, which starts as zeros
+  Appended,     // each yields some values, and the next buffer accumulates their count
 };
 
 /// How results are compared. Anything that must match exactly counts as words.
@@ -74,6 +82,16 @@ struct Buffer {
   std::size_t rows = 1;
   std::size_t row_bytes = 0;
   Memory memory = Memory::Pinned;
+  /// The bytes from one row to the next, on both sides of the bus. What lies between rows is then
+  /// the user's. Zero pads each row to whole cache lines.
+  std::size_t row_pitch = 0;
+  Writes writes = Writes::Own;
+  /// For an appended buffer. On the device, a chunk's region starts with a cache line that holds
+  /// its count of values. On the host, they are packed into `capacity` bytes.
+  std::size_t value_size = 0;
+  std::size_t capacity = 0;
+  /// An input that a runner sends once, and keeps on the device.
+  bool kept = false;
 
   template <class T>
   static Buffer of(std::string name, Direction direction, std::size_t columns,
@@ -93,7 +111,20 @@ struct Buffer {
   [[nodiscard]] bool is_pinned() const {
     return memory == Memory::Pinned || memory == Memory::Registered;
   }
-  [[nodiscard]] std::size_t pitch() const { return round_up(row_bytes, row_alignment); }
+  /// Atomics do not work across PCIe, so shared outputs stay on the device while kernels run.
+  [[nodiscard]] bool can_be_mapped() const {
+    return is_pinned() && direction != Direction::Intermediate && writes == Writes::Own;
+  }
+  [[nodiscard]] bool never_crosses() const {
+    return memory == Memory::Device && writes == Writes::Own;
+  }
+  [[nodiscard]] std::size_t pitch() const {
+    return row_pitch != 0 ? row_pitch : round_up(row_bytes, row_alignment);
+  }
+  /// From the first byte of the user's array to the last.
+  [[nodiscard]] Bytes host_length() const {
+    return writes == Writes::Appended ? Bytes{capacity} : size() ? run_length(whole()) : Bytes{};
+  }
   [[nodiscard]] Region whole() const { return {{0, rows}, {0, row_bytes}}; }
   [[nodiscard]] Bytes size() const { return whole().size(); }
   [[nodiscard]] Bytes allocation() const { return Bytes{rows * pitch()}; }
@@ -102,8 +133,9 @@ struct Buffer {
   }
   /// Whole rows go as one run with their padding, if that is less than a pitched copy would lose.
   [[nodiscard]] bool is_one_run(Region region) const {
+    const std::size_t most_padding = row_pitch != 0 ? 0 : pitch() / 128;
     return region.rows.size() == 1 ||
-           (region.bytes.size() == row_bytes && pitch() - row_bytes <= pitch() / 128);
+           (region.bytes.size() == row_bytes && pitch() - row_bytes <= most_padding);
   }
   [[nodiscard]] Bytes run_length(Region region) const {
     return Bytes{(region.rows.size() - 1) * pitch() + region.bytes.size()};
@@ -118,6 +150,7 @@ struct Volume {
   static Volume of(std::span<const Buffer> buffers) {
     Volume volume;
     for (const Buffer& buffer : buffers) {
+      if (buffer.never_crosses()) continue;
       if (buffer.is_input()) volume.in += buffer.size();
       if (buffer.is_output()) volume.out += buffer.size();
     }
@@ -129,7 +162,7 @@ struct Volume {
 inline Bytes bytes_in_place(std::span<const Buffer> buffers) {
   Bytes total;
   for (const Buffer& buffer : buffers) {
-    if (buffer.direction == Direction::InOut) total += buffer.size();
+    if (buffer.direction == Direction::InOut && !buffer.never_crosses()) total += buffer.size();
   }
   return total;
 }

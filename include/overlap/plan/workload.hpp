@@ -129,6 +129,13 @@ class Workload {
 
   /// Whether a launch changes anything but the workload's outputs, so that it must not be repeated.
   [[nodiscard]] virtual bool must_run_once() const { return false; }
+  /// Whether each launch must follow the one before it, on the same stream.
+  [[nodiscard]] virtual bool must_run_in_order() const { return false; }
+  /// Whether it takes some setting up, such as a cuFFT plan, to launch on another stream or at
+  /// another size. Plans then launch on one stream, and few sizes are timed.
+  [[nodiscard]] virtual bool has_stream_state() const { return false; }
+  /// The device memory that the launcher takes for each stream, in order to launch this piece.
+  [[nodiscard]] virtual Bytes scratch_for(const Piece& /*piece*/) const { return {}; }
 
  protected:
   explicit Workload(std::vector<Buffer> buffers) : buffers_(std::move(buffers)) {}

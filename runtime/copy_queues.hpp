@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/stager.hpp"
+
+namespace overlap::runtime {
+
+/// A stream for each direction of one GPU's bus, for callers whose work is not known ahead as a
+/// plan. No copy holds the host, since pageable memory is staged.
+class CopyQueues {
+ public:
+  /// Throws `NoDevice`, or `InputError` for a GPU that CUDA does not have.
+  explicit CopyQueues(int gpu);
+
+  /// The copy follows what is on `after` now, and the event marks its end. The host's bytes must be
+  /// ready at the call.
+  Event enqueue(plan::BusDirection direction, std::byte* host, std::byte* device, Bytes size,
+                cudaStream_t after);
+  /// Waits for all copies, and ignores errors.
+  void drain() noexcept { streams_.drain(); }
+
+ private:
+  int gpu_;
+  std::optional<Stager> stager_;  // from the first pageable copy on
+  StreamPool streams_;
+};
+
+}  // namespace overlap::runtime
