@@ -32,17 +32,17 @@ __device__ void copy_bytes(std::byte* to, const std::byte* from, std::size_t siz
 }
 
 __global__ void append_all(Append append, std::byte* array) {
-  copy_bytes(array + append.start(), append.chunk + row_alignment, append.size());
+  copy_bytes(array + append.start(), append.values, append.size());
 }
 
 __global__ void append_part(Append append, Range bytes, std::byte* block, Range* place) {
   const Range part = intersect(bytes, {0, append.size()});
-  copy_bytes(block, append.chunk + row_alignment + part.begin, part.size());
+  copy_bytes(block, append.values + part.begin, part.size());
   if (blockIdx.x == 0 && threadIdx.x == 0)
     *place = {append.start() + part.begin, append.start() + part.end};
 }
 
-__global__ void add_to_length(Append append) { *append.length += append.count(); }
+__global__ void add_to_length(Append append) { *append.length += *append.count; }
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include "overlap/plan/workload.hpp"
@@ -9,22 +10,20 @@ namespace overlap::runtime {
 /// Moves what a chunk yielded to the end of an appended array. The host does not know how much that
 /// is, so a kernel does it.
 struct Append {
-  const std::byte* chunk = nullptr;  // its count of values, and from the next cache line the values
-  std::size_t most = 0;              // bytes of values that the chunk has room for
+  const unsigned long long* count = nullptr;  // of the values that the chunk yielded
+  const std::byte* values = nullptr;
+  std::size_t most = 0;  // bytes of values that the chunk has room for
   std::size_t value_size = 0;
   std::size_t* length = nullptr;  // of the array so far, in values, on the device
   std::size_t capacity = 0;       // in bytes; what does not fit is dropped
 
   /// How many of the chunk's bytes go into the array.
   [[nodiscard]] constexpr std::size_t size() const {
-    const std::size_t yielded = count() * value_size;
+    const std::size_t yielded = *count * value_size;
     const std::size_t room = capacity > start() ? capacity - start() : 0;
-    return std::min(std::min(yielded, most), room);
+    return std::min({yielded, most, room});
   }
   [[nodiscard]] constexpr std::size_t start() const { return *length * value_size; }
-  [[nodiscard]] constexpr std::size_t count() const {
-    return *static_cast<const unsigned long long*>(static_cast<const void*>(chunk));
-  }
 };
 
 /// To an array that the device can write.

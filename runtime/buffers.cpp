@@ -65,8 +65,9 @@ void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const
 void BufferAddresses::append(const plan::Copy& copy, const std::byte* chunk,
                              cudaStream_t stream) const {
   const Buffer& buffer = host.buffers[copy.buffer];
-  const Append values{chunk, copy.region.bytes.size() - row_alignment, buffer.value_size,
-                      device.row<std::size_t>(copy.buffer + 1), buffer.capacity};
+  const Append values{reinterpret_cast<const unsigned long long*>(chunk), chunk + row_alignment,
+                      copy.region.bytes.size() - row_alignment,           buffer.value_size,
+                      device.row<std::size_t>(copy.buffer + 1),           buffer.capacity};
   if (buffer.memory == Memory::Staged) {
     stager->enqueue(values, host.addresses[copy.buffer], stream);
   } else {

@@ -2,6 +2,7 @@
 
 >>> overlap.predict(in_bytes="704MB", out_bytes="352MB", kernel_time="0.39ms", profile="h100")
 >>> overlap.advise("trace.json.gz").advice[0].changes
+>>> scores = overlap.map(model, images)
 
 Bad arguments and files raise `InputError`, which is a `ValueError`.
 """
@@ -10,6 +11,7 @@ from ._advise import Advice, Copies, TraceAdvice, advise
 from ._calibrate import Profile, TransferPath, calibrate
 from ._compare import Case, Comparison, Errors, compare
 from ._core import InputError, version
+from ._map import map, map_batches
 from ._predict import Candidate, Prediction, predict
 
 __version__ = version
@@ -28,5 +30,7 @@ __all__ = [
     "advise",
     "calibrate",
     "compare",
+    "map",
+    "map_batches",
     "predict",
 ]

@@ -20,22 +20,21 @@ void launch_delay(StreamHandle stream, Seconds /*time*/) {
 }
 
 void launch_append(const Append& append, std::byte* array, StreamHandle stream) {
-  test::FakeCuda::get().launch(stream, [=] {
-    std::copy_n(append.chunk + row_alignment, append.size(), array + append.start());
-  });
+  test::FakeCuda::get().launch(
+      stream, [=] { std::copy_n(append.values, append.size(), array + append.start()); });
 }
 
 void launch_append_part(const Append& append, Range bytes, std::byte* block, Range* place,
                         StreamHandle stream) {
   test::FakeCuda::get().launch(stream, [=] {
     const Range part = intersect(bytes, {0, append.size()});
-    std::copy_n(append.chunk + row_alignment + part.begin, part.size(), block);
+    std::copy_n(append.values + part.begin, part.size(), block);
     *place = {append.start() + part.begin, append.start() + part.end};
   });
 }
 
 void launch_add_to_length(const Append& append, StreamHandle stream) {
-  test::FakeCuda::get().launch(stream, [=] { *append.length += append.count(); });
+  test::FakeCuda::get().launch(stream, [=] { *append.length += *append.count; });
 }
 
 std::array<std::uint8_t, 16> device_uuid(int device) { return {static_cast<std::uint8_t>(device)}; }

@@ -5,6 +5,7 @@
 
 #include "gpu/gpu_fixture.hpp"
 #include "overlap/skeletons.cuh"
+#include "runtime/resources.hpp"
 
 namespace overlap {
 namespace {
@@ -46,11 +47,87 @@ void expect_skeletons_right(std::size_t size, const RunOptions& options) {
   EXPECT_EQ(overlap::reduce(in, 0L, Plus{}, options).run(),
             std::accumulate(in.begin(), in.end(), 0L));
 
+  std::vector<long> sums(size, -1);
+  std::vector<long> expected_sums(size);
+  std::inclusive_scan(in.begin(), in.end(), expected_sums.begin(), std::plus{}, 0L);
+  Skeleton scanning = scan(in, sums, Plus{}, options);
+  for (int run = 0; run < 2; ++run) scanning.run();
+  EXPECT_TRUE(sums == expected_sums);
+
   stencil(in, out, 2, Difference{}, options).run();
   Vector expected(size, 4);
   expected[0] = expected[size - 1] = 2;
   expected[1] = expected[size - 2] = 3;
   EXPECT_TRUE(out == expected);
+}
+
+__global__ void keep_odd(const int* in, Yield<char> out, int* counts, std::size_t begin,
+                         std::size_t end) {
+  for (std::size_t i = begin; i < end; ++i) {
+    if (in[i] % 2 != 0) out.values[(*out.count)++] = static_cast<char>(in[i] % 101);
+    atomicAdd(&counts[in[i] % 3], 1);
+  }
+}
+
+template <class Text>
+void expect_shared_outputs_right(const RunOptions& options) {
+  const auto in = counting<PinnedVector<int>>(3003);
+  Text kept(in.size());
+  std::size_t length = 0;
+  std::vector<int> counts(3);
+  Job job{in.size()};
+  const auto values = job.in("in", in);
+  const auto odd = job.append("kept", kept, length);
+  const auto bins = job.accumulate("counts", counts);
+  job.on_gpu([=](const Chunk& chunk) {
+    keep_odd<<<1, 1, 0, chunk.stream>>>(chunk[values], chunk[odd], chunk[bins], chunk.begin,
+                                        chunk.end);
+  });
+  check(job);
+  Runner runner{job, options};
+  runner.run();
+  std::ranges::fill(kept, 0);
+  runner.submit().wait();
+  EXPECT_EQ(counts, std::vector(3, 1001));
+  ASSERT_EQ(length, 1501);
+  for (std::size_t i = 0; i < kept.size(); ++i)
+    ASSERT_EQ(kept[i], i < length ? (2 * i + 1) % 101 : 0);
+}
+
+TEST_F(Library, SharedOutputsAreRightAtOddSizes) {
+  for (const Strategy strategy : {Strategy::Implicit, Strategy::Streams}) {
+    expect_shared_outputs_right<PinnedVector<char>>({strategy, 7});
+    expect_shared_outputs_right<std::vector<char>>({strategy, 7});
+  }
+}
+
+__global__ void count_shifted(const int* in, const int* shifts, int* counts, int* left,
+                              std::size_t begin, std::size_t end) {
+  const std::size_t i = begin + std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < end) atomicAdd(&counts[(left[i] = in[i] + shifts[i % 5]) % 16], 1);
+}
+
+TEST_F(Library, BenchVerifiesKeptAndDeviceArraysAndAnAccumulatedOne) {
+  const auto in = counting<PinnedVector<int>>(300'000);
+  const auto shifts = counting<std::vector<int>>(5);
+  std::vector<int> counts(16);
+  const std::shared_ptr<int> on_device = runtime::upload(std::vector<int>(in.size()));
+  Job job{in.size()};
+  const auto x = job.in("in", in);
+  const auto by = job.in("shifts", shifts, whole().kept());
+  const auto bins = job.accumulate("counts", counts);
+  const auto left = job.out("left", std::span{on_device.get(), in.size()});
+  job.on_gpu([=](const Chunk& chunk) {
+    count_shifted<<<ceil_div<std::size_t>(chunk.size(), 256), 256, 0, chunk.stream>>>(
+        chunk[x], chunk[by], chunk[bins], chunk[left], chunk.begin, chunk.end);
+  });
+  job.on_cpu([=](const Chunk& chunk) {
+    for (std::size_t i = chunk.begin; i < chunk.end; ++i)
+      ++chunk[bins][(chunk[left][i] = chunk[x][i] + chunk[by][i % 5]) % 16];
+  });
+  const std::vector<SweptCase> cases = bench(job, "shifted", {}, {.chunks = 4});
+  EXPECT_GE(cases.size(), 3);
+  for (const SweptCase& each : cases) EXPECT_EQ(each.fault, "");
 }
 
 TEST_F(Library, SkeletonsAreRightAtOddSizes) {

@@ -72,6 +72,7 @@ class LogFile {
   /// No descriptor is kept, since a program may close those that it does not know.
   bool grow() {
     const log::Time start = now();
+    const bool is_first = size_ == 0;  // which must start with the process
     const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
     if (file < 0) return false;
     // With the space reserved, a full disk is an error here and not a SIGBUS later.
@@ -84,7 +85,6 @@ class LogFile {
     size_ += log::block_size;
     free_ = {static_cast<std::byte*>(block), log::block_size};
     // Page faults, taken one by one, would pass for the program's own work.
-    const bool is_first = size_ == log::block_size;
     std::memset(block, 0, log::block_size);
     const log::Pause pause{start, now(), thread_id()};
     if (!is_first) put(log::Type::Pause, std::as_bytes(std::span{&pause, 1}), {});

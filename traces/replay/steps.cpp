@@ -60,12 +60,18 @@ void free_concurrent_steps(std::vector<model::Step>& steps, const Schedule& sche
     const auto [entry, is_first] =
         latest.try_emplace({step.gpu, is_copy && !has_two_engines ? StepKind::H2D : step.kind}, id);
     const plan::Interval& other = schedule.ran[entry->second];
-    if (!is_first && schedule.ran[id].start < other.end) {
+    const plan::Interval& own = schedule.ran[id];
+    const Seconds shared = is_first ? Seconds{} : other.end - own.start;
+    if (!is_copy && shared > Seconds{} &&
+        2 * shared < std::min(own.end - own.start, other.end - other.start)) {
+      // It only took the SMs that the other's last wave left.
+      step.alone -= std::min(shared, step.alone);
+    } else if (shared > Seconds{}) {
       step.kind = StepKind::Launch;
       step.share = steps[entry->second].share = 0;
       if (is_copy) continue;
     }
-    if (schedule.ran[id].end >= other.end) entry->second = id;
+    if (own.end >= other.end) entry->second = id;
   }
 }
 

@@ -66,7 +66,7 @@ PROGRAMS = [
     Program("classify", "pin overlap unsync"),
     Program("classify_small", "pin overlap unsync"),
     Program("features", "pin batch overlap unsync"),
-    Program("samples", "overlap", is_pinned=True),
+    Program("samples", "batch overlap", is_pinned=True, leaves_no_overlap="batch"),
     Program("spectra", "pin overlap"),
     Program("layers", "keep", hashes_contents=True),
 ]

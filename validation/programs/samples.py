@@ -8,11 +8,13 @@ import torch
 torch.manual_seed(0)
 torch.set_grad_enabled(False)
 weights = torch.rand(256, 256, device="cuda")
-inputs = [torch.rand(16, 256).pin_memory() for _ in range(1500)]
+packed = torch.rand(1500, 16, 256).pin_memory()
+inputs = packed.unbind()
 
 
 def samples(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
-    outputs = [torch.zeros(16, 256, pin_memory=True) for _ in inputs]
+    results = torch.zeros(packed.shape, pin_memory=True)
+    outputs = results.unbind()
     streams = [torch.cuda.Stream() for _ in range(3)]
 
     def enqueue(index: int) -> None:
@@ -24,6 +26,10 @@ def samples(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
             enqueue(index)
         torch.cuda.synchronize()
 
+    def batched() -> None:
+        on_gpu = packed.to("cuda", non_blocking=True).unbind()
+        results.copy_(torch.cat([torch.relu(each @ weights) for each in on_gpu]).view_as(results))
+
     def overlapped() -> None:
         for index in range(len(inputs)):
             streams[index % 3].synchronize()
@@ -31,7 +37,8 @@ def samples(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
                 enqueue(index)
         torch.cuda.synchronize()
 
-    return overlapped if "overlap" in fixes else in_turn, lambda: float(torch.stack(outputs).sum())
+    work = batched if "batch" in fixes else overlapped if "overlap" in fixes else in_turn
+    return work, lambda: float(results.sum())
 
 
 program.main(samples, torch.cuda.nvtx.range)

@@ -1,0 +1,59 @@
+// overlap._cuda: the copies of `overlap.map`. Addresses and streams come as integers, from arrays
+// that PyTorch or CuPy own. It shares their primary context.
+
+#include <chrono>
+#include <cstdint>
+#include <thread>
+
+#include <nanobind/nanobind.h>
+
+#include "runtime/copy_queues.hpp"
+
+namespace overlap::python {
+namespace {
+
+template <class Pointer>
+Pointer as(std::uintptr_t number) {
+  return reinterpret_cast<Pointer>(number);  // NOLINT(*-no-int-to-ptr)
+}
+
+/// An event, which Python may hold.
+struct Event {
+  runtime::Event event;
+
+  /// It gives up after a while, so that Python can see a Ctrl-C.
+  [[nodiscard]] bool wait() const {
+    using Clock = std::chrono::steady_clock;
+    for (const auto until = Clock::now() + std::chrono::milliseconds{50}; Clock::now() < until;
+         std::this_thread::yield()) {
+      if (runtime::has_finished(cudaEventQuery(event.get()))) return true;
+    }
+    return false;
+  }
+};
+
+template <plan::BusDirection Direction>
+Event enqueue(runtime::CopyQueues& queues, std::uintptr_t host, std::uintptr_t device,
+              std::size_t size, std::uintptr_t after) {
+  return {queues.enqueue(Direction, as<std::byte*>(host), as<std::byte*>(device), Bytes{size},
+                         as<cudaStream_t>(after))};
+}
+
+void define_copies(nanobind::module_& module) {
+  const nanobind::call_guard<nanobind::gil_scoped_release> without_gil;
+  nanobind::class_<Event>(module, "Event")
+      .def("wait", &Event::wait, without_gil)
+      .def("hold", [](const Event& awaited, std::uintptr_t stream) {
+        OVERLAP_CUDA(cudaStreamWaitEvent(as<cudaStream_t>(stream), awaited.event.get()));
+      });
+  nanobind::class_<runtime::CopyQueues>(module, "CopyQueues")
+      .def(nanobind::init<int>())
+      .def("h2d", enqueue<plan::BusDirection::H2D>, without_gil)
+      .def("d2h", enqueue<plan::BusDirection::D2H>, without_gil)
+      .def("drain", &runtime::CopyQueues::drain, without_gil);
+}
+
+}  // namespace
+}  // namespace overlap::python
+
+NB_MODULE(_cuda, module) { overlap::python::define_copies(module); }
