@@ -8,7 +8,7 @@ overlap_component(suite_items PROGRAM SOURCES suite/items.cpp USES formats kerne
 # Google Benchmark's registry and flags are global, so it stays out of the library.
 overlap_component(suite CUDA PROGRAM
   SOURCES suite/baselines.cpp suite/cublas_baselines.cpp suite/cusparse_baseline.cpp
-          suite/google_benchmark.cpp suite/shared_library.cpp
+          suite/google_benchmark.cpp suite/hand_written.cpp suite/shared_library.cpp
   USES bench kernels
   PRIVATE benchmark::benchmark ${CMAKE_DL_LIBS})
 if(TARGET overlap_suite)

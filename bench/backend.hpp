@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,13 +11,14 @@
 
 namespace overlap::harness {
 
-/// A vendor library's way to do a problem's work, on the problem's own buffers.
+/// A vendor library's or a programmer's way to do a problem's work, on the problem's own buffers.
 struct Baseline {
   enum class Result : std::uint8_t { None, OnDevice, OnHost };
 
   std::string name;
   Result result;
   std::function<runtime::RunTime()> run;
+  std::shared_ptr<const Arrays> own_arrays;  // on the host, if it does not use the problem's
 };
 
 /// What the suite's bench has and the library's lacks. The defaults are the library's.

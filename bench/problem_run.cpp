@@ -170,10 +170,19 @@ class RunOnGpu final : public ProblemRun {
       record_.cases[i].fault =
           check([&] { return executors_[i].run(); }, Baseline::Result::OnHost, expected);
     }
-    for (const auto& [name, result, run] : baselines_) {
-      record_.baselines.push_back(
-          {{{}, check(run, result, expected)}, name, result == Baseline::Result::OnHost});
+    for (const auto& [name, result, run, own_arrays] : baselines_) {
+      const std::string fault =
+          own_arrays ? check_on(*own_arrays, run, expected) : check(run, result, expected);
+      record_.baselines.push_back({{{}, fault}, name, result == Baseline::Result::OnHost});
     }
+  }
+
+  std::string check_on(const Arrays& arrays, const TimedRun& run, const Arrays& expected) {
+    for (BufferId id = 0; id < arrays.buffers.size(); ++id) plan::poison(arrays, id);
+    problem_.fill(arrays);
+    memory_.poison();
+    run();
+    return plan::find_mismatch(problem_, arrays, expected).value_or("");
   }
 
   /// Runs once on poisoned memory, so that nothing can pass on what an earlier run left.

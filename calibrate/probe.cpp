@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "calibrate/probe_kernels.hpp"
+#include "runtime/blocking_stager.hpp"
 #include "runtime/quiet_core.hpp"
 
 namespace overlap::calibrate {
@@ -39,8 +40,9 @@ void ProbeStream::enqueue(model::Path path, Bytes size, Bytes offset) const {
   } else if (path == model::Path::MappedWrite) {
     move_words({.target = host, .stores = size}, blocks_, stream());
   } else if (model::is_staged(path)) {
-    if (!stager_) stager_.emplace();
-    stager_->enqueue(model::direction_of(path), host, gpu, size, stream());
+    runtime::BlockingStager stager{runtime::MemoryCache::of_current_context()};
+    stager.enqueue(model::direction_of(path), host, gpu, size, stream());
+    stager.finish();
   } else if (model::direction_of(path) == plan::BusDirection::H2D) {
     OVERLAP_CUDA(cudaMemcpyAsync(gpu, host, size.count(), cudaMemcpyHostToDevice, stream()));
   } else {

@@ -9,7 +9,6 @@
 #include "overlap/runtime/throttle.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/run_plan.hpp"
-#include "runtime/stager.hpp"
 
 namespace overlap::calibrate {
 
@@ -22,7 +21,7 @@ class ProbeStream {
   /// What is in the device memory does not matter, so it may be that of an equal stream.
   ProbeStream(Bytes capacity, const DeviceShape& shape, const ProbeStream* sharing = nullptr);
 
-  /// Enqueues one transfer. A pageable one returns when it is all but done.
+  /// Enqueues one transfer. A pageable or staged one returns when it is all but done.
   void enqueue(model::Path path, Bytes size, Bytes offset = {}) const;
   void enqueue_paced_stores(Bytes size, Rate pace) const;
   /// Pins pageable memory in place, and releases it.
@@ -47,7 +46,6 @@ class ProbeStream {
   runtime::PinnedMemory pinned_;
   // Made on first use, since bench never needs them.
   mutable std::vector<std::byte> pageable_;
-  mutable std::optional<runtime::Stager> stager_;
   runtime::Stream stream_;
   Rate pinning_;
   Throttle throttle_ = Throttle::of_current_device();

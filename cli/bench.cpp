@@ -18,7 +18,7 @@ class Bench final : public Command {
   void declare(Options& options) override {
     problems_.declare(options);
     declare_cases(options, bench_);
-    options.flag("--baselines", "Also time cuBLAS, cuBLASXt, cuSPARSE and a device copy",
+    options.flag("--baselines", "Also time hand-written copies, cuBLAS, cuSPARSE and a device copy",
                  [this] { bench_.baselines = true; });
     device_.declare_several(options, "With several, each problem is split over them");
     declare_profiles(

@@ -50,7 +50,7 @@ class Run final : public Command {
     folder_.declare(options, "DIR", "A new folder for the files (default overlap-runs/<time>)");
     problems_.declare(options);
     declare_cases(options, bench_);
-    options.flag("--baselines", "Also time cuBLAS, cuBLASXt, cuSPARSE and a device copy",
+    options.flag("--baselines", "Also time hand-written copies, cuBLAS, cuSPARSE and a device copy",
                  [this] { bench_.baselines = true; });
     device_.declare(options);
     declare_format(options, format_);

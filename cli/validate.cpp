@@ -30,6 +30,8 @@ class Validate final : public Command {
                     profile_ = source;
                     output_.add_input(source);
                   });
+    options.flag("--baselines", "Also time hand-written copies and a device copy",
+                 [this] { bench_.baselines = true; });
     declare_cases(options, bench_);
     device_.declare(options);
     output_.declare(options, "FILE", "Also save the measurements, as a bench file");

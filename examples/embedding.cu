@@ -37,6 +37,8 @@ int main() try {
   };
   overlap::Runner kept = runner_for(table, overlap::whole().kept());
   overlap::Runner passed_in = runner_for({device_table.get(), table.size()}, overlap::whole());
+  settle(kept);
+  settle(passed_in);
 
   const auto device_keys = on_device<unsigned>(keys.size());
   const auto device_found = on_device<float>(found.size());

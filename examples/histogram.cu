@@ -39,6 +39,7 @@ int main() try {
     launch_count(chunk[in], chunk[out], chunk.begin, chunk.end, chunk.stream);
   });
   overlap::Runner runner{job};
+  settle(runner);
 
   const auto device_values = on_device<unsigned>(values.size());
   const auto device_counts = on_device<unsigned>(bins);

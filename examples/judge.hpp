@@ -27,6 +27,7 @@ overlap::Seconds median_time(Runner& runner, std::size_t runs) {
 /// Shows how the model's pick did, against its prediction and against trying every plan.
 template <class Runner>
 int judge(const char* name, Runner& runner, const overlap::Job& job) {
+  while (runner.choice().basis == overlap::Basis::Measuring) runner.run();
   const overlap::Choice pick = runner.choice();
   const overlap::Seconds measured = median_time(runner, 15);
   std::printf("%s: auto picks %s, predicts %.2f ms and takes %.2f ms (error %+.1f%%)\n", name,

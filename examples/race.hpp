@@ -47,6 +47,11 @@ inline void race(const char* title, const std::vector<Way>& ways,
   }
 }
 
+/// Takes a runner through its first runs, in which plans may take turns.
+inline void settle(overlap::Runner& runner) {
+  while (runner.choice().basis == overlap::Basis::Measuring) runner.run();
+}
+
 inline void show_choice(const char* title, const overlap::Choice& choice) {
   std::printf("%s: the plan is %s in %.0f MB, predicted to take %.3f ms, with a floor of %.3f\n",
               title, plan_name(choice.strategy, choice.chunks).c_str(),

@@ -38,6 +38,7 @@ void run(const char* title) {
     launch_transpose(chunk[in], chunk[out], chunk.begin, chunk.size(), chunk.stream);
   });
   overlap::Runner runner{job};
+  settle(runner);
 
   const auto device_a = on_device<float>(a.size());
   const auto device_b = on_device<float>(b.size());

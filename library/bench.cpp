@@ -79,7 +79,6 @@ void enter(const Problem& problem, const std::filesystem::path& file, const RunO
 /// As a runner has them after its first run.
 std::vector<Buffer> located(const Arrays& host) {
   library::Locations locations = library::locate(host);
-  library::unstage_small(locations);
   for (Buffer& buffer : locations.buffers) {
     if (buffer.kept && buffer.direction == Direction::In) buffer.memory = Memory::Device;
     // The harness has its copies on the host.

@@ -1,6 +1,8 @@
 #include "library/chooser.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <limits>
 #include <set>
 
@@ -36,6 +38,30 @@ Bytes free_device_memory(const std::vector<int>& gpus) {
   return Bytes{least};
 }
 
+bool is_plan_of(const model::Prediction& prediction, const Choice* choice) {
+  return choice != nullptr && prediction.strategy == choice->strategy &&
+         prediction.chunks == choice->chunks;
+}
+
+/// The leader so far, the two that are predicted fastest, and the best of each other strategy that
+/// is within the model's error of them.
+std::vector<model::Prediction> contenders(std::span<const model::Prediction> ranked,
+                                          const Choice* leader) {
+  constexpr double close = 1.15;
+  std::vector<model::Prediction> kept;
+  std::set<Strategy> seen;
+  for (std::size_t place = 0; place < ranked.size(); ++place) {
+    const model::Prediction& each = ranked[place];
+    const bool is_best_of_its_kind = seen.insert(each.strategy).second;
+    if (is_plan_of(each, leader)) {
+      kept.insert(kept.begin(), each);
+    } else if ((place < 2 || is_best_of_its_kind) && each.time <= ranked.front().time * close) {
+      kept.push_back(each);
+    }
+  }
+  return kept;
+}
+
 class Chooser {
  public:
   Chooser(const Request& request, runtime::StreamPools& streams)
@@ -57,20 +83,24 @@ class Chooser {
     question_.shares = options.shares;
   }
 
-  Chosen choose() {
+  std::vector<Chosen> choose(const Choice* leader) {
     std::vector<strategies::Candidate> candidates = feasible();
+    const bool has_trials = allows_trials(request_);
     // Runs in flight overlap each other as chunks would, with the fewest calls.
     const bool is_chunk = request_.at_once > 1 && !request_.options.chunks &&
                           candidates.front().strategy == Strategy::Explicit;
     const bool open = (candidates.size() > 1 && !is_chunk) || gpus_.size() > 1 || request_.reorders;
-    if (const std::optional<model::Prediction> best = open ? predict() : std::nullopt) {
-      Chosen chosen = describe({best->strategy,
-                                strategies::make_plan(best->strategy, modelled(), best->options),
-                                best->options});
-      if (!problem_.must_run_once()) add_predictions(chosen.choice, *best);
-      return chosen;
+    std::vector<model::Prediction> ranked = open ? predict() : std::vector<model::Prediction>{};
+    if (ranked.empty()) return {describe(std::move(candidates.front()))};
+    ranked = has_trials ? contenders(ranked, leader) : std::vector{ranked.front()};
+    std::vector<Chosen> chosen;
+    for (const model::Prediction& each : ranked) {
+      chosen.push_back(
+          describe({each.strategy, strategies::make_plan(each.strategy, modelled(), each.options),
+                    each.options}));
+      if (!problem_.must_run_once()) add_predictions(chosen.back().choice, each);
     }
-    return describe(std::move(candidates.front()));
+    return chosen;
   }
 
  private:
@@ -137,19 +167,19 @@ class Chooser {
 
   /// For kernels that may not be timed. Taking them to be half as long as the bus's work picks a
   /// plan that does well whether they are far shorter or longer.
-  std::optional<model::Prediction> predict_untimed() {
+  std::vector<model::Prediction> predict_untimed() {
     const Seconds on_bus = model::floor_time(profiles_.front(), Volume::of(problem_.buffers()), {});
     times_.each.assign(problem_.tasks(), on_bus / 2 / problem_.tasks());
-    const std::vector<model::Prediction> ranked =
-        model::rank({profiles_, gpus_}, problem_, times_, question_);
-    return ranked.empty() ? std::nullopt : std::optional{ranked.front()};
+    return model::rank({profiles_, gpus_}, problem_, times_, question_);
   }
 
-  std::optional<model::Prediction> predict() {
+  /// The fastest first.
+  std::vector<model::Prediction> predict() {
     for (const int gpu : gpus_) profiles_.push_back(profile_of(gpu));
     const std::optional<SerialPlan> serial =
         problem_.must_run_once() ? std::nullopt : serial_plan();
-    if (!serial) return problem_.must_run_once() ? predict_untimed() : std::nullopt;
+    if (!serial)
+      return problem_.must_run_once() ? predict_untimed() : std::vector<model::Prediction>{};
     std::optional<runtime::Contexts> memory;
     std::optional<runtime::KernelTimer> timer;
     for (const int gpu : gpus_) {
@@ -173,17 +203,19 @@ class Chooser {
         model::rank({profiles_, gpus_}, modelled(), times_, question_);
     if (problem_.tasks() == 1 && serial->plan.chunks == 1 && gpus_.size() == 1 &&
         !problem_.has_stream_state()) {
-      ranked.resize(std::min(ranked.size(), finalists));
-      for (model::Prediction& each : ranked) {
+      // The others keep their places behind these.
+      const std::span<model::Prediction> first =
+          std::span{ranked}.first(std::min(ranked.size(), finalists));
+      for (model::Prediction& each : first) {
         const plan::Plan plan = strategies::make_plan(each.strategy, modelled(), each.options);
         plan::require_safe(problem_, plan);
         const model::Outline steps = model::outline(modelled(), plan, timer->time_launches(plan));
         each.time = model::simulate(profiles_, steps).total;
         each.finishes = {each.time};
       }
+      std::ranges::stable_sort(first, {}, &model::Prediction::time);
     }
-    if (ranked.empty()) return std::nullopt;
-    return std::ranges::min(ranked, {}, &model::Prediction::time);
+    return ranked;
   }
 
   [[nodiscard]] Chosen describe(strategies::Candidate chosen) const {
@@ -245,8 +277,49 @@ void follow_caller(std::span<const int> gpus) {
   runtime::wait_for_default_streams(gpus);
 }
 
-Chosen choose(const Request& request, runtime::StreamPools& streams) {
-  return Chooser{request, streams}.choose();
+bool allows_trials(const Request& request) {
+  const RunOptions& options = request.options;
+  const Problem& problem = request.located;
+  if (options.strategy || options.chunks || options.in_flight || options.devices.size() > 1 ||
+      request.at_once > 1 || problem.tasks() > 1 || problem.must_run_once() ||
+      problem.has_stream_state()) {
+    return false;
+  }
+  const plan::Plan whole = strategies::make_plan(Strategy::Explicit, problem);
+  if (whole.scratch) return false;
+  if (options.budget) return whole.device_memory() <= *options.budget;
+  // Asking what is free takes longer than a small job.
+  return whole.device_memory() <= 16_MiB ||
+         whole.device_memory() <= free_device_memory(options.devices);
+}
+
+std::vector<Chosen> plans_by_size(const Request& request) {
+  // The first chunk's H2D and the last one's D2H overlap nothing, and each chunk costs calls. Their
+  // sum is least at the square root of the volume, counted in what the bus carries during those
+  // calls.
+  const Volume volume = Volume::of(request.located.buffers());
+  const std::size_t likeliest = std::bit_floor(
+      static_cast<std::size_t>(std::clamp(std::sqrt((volume.in + volume.out) / 1_MiB), 1.0, 32.0)));
+  std::vector<std::size_t> counts{likeliest};
+  if (volume.in + volume.out > 1_MiB) counts.push_back(2 * likeliest);
+  if (likeliest > 1) counts.push_back(likeliest / 2);
+  if (likeliest > 2) counts.push_back(1);
+
+  std::vector<Chosen> plans;
+  for (const std::size_t chunks : counts) {
+    const Strategy strategy = chunks > 1 ? Strategy::Streams : Strategy::Explicit;
+    plan::Plan plan = strategies::make_plan(strategy, request.located, {.chunks = chunks});
+    plan::require_safe(request.located, plan);
+    Choice choice{strategy, plan.chunks, plan.device_memory()};
+    choice.shares = {1.0};
+    plans.push_back({std::move(plan), std::move(choice)});
+  }
+  return plans;
+}
+
+std::vector<Chosen> choose(const Request& request, runtime::StreamPools& streams,
+                           const Choice* leader) {
+  return Chooser{request, streams}.choose(leader);
 }
 
 }  // namespace overlap::library

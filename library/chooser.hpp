@@ -10,7 +10,7 @@ namespace overlap::library {
 struct Request {
   const Problem& declared;
   const Problem& located;  // with its buffers in the kinds of memory that they lie in
-  const Arrays& host;
+  Arrays host;
   RunOptions options;  // with its devices named
   bool reorders;
   std::size_t at_once = 1;  // runs in flight, which share the budget
@@ -30,7 +30,17 @@ std::vector<int> devices_of(const RunOptions& options);
 /// would, and forgets an error that the caller has handled.
 void follow_caller(std::span<const int> gpus);
 
-/// Times the kernels and asks the model, unless the options leave only one plan.
-Chosen choose(const Request& request, runtime::StreamPools& streams);
+/// Whether plans can take turns on one set of buffers: a lone kernel on one device, with no state,
+/// that fits whole, and with options that leave the plan open.
+bool allows_trials(const Request& request);
+
+/// For such a request, the plans that need no model: they only copy, in about as many chunks as
+/// would be chosen by hand. The likeliest is first.
+std::vector<Chosen> plans_by_size(const Request& request);
+
+/// Times the kernels and asks the model, unless the options leave only one plan. Where trials are
+/// allowed, the plans that are predicted close behind follow the pick, and `leader` goes before it.
+std::vector<Chosen> choose(const Request& request, runtime::StreamPools& streams,
+                           const Choice* leader = nullptr);
 
 }  // namespace overlap::library

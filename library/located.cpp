@@ -41,24 +41,8 @@ Locations locate(const Arrays& arrays) {
     if ((first == cudaMemoryTypeDevice) != (last == cudaMemoryTypeDevice))
       throw InputError(buffer.name + " lies only partly in device memory");
     buffer.memory = first == cudaMemoryTypeDevice ? Memory::Device : Memory::Staged;
-    found.pageable[id] = first == cudaMemoryTypeUnregistered && last == first;
   }
   return found;
-}
-
-void unstage_small(Locations& locations) {
-  constexpr Bytes small_job = 1_MiB;
-  constexpr Bytes sent_with_the_call = 64_KiB;
-  const Volume volume = Volume::of(locations.buffers);
-  for (BufferId id = 0; id < locations.buffers.size(); ++id) {
-    Buffer& buffer = locations.buffers[id];
-    // An accumulated one crosses last, when the host has nothing left to enqueue.
-    const bool is_small = volume.in + volume.out <= small_job ||
-                          (buffer.writes == Writes::Accumulated && buffer.size() <= small_job) ||
-                          (!buffer.is_output() && buffer.size() <= sent_with_the_call);
-    if (locations.pageable[id] && is_small && buffer.writes != Writes::Appended)
-      buffer.memory = Memory::Pageable;
-  }
 }
 
 BufferSet used_on_host(const Workload& workload) {

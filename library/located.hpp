@@ -14,7 +14,6 @@ struct Locations {
   /// copy nor map across two, so any other on the host is staged.
   std::vector<Buffer> buffers;
   BufferSet read_only;
-  BufferSet pageable;  // those that CUDA knows nothing of, and so can copy by itself
 
   /// Whether the same plans suit both.
   [[nodiscard]] bool same_as(const Locations& other) const {
@@ -24,10 +23,6 @@ struct Locations {
 
 /// Throws `InputError` for an array in managed memory, or in that of a GPU other than the current.
 Locations locate(const Arrays& arrays);
-
-/// Leaves to `cudaMemcpyAsync` the pageable arrays that are too small for staging to pay, unless
-/// its holding the host would stall a pipeline.
-void unstage_small(Locations& locations);
 
 /// Throws `InputError` if the workload writes an array that is registered as read-only, or has a
 /// device array that a step on the host or another of the GPUs would need.

@@ -6,42 +6,104 @@
 
 namespace overlap::library {
 
+namespace {
+
+/// About what it takes to time a kernel, probe it on mapped memory, and rank the plans.
+constexpr Seconds cost_of_model = std::chrono::milliseconds{100};
+
+}  // namespace
+
 Prepared::Prepared(const detail::Linked& work, const Arrays& arrays, Locations locations,
-                   const RunOptions& options, std::size_t at_once)
-    : locations_(std::move(locations)), problem_(*work.problem, locations_.buffers) {
+                   RunOptions options, std::size_t at_once)
+    : work_(work),
+      options_(std::move(options)),
+      locations_(std::move(locations)),
+      problem_(*work.problem, locations_.buffers),
+      instances_(at_once) {
   if (problem_.split(1).empty()) {
     static_cast<void>(problem_.launcher());  // which still refuses a job that has no kernel
     return;
   }
-  const Arrays located{problem_.buffers(), arrays.addresses};
-  instances_.resize(at_once);
-  auto [plan, choice] = choose({*work.problem, problem_, located, options, work.reorders, at_once},
-                               instances_.front().streams);
-  choice_ = std::move(choice);
-  choice_.device_memory = choice_.device_memory * at_once;
-  for (auto& [streams, contexts, executor] : instances_)
-    executor.emplace(contexts.emplace(problem_, located, plan, options.devices, streams).contexts(),
-                     plan);
-}
-
-Prepared::~Prepared() {
-  for (const Instance& instance : instances_) {
-    if (instance.contexts) instance.contexts->contexts().front().drain();
+  may_ask_model_ = true;
+  const Request request = request_for(arrays);
+  if (allows_trials(request)) {
+    start_trials(plans_by_size(request));
+  } else {
+    ask_model(arrays);
   }
 }
 
-Choice& Prepared::choice() {
-  const std::optional<std::string> warning = problem_.warning();
-  if (warning && std::ranges::count(choice_.warnings, warning) == 0)
-    choice_.warnings.push_back(*warning);
-  return choice_;
+Request Prepared::request_for(const Arrays& arrays) const {
+  return {*work_.problem, problem_,       {problem_.buffers(), arrays.addresses},
+          options_,       work_.reorders, instances_.size()};
 }
 
-runtime::Executor* Prepared::next_for(const Arrays& arrays) {
-  if (instances_.empty()) return nullptr;
+void Prepared::ask_model(const Arrays& arrays) {
+  if (!may_ask_model_) return;
+  const Choice leader = plans_.empty() ? Choice{} : choice();
+  const bool has_run = leader.measured > Seconds{};
+  release();  // timing the kernel takes memory of its own
+  start_trials(
+      choose(request_for(arrays), instances_.front().streams, has_run ? &leader : nullptr));
+  may_ask_model_ = false;
+  const Choice& first = plans_.front().choice;
+  if (has_run && first.strategy == leader.strategy && first.chunks == leader.chunks)
+    trials_.add(0, leader.measured);
+  allocate(arrays);
+}
+
+void Prepared::start_trials(std::vector<Chosen> plans) {
+  plans_ = std::move(plans);
+  trials_ = Trials{plans_.size()};
+  const plan::Plan& first = plans_.front().plan;
+  room_ = {.device_sizes = first.device_sizes, .arena = first.arena, .scratch = first.scratch};
+  for (const Chosen& each : plans_)
+    std::ranges::transform(room_.device_sizes, each.plan.device_sizes, room_.device_sizes.begin(),
+                           std::ranges::max);
+}
+
+void Prepared::allocate(const Arrays& arrays) {
+  for (auto& [streams, contexts, executors] : instances_) {
+    if (!contexts)
+      contexts.emplace(problem_, Arrays{problem_.buffers(), arrays.addresses}, room_,
+                       options_.devices, streams);
+  }
+}
+
+void Prepared::release() noexcept {
+  for (auto& [streams, contexts, executors] : instances_) {
+    if (contexts) {
+      for (const runtime::Context& context : contexts->contexts()) context.drain();
+    }
+    executors.clear();
+    contexts.reset();
+  }
+}
+
+Choice Prepared::choice() const {
+  if (plans_.empty()) return {};
+  Choice choice = plans_[trials_.leader()].choice;
+  choice.device_memory = room_.device_memory() * instances_.size();
+  choice.measured = trials_.time_of(trials_.leader());
+  if (plans_.size() > 1) choice.basis = trials_.are_over() ? Basis::Measured : Basis::Measuring;
+  if (const std::optional<std::string> warning = problem_.warning())
+    choice.warnings.push_back(*warning);
+  return choice;
+}
+
+runtime::Executor& Prepared::executor_for(std::size_t plan, const Arrays& arrays) {
+  const plan::Plan& chosen = plans_[plan].plan;
+  if (trials_.are_over() && room_.device_sizes != chosen.device_sizes) {
+    release();  // the losers' memory
+    room_.device_sizes = chosen.device_sizes;
+  }
+  allocate(arrays);
+  for (auto& [streams, contexts, executors] : instances_) {
+    if (!executors.contains(plan)) executors.try_emplace(plan, contexts.value().contexts(), chosen);
+  }
   Instance& instance = instances_[runs_++ % instances_.size()];
   instance.contexts.value().bind(arrays.addresses);
-  return &instance.executor.value();
+  return instance.executors.at(plan);
 }
 
 void Prepared::clear_accumulated(const Arrays& arrays, StreamHandle stream) const {
@@ -69,36 +131,51 @@ void Prepared::require_room(const Arrays& arrays) const {
 }
 
 Seconds Prepared::run(const Arrays& arrays) {
-  runtime::Executor* const executor = next_for(arrays);
-  if (executor == nullptr) clear_accumulated(arrays, nullptr);
-  const Seconds time = executor != nullptr ? executor->run().total : Seconds{};
+  if (plans_.empty()) {
+    clear_accumulated(arrays, nullptr);
+    return {};
+  }
+  // What the model can add is plans that map.
+  if (spent_ > cost_of_model && trials_.are_over() &&
+      std::ranges::any_of(locations_.buffers, &Buffer::can_be_mapped))
+    ask_model(arrays);
+  const std::size_t plan = trials_.next();
+  const bool is_trial = !trials_.are_over() || may_ask_model_;
+  const bool is_first = runs_ == 0;  // which loads the kernel
+  const Seconds time = executor_for(plan, arrays).run().total;
+  if (is_trial && !is_first) {
+    trials_.add(plan, time);
+    spent_ += time;
+  }
   require_room(arrays);
   return time;
 }
 
 std::vector<Seconds> Prepared::run_traced(const Arrays& arrays) {
-  runtime::Executor* const executor = next_for(arrays);
-  if (executor == nullptr) clear_accumulated(arrays, nullptr);
-  std::vector<Seconds> finishes =
-      executor != nullptr ? executor->time_tasks() : std::vector<Seconds>{};
+  std::vector<Seconds> finishes;
+  if (plans_.empty()) {
+    clear_accumulated(arrays, nullptr);
+  } else {
+    finishes = executor_for(trials_.leader(), arrays).time_tasks();
+  }
   require_room(arrays);
   finishes.resize(problem_.tasks());
   return finishes;
 }
 
 runtime::Event Prepared::submit(const Arrays& arrays, std::optional<StreamHandle> after) {
-  runtime::Executor* const executor = next_for(arrays);
-  if (executor == nullptr) {
+  if (plans_.empty()) {
     clear_accumulated(arrays, after.value_or(nullptr));
     return {};
   }
+  runtime::Executor& executor = executor_for(0, arrays);
   runtime::Event start;
   if (after) {
     start = runtime::make_event();
     OVERLAP_CUDA(cudaEventRecord(start.get(), *after));
   }
   runtime::Event end = runtime::make_event();
-  executor->submit(start, end);
+  executor.submit(start, end);
   if (after) OVERLAP_CUDA(cudaStreamWaitEvent(*after, end.get()));
   return end;
 }

@@ -1,27 +1,35 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "library/chooser.hpp"
 #include "library/stream_guard.hpp"
+#include "library/trials.hpp"
 
 namespace overlap::library {
 
-/// A plan, with all that it takes to run it. The first of its GPUs must be current in each call.
+/// The plans in contention for some work, with all that it takes to run them. The first of its GPUs
+/// must be current in each call, and all arrays must lie in the kinds of memory that it was made
+/// for.
+///
+/// Where trials are allowed, it starts with plans that need no model, so that a first run waits for
+/// nothing. It asks the model once the runs have taken about as long as that does.
 class Prepared {
  public:
   /// With room for `at_once` runs to be in flight. `options` names its devices.
   Prepared(const detail::Linked& work, const Arrays& arrays, Locations locations,
-           const RunOptions& options, std::size_t at_once);
+           RunOptions options, std::size_t at_once);
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
-  ~Prepared();
+  ~Prepared() { release(); }
 
   [[nodiscard]] const Locations& locations() const { return locations_; }
-  [[nodiscard]] Choice& choice();
+  [[nodiscard]] Choice choice() const;
+  /// Unless it has already.
+  void ask_model(const Arrays& arrays);
 
-  /// Each takes arrays in the kinds of memory that the plan was made for.
   Seconds run(const Arrays& arrays);
   std::vector<Seconds> run_traced(const Arrays& arrays);
   /// Returns an event that marks its end.
@@ -33,20 +41,30 @@ class Prepared {
     // Blocking, so that a launch on the legacy default stream keeps its place in the order.
     runtime::StreamPools streams{cudaStreamDefault};
     std::optional<runtime::Contexts> contexts;
-    std::optional<runtime::Executor> executor;
+    std::map<std::size_t, runtime::Executor> executors;  // by plan
   };
 
-  /// Null if there is no work.
-  runtime::Executor* next_for(const Arrays& arrays);
+  [[nodiscard]] Request request_for(const Arrays& arrays) const;
+  void start_trials(std::vector<Chosen> plans);
+  void allocate(const Arrays& arrays);
+  void release() noexcept;
+  /// In the instance whose turn it is.
+  runtime::Executor& executor_for(std::size_t plan, const Arrays& arrays);
   /// With no work, what the chunks would add to is still to be cleared.
   void clear_accumulated(const Arrays& arrays, StreamHandle stream) const;
   void require_room(const Arrays& arrays) const;
 
+  const detail::Linked& work_;
+  RunOptions options_;
   Locations locations_;
   StreamGuard problem_;
-  Choice choice_;
+  std::vector<Chosen> plans_;  // none if there is no work
+  Trials trials_{0};
+  plan::Plan room_;  // what each instance has memory for
   std::deque<Instance> instances_;
+  bool may_ask_model_ = false;
   std::size_t runs_ = 0;
+  Seconds spent_{};
 };
 
 }  // namespace overlap::library

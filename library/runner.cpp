@@ -24,8 +24,9 @@ void require_sound(const Problem& problem, const Arrays& host) {
     throw InputError(
         fmt::format("a problem has from 1 to {} buffers, each with an address", max_buffers));
   }
-  // A fault may hide at one count of chunks, so it is looked for at a few.
-  if (problem.split(1).empty()) return;
+  // A fault may hide at one count of chunks, so it is looked for at a few. A job's declarations
+  // have refused them all.
+  if (problem.split(1).empty() || dynamic_cast<const Job*>(&problem) != nullptr) return;
   for (const std::size_t chunks : {1, 2, 7}) {
     plan::require_safe(problem,
                        strategies::make_plan(Strategy::Streams, problem, {.chunks = chunks}));
@@ -98,7 +99,6 @@ struct Runner::State {
     // Memory can be registered or released between runs, and a plan must not map what is not
     // pinned.
     library::Locations locations = library::locate(arrays);
-    if (call == Call::Run) library::unstage_small(locations);
     library::require_usable(*work.problem, locations, gpus);
     std::unique_ptr<library::Prepared>& plan = plan_for(call);
     last = call == Call::Run && bindings.empty() ? std::nullopt : std::optional{call};
@@ -127,10 +127,7 @@ struct Runner::State {
       if (*own.budget <= held) throw OutOfMemory("the kept inputs take all of the budget");
       own.budget = Bytes{own.budget->count() - held.count()};
     }
-    auto plan =
-        std::make_unique<library::Prepared>(work, arrays, std::move(locations), own, at_once);
-    plan->choice().device_memory += held;
-    return plan;
+    return std::make_unique<library::Prepared>(work, arrays, std::move(locations), own, at_once);
   }
 
   Future submit(std::span<const Binding> bindings, std::optional<StreamHandle> stream) {
@@ -147,8 +144,9 @@ struct Runner::State {
   std::vector<int> gpus;  // from the first run on
   std::optional<library::KeptInputs> kept;
   std::array<std::unique_ptr<library::Prepared>, 2> plans;  // for each kind of call
-  std::optional<Call>
-      last;  // unless that was a run on the job's own arrays, which may have changed
+  /// Unless that was a run on the job's own arrays, which may have moved since.
+  std::optional<Call> last;
+  Choice choice;  // as last reported
 };
 
 void Future::wait() const {
@@ -216,10 +214,16 @@ void Runner::invalidate(std::span<const std::byte> bytes) {
 
 const Choice& Runner::choice() {
   State& own = state();
-  if (own.last && own.plan_for(*own.last)) return own.plan_for(*own.last)->choice();
-  return own.with_plan(
-      State::Call::Run, {}, {},
-      [](library::Prepared& plan, const Arrays&) -> Choice& { return plan.choice(); });
+  if (own.last && own.plan_for(*own.last)) {
+    own.choice = own.plan_for(*own.last)->choice();
+  } else {
+    own.with_plan(State::Call::Run, {}, {}, [&](library::Prepared& plan, const Arrays& arrays) {
+      plan.ask_model(arrays);
+      own.choice = plan.choice();
+    });
+  }
+  if (own.kept) own.choice.device_memory += own.kept->size();
+  return own.choice;
 }
 
 void detail::on_device(const RunOptions& options, const std::function<void()>& action) {

@@ -1,6 +1,7 @@
 overlap_component(runtime CUDA
-  SOURCES append.cu buffers.cpp check.cpp cluster_size.cu context.cpp copy_queues.cpp delay.cu device.cpp driver.cpp
-          executor.cpp kernel_timer.cpp memcpy_thread_pool.cpp quiet_core.cpp
+  SOURCES append.cu blocking_stager.cpp buffers.cpp callback_stager.cpp
+          check.cpp cluster_size.cu context.cpp copy_queues.cpp delay.cu device.cpp driver.cpp
+          executor.cpp kernel_timer.cpp memcpy_thread_pool.cpp memory_cache.cpp quiet_core.cpp
           resources.cpp stager.cpp throttle.cu
   USES machine plan)
 if(OVERLAP_HAS_CUDA)

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "plan/host_arrays.hpp"
+#include "runtime/blocking_stager.hpp"
 #include "runtime/device.hpp"
 
 namespace overlap::runtime {
@@ -17,19 +18,37 @@ plan::Plan whole_buffers(std::span<const Buffer> buffers) {
 
 }  // namespace
 
-void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const {
+Bytes BufferAddresses::largest_staged() const {
+  Bytes largest;
+  for (const Buffer& buffer : host.buffers) {
+    if (buffer.memory == Memory::Staged) largest = std::max(largest, buffer.size());
+  }
+  return largest;
+}
+
+CallbackStager& BufferAddresses::callbacks() const {
+  return *callback_stager ? **callback_stager : callback_stager->emplace(largest_staged());
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): it is two deep
+void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream, Stager* stager) const {
   const Buffer& buffer = host.buffers[copy.buffer];
+  if (buffer.memory == Memory::Staged && stager == nullptr) {
+    if (copy.rewritten) OVERLAP_CUDA(cudaStreamSynchronize(stream));
+    BlockingStager own{*cache};
+    enqueue(copy, stream, &own);
+    return own.finish();
+  }
   const bool h2d = copy.direction == plan::BusDirection::H2D;
   const std::size_t offset = buffer.offset_of(copy.region);
   std::byte* const on_device = device.addresses[copy.buffer] + offset - copy.shift;
-  if (buffer.writes == Writes::Appended) return append(copy, on_device, stream);
+  if (buffer.writes == Writes::Appended) return append(copy, on_device, stream, stager);
   if (buffer.writes == Writes::Accumulated && h2d) {
     OVERLAP_CUDA(cudaMemsetAsync(on_device, 0, buffer.row_bytes, stream));
     return;
   }
   std::byte* const on_host = host.addresses[copy.buffer] + offset;
-  if (buffer.memory == Memory::Staged && buffer.size()) {
-    if (copy.rewritten) stager->read_after(stream);
+  if (buffer.memory == Memory::Staged) {
     const std::size_t rows = copy.region.rows.size();
     const std::size_t at_once = buffer.pitch() > max_pitch ? 1 : rows;
     for (std::size_t row = 0; row < rows; row += at_once) {
@@ -62,8 +81,8 @@ void BufferAddresses::enqueue(const plan::Copy& copy, cudaStream_t stream) const
   }
 }
 
-void BufferAddresses::append(const plan::Copy& copy, const std::byte* chunk,
-                             cudaStream_t stream) const {
+void BufferAddresses::append(const plan::Copy& copy, const std::byte* chunk, cudaStream_t stream,
+                             Stager* stager) const {
   const Buffer& buffer = host.buffers[copy.buffer];
   const Append values{reinterpret_cast<const unsigned long long*>(chunk), chunk + row_alignment,
                       copy.region.bytes.size() - row_alignment,           buffer.value_size,
@@ -85,13 +104,17 @@ void BufferAddresses::bind(std::span<std::byte* const> addresses) {
   }
 }
 
-void BufferAddresses::copy_whole(plan::BusDirection direction, BufferSet among) const {
+void BufferAddresses::enqueue_whole(plan::BusDirection direction, BufferSet among) const {
   for (BufferId id = 0; id < host.buffers.size(); ++id) {
     if (!among[id]) continue;
     const Buffer& buffer = host.buffers[id];
     if (direction == plan::BusDirection::H2D ? buffer.is_input() : buffer.is_output())
       enqueue({direction, id, buffer.whole()}, nullptr);
   }
+}
+
+void BufferAddresses::copy_whole(plan::BusDirection direction, BufferSet among) const {
+  enqueue_whole(direction, among);
   OVERLAP_CUDA(cudaStreamSynchronize(nullptr));
 }
 
@@ -117,11 +140,10 @@ DeviceBuffers::DeviceBuffers(const Arrays& on_host)
     : DeviceBuffers(on_host, whole_buffers(on_host.buffers)) {}
 
 DeviceBuffers::DeviceBuffers(const Arrays& on_host, const plan::Plan& plan)
-    : BufferAddresses{on_host, {on_host.buffers, {}}} {
+    : BufferAddresses{on_host, {on_host.buffers, {}}, &MemoryCache::of_current_context()} {
   int pitch = 0;
   OVERLAP_CUDA(cudaDeviceGetAttribute(&pitch, cudaDevAttrMaxPitch, current_gpu()));
   max_pitch = static_cast<std::size_t>(pitch);
-  Bytes largest_staged;
   std::byte* const arena = plan.arena ? allocate(plan.arena) : nullptr;
   for (BufferId id = 0; id < host.buffers.size(); ++id) {
     const Buffer& buffer = host.buffers[id];
@@ -132,15 +154,13 @@ DeviceBuffers::DeviceBuffers(const Arrays& on_host, const plan::Plan& plan)
             : 0;
     device.addresses.push_back(plan.arena ? arena
                                           : allocate(plan.device_sizes[id] + Bytes{skew}) + skew);
-    if (buffer.memory == Memory::Staged) largest_staged = std::max(largest_staged, buffer.size());
   }
-  if (largest_staged) stager = std::make_shared<Stager>(largest_staged);
   mapped.resize(host.buffers.size());
   bind(on_host.addresses);
 }
 
 std::byte* DeviceBuffers::allocate(Bytes size) {
-  return blocks_.emplace_back(allocate_device(size), size).first.get();
+  return blocks_.emplace_back(cache->device_memory(size), size).first.get();
 }
 
 void DeviceBuffers::poison() const {

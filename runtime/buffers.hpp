@@ -1,11 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "plan/plan.hpp"
-#include "runtime/resources.hpp"
-#include "runtime/stager.hpp"
+#include "runtime/callback_stager.hpp"
+#include "runtime/memory_cache.hpp"
 
 namespace overlap::runtime {
 
@@ -13,14 +14,23 @@ namespace overlap::runtime {
 struct BufferAddresses {
   Arrays host;
   Arrays device;
-  std::shared_ptr<Stager> stager;  // if any buffer is staged
+  MemoryCache* cache = nullptr;
+  /// Made by `callbacks()`. Copies of this share it.
+  std::shared_ptr<std::optional<CallbackStager>> callback_stager =
+      std::make_shared<std::optional<CallbackStager>>();
   /// Where a kernel finds the pinned ones, and those of the user's that are on the device. Under
   /// WSL2, that is not where the host finds registered memory.
   std::vector<std::byte*> mapped;
   std::size_t max_pitch = 0;  // of a 2D copy
 
-  void enqueue(const plan::Copy& copy, cudaStream_t stream) const;
-  /// All inputs or all outputs, or those of them that are in `among`. Waits until it is done.
+  [[nodiscard]] Bytes largest_staged() const;
+  [[nodiscard]] CallbackStager& callbacks() const;
+
+  /// With no stager, a staged copy returns when it is done.
+  void enqueue(const plan::Copy& copy, cudaStream_t stream, Stager* stager = nullptr) const;
+  /// All inputs or all outputs, or those of them that are in `among`, on the default stream.
+  void enqueue_whole(plan::BusDirection direction, BufferSet among = ~BufferSet{}) const;
+  /// The same, and waits until it is done.
   void copy_whole(plan::BusDirection direction, BufferSet among = ~BufferSet{}) const;
   /// Has the device write the host's inputs again, unchanged. That takes them out of the cache of
   /// the core that filled them, from which they would cross more slowly for as long as they stayed.
@@ -31,10 +41,12 @@ struct BufferAddresses {
   void bind(std::span<std::byte* const> addresses);
 
  private:
-  void append(const plan::Copy& copy, const std::byte* chunk, cudaStream_t stream) const;
+  void append(const plan::Copy& copy, const std::byte* chunk, cudaStream_t stream,
+              Stager* stager) const;
 };
 
-/// Memory on the current device, beside host arrays that it does not own.
+/// Memory on the current device, beside host arrays that it does not own. Nothing may be in flight
+/// when it is destroyed.
 class DeviceBuffers : public BufferAddresses {
  public:
   /// Room for all of every buffer, which suits any plan that has no arena.
@@ -48,7 +60,7 @@ class DeviceBuffers : public BufferAddresses {
  private:
   std::byte* allocate(Bytes size);
 
-  std::vector<std::pair<DeviceMemory, Bytes>> blocks_;
+  std::vector<std::pair<std::shared_ptr<std::byte>, Bytes>> blocks_;
 };
 
 /// With host memory of the declared kinds as well. A buffer that never crosses has it too, for

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/stager.hpp"
+#include "runtime/callback_stager.hpp"
 
 namespace overlap::runtime {
 
@@ -22,7 +22,7 @@ class CopyQueues {
 
  private:
   int gpu_;
-  std::optional<Stager> stager_;  // from the first pageable copy on
+  std::optional<CallbackStager> stager_;  // from the first pageable copy on
   StreamPool streams_;
 };
 

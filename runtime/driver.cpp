@@ -54,6 +54,14 @@ void set_current_context(CUcontext context) {
   set(context);
 }
 
+unsigned long long current_context_id() {
+  static const auto get = load<decltype(cuCtxGetId)>("cuCtxGetId");
+  OVERLAP_CUDA(cudaFree(nullptr));  // which has the runtime bind one
+  unsigned long long id = 0;
+  get(current_context(), &id);
+  return id;
+}
+
 CUcontext primary_context(int device) {
   static const auto retain = load<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain");
   static const auto release =

@@ -19,6 +19,9 @@ bool has_context(int device);
 CUctx_st* current_context();
 void set_current_context(CUctx_st* context);
 
+/// Of the context that the thread's runtime calls use. No other ever has it, even after a reset.
+unsigned long long current_context_id();
+
 /// Opens the device if need be.
 CUctx_st* primary_context(int device);
 

@@ -4,11 +4,15 @@
 #include <chrono>
 #include <utility>
 
+#include "runtime/blocking_stager.hpp"
+
 namespace overlap::runtime {
 
 class Executor::Queue {
  public:
-  explicit Queue(Executor& owner) : owner_(owner) {}
+  /// `blocks` if the caller will wait for the run anyway.
+  explicit Queue(Executor& owner, bool blocks = true)
+      : owner_(owner), blocks_(blocks && !owner.rewrites_on_host_) {}
   virtual ~Queue() = default;
 
   virtual void wait(std::size_t stream, plan::OperationId awaited) {
@@ -26,7 +30,10 @@ class Executor::Queue {
       context.launcher(*launch, context.memory.seen_by(*launch), stream);
       OVERLAP_CUDA(cudaGetLastError());
     } else {
-      context.memory.enqueue(std::get<plan::Copy>(operation.action), stream);
+      const auto& copy = std::get<plan::Copy>(operation.action);
+      const bool is_staged = context.memory.host.buffers[copy.buffer].memory == Memory::Staged;
+      if (is_staged && copy.rewritten) context.memory.callbacks().read_after(stream);
+      context.memory.enqueue(copy, stream, is_staged ? &stager_for(operation.device) : nullptr);
     }
   }
   virtual void record(plan::OperationId id, std::size_t stream) {
@@ -35,7 +42,10 @@ class Executor::Queue {
   void record(const Event& event, std::size_t stream) {
     OVERLAP_CUDA(cudaEventRecord(event.get(), enter(stream)));
   }
-  void synchronize(std::size_t stream) { OVERLAP_CUDA(cudaStreamSynchronize(enter(stream))); }
+  void synchronize(std::size_t stream) {
+    for (auto& [device, stager] : stagers_) stager.finish();
+    OVERLAP_CUDA(cudaStreamSynchronize(enter(stream)));
+  }
   void drain() {
     for (const Context& context : owner_.contexts_) context.drain();
   }
@@ -47,6 +57,12 @@ class Executor::Queue {
   }
 
  private:
+  Stager& stager_for(std::size_t device) {
+    const BufferAddresses& memory = owner_.contexts_[device].memory;
+    if (!blocks_) return memory.callbacks();
+    return stagers_.try_emplace(device, *memory.cache).first->second;
+  }
+
   static void call_on_host(void* data) {
     HostCall& call = *static_cast<HostCall*>(data);
     try {
@@ -57,7 +73,9 @@ class Executor::Queue {
   }
 
   Executor& owner_;
+  bool blocks_;
   DeviceGuard current_;
+  std::map<std::size_t, BlockingStager> stagers_;  // by device
 };
 
 /// Puts timing events before and after the operations that are asked for.
@@ -146,6 +164,8 @@ Executor::Executor(std::vector<Context> contexts, plan::Plan plan, plan::Submiss
     current.to(context.gpu);
     streams_[operation.stream] = {context.streams[operation.stream], context.gpu};
     events_.push_back(dependencies_.signals[events_.size()] ? make_event() : nullptr);
+    const auto* copy = std::get_if<plan::Copy>(&operation.action);
+    rewrites_on_host_ |= operation.on_host || (copy != nullptr && copy->rewritten);
     if (!operation.on_host) continue;
     host_calls_[&operation].work = [context, &launch = std::get<Launch>(operation.action)] {
       context.launcher(launch, context.memory.host, nullptr);
@@ -167,13 +187,13 @@ RunTime Executor::run() {
 }
 
 void Executor::submit(const Event& start, const Event& end) {
-  Queue queue{*this};
+  Queue queue{*this, false};
   const std::size_t origin = plan_.operations.front().stream;
   try {
     if (start) {
       queue.wait(origin, start);
-      if (const auto& stager = contexts_.front().memory.stager)
-        stager->read_after(queue.enter(origin));
+      const BufferAddresses& memory = contexts_.front().memory;
+      if (memory.largest_staged()) memory.callbacks().read_after(queue.enter(origin));
     }
     enqueue_joined(queue);
     queue.record(end, origin);
@@ -245,7 +265,7 @@ void Executor::enqueue_joined(Queue& queue) {
 }
 
 GraphExec Executor::capture() {
-  Queue queue{*this};
+  Queue queue{*this, false};
   return capture_graph(queue.enter(plan_.operations.front().stream),
                        [&] { enqueue_joined(queue); });
 }

@@ -23,7 +23,7 @@ struct Context {
   /// Waits for all that is in flight, and ignores errors.
   void drain() const noexcept {
     streams.drain();
-    if (memory.stager) memory.stager->drain();
+    if (auto& stager = *memory.callback_stager) stager->drain();
   }
 };
 
@@ -85,6 +85,8 @@ class Executor {
   std::vector<DeviceStream> streams_;
   std::vector<Event> events_;  // by operation; null where none waits
   std::map<const plan::Operation*, HostCall> host_calls_;
+  /// Whether a step may write what a later one reads on the host, so that staging must keep order.
+  bool rewrites_on_host_ = false;
   GraphExec graph_;
 };
 

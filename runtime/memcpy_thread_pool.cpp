@@ -14,9 +14,23 @@ namespace overlap::runtime {
 namespace {
 
 constexpr std::size_t part_size = (128_KiB).count();
+/// Less is copied by the caller before the others would have woken.
+constexpr std::size_t least_shared = (768_KiB).count();
 constexpr unsigned most_threads = 12;
 /// Waking a thread takes as long as its share of a block, so it stays up for the next one.
 constexpr std::chrono::microseconds spin_time{300};
+
+/// `bytes` counts through the rows, without what lies between them.
+void copy_part(const Memcpy2D& task, Range bytes) {
+  for (std::size_t at = bytes.begin; at < bytes.end;) {
+    const std::size_t row = at / task.width;
+    const std::size_t column = at % task.width;
+    const std::size_t size = std::min(bytes.end - at, task.width - column);
+    std::memcpy(task.to + row * task.to_pitch + column, task.from + row * task.from_pitch + column,
+                size);
+    at += size;
+  }
+}
 
 unsigned allowed_cores() {
   cpu_set_t cores;
@@ -33,21 +47,22 @@ MemcpyThreadPool& MemcpyThreadPool::get() {
   return pool;
 }
 
-MemcpyThreadPool::MemcpyThreadPool() {
-  const unsigned count = std::min(most_threads, allowed_cores() * 3 / 4);
-  for (unsigned i = 1; i < count; ++i) std::thread{[this] { serve(); }}.detach();
-}
+MemcpyThreadPool::MemcpyThreadPool()
+    : threads_(std::clamp(allowed_cores() * 3 / 4, 1U, most_threads)) {}
 
 void MemcpyThreadPool::copy(const Memcpy2D& task) {
+  const std::size_t size = task.width * task.height;
+  if (threads_ == 1 || size < least_shared) return copy_part(task, {0, size});
+  std::call_once(started_, [this] {
+    for (unsigned i = 1; i < threads_; ++i) std::thread{[this] { serve(); }}.detach();
+  });
   const std::scoped_lock lock{one_at_a_time_};
   task_ = task;
-  const auto parts = static_cast<std::ptrdiff_t>(ceil_div(task.width * task.height, part_size));
+  const auto parts = static_cast<std::ptrdiff_t>(ceil_div(size, part_size));
   unfinished_ = parts;
   unclaimed_ = parts;
-  if (parts > 1) {
-    ++tasks_;
-    tasks_.notify_all();
-  }
+  ++tasks_;
+  tasks_.notify_all();
   take_parts();
   while (unfinished_ > 0) std::this_thread::yield();
 }
@@ -64,15 +79,8 @@ void MemcpyThreadPool::serve() {
 
 void MemcpyThreadPool::take_parts() {
   for (std::ptrdiff_t part = 0; (part = --unclaimed_) >= 0; --unfinished_) {
-    const auto [to, to_pitch, from, from_pitch, width, height] = task_;
-    std::size_t at = static_cast<std::size_t>(part) * part_size;
-    for (const std::size_t end = std::min(at + part_size, width * height); at < end;) {
-      const std::size_t row = at / width;
-      const std::size_t column = at % width;
-      const std::size_t size = std::min(end - at, width - column);
-      std::memcpy(to + row * to_pitch + column, from + row * from_pitch + column, size);
-      at += size;
-    }
+    const std::size_t first = static_cast<std::size_t>(part) * part_size;
+    copy_part(task_, {first, std::min(first + part_size, task_.width * task_.height)});
   }
 }
 

@@ -22,6 +22,9 @@ class MemcpyThreadPool {
   /// The process has one, with threads for most of the cores that it may use.
   static MemcpyThreadPool& get();
 
+  /// With the caller's.
+  [[nodiscard]] unsigned threads() const { return threads_; }
+
   /// The caller works too, and returns when all is copied.
   void copy(const Memcpy2D& task);
 
@@ -30,6 +33,8 @@ class MemcpyThreadPool {
   [[noreturn]] void serve();
   void take_parts();
 
+  unsigned threads_;
+  std::once_flag started_;
   std::mutex one_at_a_time_;
   Memcpy2D task_;
   // A part is claimed by counting this down. While any is unfinished, the task cannot change.

@@ -1,3 +1,3 @@
 overlap_component(validation CUDA PROGRAM
   SOURCES blockwise.cu cublas_kernel.cpp cufft_kernel.cpp elementwise.cu items.cpp
-  USES formats kernels plan runner suite)
+  USES formats kernels plan runner runtime suite)

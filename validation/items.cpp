@@ -52,7 +52,23 @@ class OwningProblem final : public plan::Forwarding {
   std::unique_ptr<OwnedJob> owned_;
 };
 
+harness::BenchItem item_of(const OrdinaryKernel& kernel, std::string preset, Bytes size) {
+  return {{kernel.name, std::move(preset), formats::format_bytes(size),
+           kernel.is_held_out ? "held-out" : "ordinary"},
+          [&kernel, size](const DeviceShape&) {
+            return std::make_unique<OwningProblem>(kernel.make(size.count()));
+          }};
+}
+
 }  // namespace
+
+std::vector<harness::BenchItem> ordinary_items_of(Bytes size) {
+  std::vector<harness::BenchItem> items;
+  items.reserve(ordinary_kernels.size());
+  for (const OrdinaryKernel& kernel : ordinary_kernels)
+    items.push_back(item_of(kernel, "own", size));
+  return items;
+}
 
 std::vector<harness::BenchItem> ordinary_items(std::uint64_t seed, std::size_t sizes,
                                                std::vector<std::string>& missing) {
@@ -71,12 +87,7 @@ std::vector<harness::BenchItem> ordinary_items(std::uint64_t seed, std::size_t s
                            static_cast<double>(sizes);
       const auto bytes =
           static_cast<std::size_t>(least_bytes * std::pow(most_bytes / least_bytes, place));
-      items.push_back(
-          {{each.name, fmt::format("{}.{}", seed, size), formats::format_bytes(Bytes{bytes}),
-            each.is_held_out ? "held-out" : "ordinary"},
-           [&each, bytes](const DeviceShape&) {
-             return std::make_unique<OwningProblem>(each.make(bytes));
-           }});
+      items.push_back(item_of(each, fmt::format("{}.{}", seed, size), Bytes{bytes}));
     }
   }
   return items;

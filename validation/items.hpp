@@ -13,4 +13,7 @@ namespace overlap::validation {
 std::vector<harness::BenchItem> ordinary_items(std::uint64_t seed, std::size_t sizes,
                                                std::vector<std::string>& missing);
 
+/// Each at about that size. Making one throws `LibraryMissing` if its library cannot be loaded.
+std::vector<harness::BenchItem> ordinary_items_of(Bytes size);
+
 }  // namespace overlap::validation

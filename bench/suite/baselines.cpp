@@ -6,6 +6,7 @@
 
 #include "kernels/matmul/matmul.hpp"
 #include "kernels/spmv/spmv.hpp"
+#include "plan/host_arrays.hpp"
 
 namespace overlap::harness {
 namespace {
@@ -22,11 +23,31 @@ Baseline device_copy(const Problem& problem, cudaStream_t stream) {
           })};
 }
 
+/// The hand-written baselines, on a pageable copy of the host's arrays.
+std::vector<Baseline> on_pageable_memory(const Problem& problem, runtime::Context context) {
+  struct Copy {
+    plan::HostArrays arrays;
+    runtime::BufferAddresses memory;
+  };
+  const auto copy =
+      std::make_shared<Copy>(Copy{plan::HostArrays{problem.buffers()}, context.memory});
+  copy->memory.host.addresses = copy->arrays.addresses;
+  std::vector<Baseline> baselines =
+      hand_written_baselines(problem, {context.launcher, copy->memory, context.streams});
+  for (Baseline& baseline : baselines) {
+    baseline.name += ", pageable";
+    baseline.own_arrays = {copy, &copy->arrays};
+  }
+  return baselines;
+}
+
 }  // namespace
 
 std::vector<Baseline> make_baselines(const Problem& problem, runtime::Context context,
                                      std::vector<std::string>& missing) {
   std::vector baselines{device_copy(problem, context.streams[0])};
+  std::ranges::move(hand_written_baselines(problem, context), std::back_inserter(baselines));
+  std::ranges::move(on_pageable_memory(problem, context), std::back_inserter(baselines));
   try {
     if (const auto* matmul = dynamic_cast<const kernels::Matmul*>(&problem)) {
       std::ranges::move(cublas_baselines(*matmul, context), std::back_inserter(baselines));

@@ -16,10 +16,15 @@ class LibraryMissing : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A device-to-device copy with the problem's traffic, and the library calls that match it.
+/// A device-to-device copy with the problem's traffic, hand-written code on pinned and on pageable
+/// memory, and the library calls that match it.
 /// The inputs must be on the device. Adds a line to `missing` for a library that cannot be loaded.
 std::vector<Baseline> make_baselines(const Problem& problem, runtime::Context context,
                                      std::vector<std::string>& missing);
+
+/// `cudaMemcpy` around one launch, and sixteen chunks that take turns on three streams. Both use
+/// the context's own host arrays.
+std::vector<Baseline> hand_written_baselines(const Problem& problem, runtime::Context context);
 
 /// These throw `LibraryMissing`.
 std::vector<Baseline> cublas_baselines(const kernels::Matmul& problem, runtime::Context context);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/delay.hpp"
+#include "runtime/memory_cache.hpp"
 
 namespace overlap::test {
 namespace {
@@ -15,11 +16,25 @@ FakeCuda* instance = nullptr;
 }  // namespace
 
 FakeCuda::FakeCuda(std::uint64_t seed) : random_(seed) { instance = this; }
-FakeCuda::~FakeCuda() { instance = nullptr; }
+FakeCuda::~FakeCuda() {
+  runtime::MemoryCache::free_all();
+  instance = nullptr;
+}
 FakeCuda& FakeCuda::get() { return *instance; }
 
 void FakeCuda::launch(cudaStream_t handle, std::function<void()> kernel) {
   if (enter("launch " + stream(handle).name) == cudaSuccess) enqueue(handle, std::move(kernel));
+}
+
+std::size_t FakeCuda::live_handles() {
+  const std::size_t recorded = calls.size();
+  const std::optional<std::size_t> failing = std::exchange(failing_call, std::nullopt);
+  const std::set<int> opened = opened_devices;
+  runtime::MemoryCache::free_all();
+  calls.resize(recorded);
+  failing_call = failing;
+  opened_devices = opened;
+  return streams.size() + events.size() + allocations.size();
 }
 
 bool FakeCuda::idle() const { return pending_.empty(); }

@@ -31,9 +31,8 @@ class FakeCuda {
   void launch(cudaStream_t handle, std::function<void()> kernel);
 
   [[nodiscard]] bool idle() const;
-  [[nodiscard]] std::size_t live_handles() const {
-    return streams.size() + events.size() + allocations.size();
-  }
+  /// Once the runtime has freed what it caches.
+  [[nodiscard]] std::size_t live_handles();
 
   /// Such as "cudaMemcpyAsync s0", "cudaEventRecord e1 s0". Handles are numbered as they were made.
   std::vector<std::string> calls;

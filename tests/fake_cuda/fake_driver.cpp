@@ -51,6 +51,8 @@ void set_current_context(CUctx_st* context) {
       context == nullptr ? 0 : static_cast<int>(reinterpret_cast<char*>(context) - contexts.data());
 }
 
+unsigned long long current_context_id() { return test::FakeCuda::get().device; }
+
 CUctx_st* primary_context(int device) {
   test::FakeCuda::get().opened_devices.insert(device);
   return reinterpret_cast<CUctx_st*>(&contexts.at(device));

@@ -73,7 +73,7 @@ void expect_stencil_right(const CrossStencil& stencil, const RunOptions& options
     runner.run();
     EXPECT_TRUE(to == expected);
     std::ranges::fill(to, -1);
-    runner.submit().wait();  // which stages even small arrays
+    runner.submit().wait();  // which stages by callbacks
     EXPECT_TRUE(to == expected);
   }
 }

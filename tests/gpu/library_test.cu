@@ -130,6 +130,16 @@ TEST_F(Library, BenchVerifiesKeptAndDeviceArraysAndAnAccumulatedOne) {
   for (const SweptCase& each : cases) EXPECT_EQ(each.fault, "");
 }
 
+TEST_F(Library, WorksAgainAfterTheDeviceIsReset) {
+  const auto in = counting<std::vector<int>>(1000);
+  for (int round = 0; round < 2; ++round) {
+    std::vector<int> out(in.size());
+    overlap::map(in, out, Triple{}).run();
+    EXPECT_EQ(out.back(), 3 * in.back());
+    OVERLAP_CUDA(cudaDeviceReset());
+  }
+}
+
 TEST_F(Library, SkeletonsAreRightAtOddSizes) {
   for (const Strategy strategy : {Strategy::Explicit, Strategy::Implicit, Strategy::Streams}) {
     expect_skeletons_right<PinnedVector<int>>(100'003, {.strategy = strategy, .chunks = 5});

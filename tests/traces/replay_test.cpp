@@ -76,6 +76,30 @@ TEST(Replay, InfersAWaitThatTheTraceDoesNotName) {
   EXPECT_NEAR(on(100_GBps), 1.1, 0.02);
 }
 
+TEST(Replay, KernelsThatMeetOnlyAtTheirEndsStillTakeTurns) {
+  const auto pinned_ms = [](double shared) {
+    // Each thread's pageable copy decides when its kernel of 10 ms starts.
+    std::string events;
+    for (int thread = 1; thread <= 2; ++thread) {
+      const double copied = thread == 1 ? 5'000 : 15'000 - shared;
+      const auto add = [&](const char* category, const char* name, int call, double start,
+                           double end) {
+        events += fmt::format(
+            R"({{"ph":"X","cat":"{}","name":"{}","pid":1,"tid":{},"ts":{},"dur":{},"args":{{"correlation":{},"stream":{},"device":0,"bytes":1000000}}}},)",
+            category, name, thread, start, end - start, 10 * thread + call, thread);
+      };
+      add("cuda_runtime", "cudaMemcpyAsync", 0, 0, copied);
+      add("gpu_memcpy", "Memcpy HtoD (Pageable -> Device)", 0, 1, copied - 1);
+      add("cuda_runtime", "cudaLaunchKernel", 1, copied, copied + 1);
+      add("kernel", "k", 1, copied + 2, copied + 10'002);
+    }
+    const traces::Trace trace = test::read_text(fmt::format("[{}{{}}]", events));
+    return simulated_ms(traces::advise(trace, {PretendProgram::bus()}), {Change::Pin});
+  };
+  EXPECT_NEAR(pinned_ms(1'000), 19, 0.5);
+  EXPECT_NEAR(pinned_ms(9'000), 10, 0.5);
+}
+
 TEST(Replay, AThreadThatTakesOverFollowsTheOther) {
   PretendProgram program;
   for (int step = 0; step < 5; ++step) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -31,6 +32,13 @@ struct RunOptions {
   std::optional<std::size_t> in_flight;
 };
 
+/// What a runner's choice of plan rests on.
+enum class Basis : std::uint8_t {
+  Model,      ///< the model's prediction, or the options
+  Measuring,  ///< several plans are close, and take turns in the next runs; this one leads so far
+  Measured,   ///< it was the fastest of those
+};
+
 struct Choice {
   Strategy strategy = Strategy::Explicit;
   std::size_t chunks = 1;
@@ -49,6 +57,9 @@ struct Choice {
 
   /// What may make the runs slower than they need be, such as a disturbed calibration.
   std::vector<std::string> warnings;
+
+  Basis basis = Basis::Model;
+  Seconds measured{};  ///< its fastest run while plans took turns, or zero
 };
 
 /// The end of a run that `Runner::submit` enqueued. It may outlive the runner.
@@ -63,9 +74,9 @@ class Future {
   std::shared_ptr<CUevent_st> end_;
 };
 
-/// Runs a problem on the current GPU, as often as asked. It chooses a plan at first use and keeps
-/// it, with its device memory, until the job's arrays change. A job or a problem must outlive it,
-/// unless it is a temporary, which the runner takes over. One thread may use it at a time. Its
+/// Runs a problem on the current GPU, as often as asked. It settles on a plan in its first runs and
+/// keeps it, with its device memory, until the job's arrays change. A job or a problem must outlive
+/// it, unless it is a temporary, which the runner takes over. One thread may use it at a time. Its
 /// destructor waits for what is in flight.
 class Runner {
  public:
@@ -110,7 +121,8 @@ class Runner {
     invalidate(std::as_bytes(std::span{values}));
   }
 
-  /// The plan of the last run or submission. Before the first, it chooses that of `run`.
+  /// The plan of `run`, or of `submit` if that was called last. Unless the runner has done so, it
+  /// times the kernel and asks the model, which can take a tenth of a second. It runs nothing.
   const Choice& choice();
 
  private:

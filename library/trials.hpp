@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "overlap/plan/units.hpp"
+
+namespace overlap::library {
+
+/// Finds the fastest of some plans from the user's own runs. They take turns, and one that is
+/// clearly behind drops out at once. A plan counts by its fastest run, since a host only ever slows
+/// one.
+class Trials {
+ public:
+  explicit Trials(std::size_t plans) : entries_(plans) {}
+
+  [[nodiscard]] bool are_over() const;
+  /// The plan to run next, which in the end is the winner.
+  [[nodiscard]] std::size_t next() const;
+  /// The fastest so far, or the first before any run.
+  [[nodiscard]] std::size_t leader() const;
+  /// Zero if it has not run.
+  [[nodiscard]] Seconds time_of(std::size_t plan) const;
+  void add(std::size_t plan, Seconds time);
+
+ private:
+  struct Entry {
+    std::size_t runs = 0;
+    Seconds fastest = Seconds::max();
+  };
+
+  [[nodiscard]] bool is_in(const Entry& entry) const;
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace overlap::library

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "runtime/stager.hpp"
+
+namespace overlap::runtime {
+
+/// Has stream callbacks do the host's part, so that copies keep the order of their streams and
+/// never hold the caller. Each callback costs tens of microseconds.
+class CallbackStager final : public Stager {
+ public:
+  /// Its blocks are no larger than the largest copy needs.
+  explicit CallbackStager(Bytes largest = 8_MiB);
+  CallbackStager(const CallbackStager&) = delete;
+  CallbackStager& operator=(const CallbackStager&) = delete;
+  ~CallbackStager() override { drain(); }
+
+  /// Makes later H2D copies wait for what is on `stream` now, before they read the host's bytes.
+  void read_after(cudaStream_t stream);
+  /// Waits for the host's side of all copies, and ignores errors.
+  void drain() noexcept;
+
+ private:
+  struct Block {
+    PinnedMemory memory;
+    Event filled = make_event();
+    Event emptied = make_event();
+  };
+  struct Ring {
+    Stream host_work = make_stream();
+    std::array<Block, 4> blocks;
+    std::size_t next = 0;
+  };
+
+  void pass(plan::BusDirection direction, OnHost on_host, const OnBus& on_bus,
+            cudaStream_t stream) override;
+  void end_d2h(cudaStream_t stream) override;
+
+  std::array<Ring, 2> rings_;  // one each way
+  Event written_ = make_event();
+};
+
+}  // namespace overlap::runtime

@@ -1,0 +1,78 @@
+#include "runtime/memory_cache.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace overlap::runtime {
+namespace {
+
+constexpr Bytes largest_cached = 2_MiB;
+constexpr std::size_t most_cached = 16;
+
+struct Caches {
+  std::mutex mutex;
+  std::map<unsigned long long, MemoryCache> by_context;
+};
+
+/// Never destroyed: after `cudaDeviceReset` or at exit, what a cache holds is gone already.
+Caches& caches() {
+  static Caches& all = *new Caches;
+  return all;
+}
+
+}  // namespace
+
+MemoryCache& MemoryCache::of_current_context() {
+  const unsigned long long context = current_context_id();
+  const std::scoped_lock lock{caches().mutex};
+  return caches().by_context[context];
+}
+
+void MemoryCache::free_all() {
+  const std::scoped_lock all{caches().mutex};
+  for (auto& [context, cache] : caches().by_context) {
+    const std::scoped_lock lock{cache.mutex_};
+    cache.device_.clear();
+    cache.staging_.clear();
+  }
+}
+
+std::shared_ptr<std::byte> MemoryCache::device_memory(Bytes size) {
+  if (size > largest_cached) return allocate_device(size);
+  DeviceMemory memory;
+  {
+    const std::scoped_lock lock{mutex_};
+    const auto found = std::ranges::find(device_, size, &std::pair<Bytes, DeviceMemory>::first);
+    if (found != device_.end()) {
+      memory = std::move(found->second);
+      device_.erase(found);
+    }
+  }
+  if (!memory) memory = allocate_device(size);
+  return {memory.release(), [this, size](std::byte* unused) {
+            DeviceMemory oldest;  // freed after the lock, since cudaFree waits for the device
+            const std::scoped_lock lock{mutex_};
+            device_.emplace_back(size, unused);
+            if (device_.size() <= most_cached) return;
+            oldest = std::move(device_.front().second);
+            device_.pop_front();
+          }};
+}
+
+std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::staging_block() {
+  std::unique_ptr<StagingBlock> block;
+  {
+    const std::scoped_lock lock{mutex_};
+    if (!staging_.empty()) {
+      block = std::move(staging_.back());
+      staging_.pop_back();
+    }
+  }
+  if (!block) block = std::make_unique<StagingBlock>();
+  return {block.release(), [this](StagingBlock* unused) {
+            const std::scoped_lock lock{mutex_};
+            staging_.emplace_back(unused);
+          }};
+}
+
+}  // namespace overlap::runtime

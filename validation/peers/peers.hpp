@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "overlap/plan/units.hpp"
+
+// Benchmarks of the library beside the code that it replaces. Each prints a table, and throws if a
+// result is wrong.
+
+namespace overlap::validation {
+
+/// The ways take turns, `rounds` times. Returns the median of each one's whole call, in
+/// milliseconds.
+std::vector<double> race(const std::vector<std::function<void()>>& ways, std::size_t rounds);
+
+/// A runner on each kernel of the suite and each ordinary one, on pinned and on pageable memory.
+void compare_kernels();
+/// Staged copies, against pinned ones and against the host's memcpy alone.
+void compare_staging();
+/// `map` on `std::vector`, from 1 kB to 64 MB.
+void compare_sizes();
+/// What it costs to make a runner, and to keep twenty.
+void measure_set_up();
+
+}  // namespace overlap::validation
