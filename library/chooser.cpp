@@ -12,6 +12,7 @@
 #include "calibrate/probed_problem.hpp"
 #include "formats/quantity.hpp"
 #include "library/machine_profile.hpp"
+#include "library/pinned_copies.hpp"
 #include "model/floor.hpp"
 #include "model/pacing.hpp"
 #include "model/ranking.hpp"
@@ -300,14 +301,17 @@ std::vector<Chosen> plans_by_size(const Request& request) {
   const Volume volume = Volume::of(request.located.buffers());
   const std::size_t likeliest = std::bit_floor(
       static_cast<std::size_t>(std::clamp(std::sqrt((volume.in + volume.out) / 1_MiB), 1.0, 32.0)));
-  std::vector<std::size_t> counts{likeliest};
-  if (volume.in + volume.out > 1_MiB) counts.push_back(2 * likeliest);
-  if (likeliest > 1) counts.push_back(likeliest / 2);
-  if (likeliest > 2) counts.push_back(1);
+  std::vector<std::pair<Strategy, std::size_t>> kinds;
+  if (likeliest > 1) kinds.emplace_back(Strategy::Streams, likeliest);
+  kinds.emplace_back(Strategy::Explicit, 1);
+  if (volume.in + volume.out > 1_MiB) kinds.emplace_back(Strategy::Streams, 2 * likeliest);
+  if (likeliest > 2) kinds.emplace_back(Strategy::Streams, likeliest / 2);
+  if (volume.in + volume.out <= small_job &&
+      std::ranges::any_of(request.located.buffers(), &Buffer::can_be_mapped))
+    kinds.emplace_back(Strategy::Implicit, 1);
 
   std::vector<Chosen> plans;
-  for (const std::size_t chunks : counts) {
-    const Strategy strategy = chunks > 1 ? Strategy::Streams : Strategy::Explicit;
+  for (const auto& [strategy, chunks] : kinds) {
     plan::Plan plan = strategies::make_plan(strategy, request.located, {.chunks = chunks});
     plan::require_safe(request.located, plan);
     Choice choice{strategy, plan.chunks, plan.device_memory()};

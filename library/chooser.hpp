@@ -34,8 +34,8 @@ void follow_caller(std::span<const int> gpus);
 /// that fits whole, and with options that leave the plan open.
 bool allows_trials(const Request& request);
 
-/// For such a request, the plans that need no model: they only copy, in about as many chunks as
-/// would be chosen by hand. The likeliest is first.
+/// For such a request, the plans that need no model: they copy in about as many chunks as would
+/// be chosen by hand, and only a small job's may map. The likeliest is first.
 std::vector<Chosen> plans_by_size(const Request& request);
 
 /// Times the kernels and asks the model, unless the options leave only one plan. Where trials are

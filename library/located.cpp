@@ -41,8 +41,18 @@ Locations locate(const Arrays& arrays) {
     if ((first == cudaMemoryTypeDevice) != (last == cudaMemoryTypeDevice))
       throw InputError(buffer.name + " lies only partly in device memory");
     buffer.memory = first == cudaMemoryTypeDevice ? Memory::Device : Memory::Staged;
+    found.pageable[id] = first == cudaMemoryTypeUnregistered && last == first;
   }
   return found;
+}
+
+void unstage(Locations& locations) {
+  for (BufferId id = 0; id < locations.buffers.size(); ++id) {
+    Buffer& buffer = locations.buffers[id];
+    if (locations.pageable[id] && buffer.memory == Memory::Staged &&
+        buffer.writes != Writes::Appended)
+      buffer.memory = Memory::Pageable;
+  }
 }
 
 BufferSet used_on_host(const Workload& workload) {

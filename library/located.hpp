@@ -14,6 +14,7 @@ struct Locations {
   /// copy nor map across two, so any other on the host is staged.
   std::vector<Buffer> buffers;
   BufferSet read_only;
+  BufferSet pageable;  // the staged ones of which no part is pinned
 
   /// Whether the same plans suit both.
   [[nodiscard]] bool same_as(const Locations& other) const {
@@ -23,6 +24,9 @@ struct Locations {
 
 /// Throws `InputError` for an array in managed memory, or in that of a GPU other than the current.
 Locations locate(const Arrays& arrays);
+
+/// Leaves pageable arrays to `cudaMemcpy`, which does better than staging on a single core.
+void unstage(Locations& locations);
 
 /// Throws `InputError` if the workload writes an array that is registered as read-only, or has a
 /// device array that a step on the host or another of the GPUs would need.

@@ -11,6 +11,13 @@ namespace {
 /// About what it takes to time a kernel, probe it on mapped memory, and rank the plans.
 constexpr Seconds cost_of_model = std::chrono::milliseconds{100};
 
+/// A launch may put a second kernel on the legacy default stream. Whatever follows it on ours waits
+/// for that, but nothing follows the last.
+void finish(const plan::Plan& plan) {
+  if (std::holds_alternative<Launch>(plan.operations.back().action))
+    OVERLAP_CUDA(cudaStreamSynchronize(cudaStreamLegacy));
+}
+
 }  // namespace
 
 Prepared::Prepared(const detail::Linked& work, const Arrays& arrays, Locations locations,
@@ -142,7 +149,9 @@ Seconds Prepared::run(const Arrays& arrays) {
   const std::size_t plan = trials_.next();
   const bool is_trial = !trials_.are_over() || may_ask_model_;
   const bool is_first = runs_ == 0;  // which loads the kernel
-  const Seconds time = executor_for(plan, arrays).run().total;
+  runtime::Executor& executor = executor_for(plan, arrays);
+  const Seconds time =
+      runtime::time_on_host([&] { executor.run(); }, [&] { finish(executor.plan()); }).total;
   if (is_trial && !is_first) {
     trials_.add(plan, time);
     spent_ += time;
@@ -156,7 +165,9 @@ std::vector<Seconds> Prepared::run_traced(const Arrays& arrays) {
   if (plans_.empty()) {
     clear_accumulated(arrays, nullptr);
   } else {
-    finishes = executor_for(trials_.leader(), arrays).time_tasks();
+    runtime::Executor& executor = executor_for(trials_.leader(), arrays);
+    finishes = executor.time_tasks();
+    finish(executor.plan());
   }
   require_room(arrays);
   finishes.resize(problem_.tasks());

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "library/kept_inputs.hpp"
+#include "library/pinned_copies.hpp"
 #include "library/prepared.hpp"
 #include "plan/checker.hpp"
 #include "runtime/nvtx_range.hpp"
@@ -75,8 +76,8 @@ struct Runner::State {
     return job->arrays_with(bindings);
   }
 
-  /// Calls `action(plan, arrays)`, with the first of the GPUs current. `stream` may have work that
-  /// writes the arrays.
+  /// Calls `action(plan, arrays, copies)`, with the first of the GPUs current. `stream` may have
+  /// work that writes the arrays.
   template <class Action>
   decltype(auto) with_plan(Call call, std::span<const Binding> bindings,
                            std::optional<StreamHandle> stream, const Action& action) {
@@ -99,6 +100,11 @@ struct Runner::State {
     // Memory can be registered or released between runs, and a plan must not map what is not
     // pinned.
     library::Locations locations = library::locate(arrays);
+    library::PinnedCopies copies;
+    if (call == Call::Run && work.problem->tasks() == 1) {
+      if (!options.strategy) copies = {arrays, locations};
+      if (runtime::MemcpyThreadPool::get().threads() == 1) library::unstage(locations);
+    }
     library::require_usable(*work.problem, locations, gpus);
     std::unique_ptr<library::Prepared>& plan = plan_for(call);
     last = call == Call::Run && bindings.empty() ? std::nullopt : std::optional{call};
@@ -107,7 +113,7 @@ struct Runner::State {
       wait();
       plan = prepare(call, arrays, std::move(locations));
     }
-    return action(*plan, arrays);
+    return action(*plan, arrays, copies);
   }
 
   [[nodiscard]] std::unique_ptr<library::Prepared> prepare(Call call, const Arrays& arrays,
@@ -132,9 +138,10 @@ struct Runner::State {
 
   Future submit(std::span<const Binding> bindings, std::optional<StreamHandle> stream) {
     Future future;
-    future.end_ = with_plan(
-        Call::Submit, bindings, stream,
-        [&](library::Prepared& plan, const Arrays& arrays) { return plan.submit(arrays, stream); });
+    future.end_ = with_plan(Call::Submit, bindings, stream,
+                            [&](library::Prepared& plan, const Arrays& arrays, const auto&) {
+                              return plan.submit(arrays, stream);
+                            });
     return future;
   }
 
@@ -195,11 +202,22 @@ Seconds Runner::run() { return run_with({}); }
 
 Seconds Runner::run_with(const std::vector<Binding>& bindings) {
   const runtime::NvtxRange range{"overlap::Runner"};
-  return state().with_plan(State::Call::Run, bindings, {}, std::mem_fn(&library::Prepared::run));
+  return state().with_plan(
+      State::Call::Run, bindings, {},
+      [](library::Prepared& plan, const Arrays& arrays, const library::PinnedCopies& copies) {
+        const Seconds time = plan.run(arrays);
+        return time + copies.deliver();
+      });
 }
 
 std::vector<Seconds> Runner::run_traced() {
-  return state().with_plan(State::Call::Run, {}, {}, std::mem_fn(&library::Prepared::run_traced));
+  return state().with_plan(
+      State::Call::Run, {}, {},
+      [](library::Prepared& plan, const Arrays& arrays, const library::PinnedCopies& copies) {
+        std::vector<Seconds> finishes = plan.run_traced(arrays);
+        finishes.back() += copies.deliver();
+        return finishes;
+      });
 }
 
 Future Runner::submit(const std::vector<Binding>& bindings) { return state().submit(bindings, {}); }
@@ -217,10 +235,11 @@ const Choice& Runner::choice() {
   if (own.last && own.plan_for(*own.last)) {
     own.choice = own.plan_for(*own.last)->choice();
   } else {
-    own.with_plan(State::Call::Run, {}, {}, [&](library::Prepared& plan, const Arrays& arrays) {
-      plan.ask_model(arrays);
-      own.choice = plan.choice();
-    });
+    own.with_plan(State::Call::Run, {}, {},
+                  [&](library::Prepared& plan, const Arrays& arrays, const auto&) {
+                    plan.ask_model(arrays);
+                    own.choice = plan.choice();
+                  });
   }
   if (own.kept) own.choice.device_memory += own.kept->size();
   return own.choice;

@@ -35,8 +35,9 @@ void BlockingStager::pass(plan::BusDirection direction, OnHost on_host, const On
   // D2H copies wait for a kernel, in which time the host should go on to the next chunk's input.
   const std::size_t most = h2d ? 4 : 8;
   Crossings& own = in_flight_[h2d ? 0 : 1];
-  while (own.size() >= most ||
-         (own.size() > 1 && has_finished(cudaEventQuery(own.front().block->crossed.get()))))
+  // One at a time, or the bus would stand idle while the host caught up.
+  if (own.size() == most ||
+      (own.size() > 1 && has_finished(cudaEventQuery(own.front().block->crossed.get()))))
     finish_oldest(own);
 
   auto& [block, afterwards] = own.emplace_back(Crossing{cache_.staging_block()});

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t part_size = (128_KiB).count();
 /// Less is copied by the caller before the others would have woken.
-constexpr std::size_t least_shared = (768_KiB).count();
+constexpr std::size_t least_shared = (384_KiB).count();
 constexpr unsigned most_threads = 12;
 /// Waking a thread takes as long as its share of a block, so it stays up for the next one.
 constexpr std::chrono::microseconds spin_time{300};
@@ -48,7 +48,7 @@ MemcpyThreadPool& MemcpyThreadPool::get() {
 }
 
 MemcpyThreadPool::MemcpyThreadPool()
-    : threads_(std::clamp(allowed_cores() * 3 / 4, 1U, most_threads)) {}
+    : threads_(std::min((allowed_cores() * 3 + 2) / 4, most_threads)) {}
 
 void MemcpyThreadPool::copy(const Memcpy2D& task) {
   const std::size_t size = task.width * task.height;

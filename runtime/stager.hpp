@@ -32,13 +32,13 @@ class Stager {
   Stager(Bytes block_size, Bytes least_part)
       : block_size_(block_size.count()), least_part_(least_part) {}
 
+ private:
   /// Passes one block's worth. `on_bus` enqueues its crossing, and `on_host` may be called later.
   virtual void pass(plan::BusDirection direction, OnHost on_host, const OnBus& on_bus,
                     cudaStream_t stream) = 0;
   /// After the last block of a D2H copy.
   virtual void end_d2h(cudaStream_t /*stream*/) {}
 
- private:
   std::size_t block_size_;
   Bytes least_part_;
 };

@@ -141,7 +141,7 @@ Skeleton scan(In&& in, Out&& out, Function function, const RunOptions& options =
            detail::scan_chunk({}, Carried{function}, static_cast<T*>(nullptr), items, nullptr);
   });
   job->on_gpu([=](const Chunk& chunk) {
-    T* const carry = reinterpret_cast<T*>(chunk.scratch.data());
+    auto* const carry = reinterpret_cast<T*>(chunk.scratch.data());
     detail::scan_chunk(
         chunk.scratch.subspan(carried),
         Carried{function, chunk[values] + chunk.begin, chunk.begin > 0 ? carry : nullptr},

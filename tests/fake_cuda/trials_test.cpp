@@ -92,6 +92,19 @@ TEST_F(FirstRuns, OfSmallRunnersShareTheirMemory) {
   EXPECT_TRUE(is_tripled(from, to));
 }
 
+TEST_F(FirstRuns, OfASmallPageableJobTryMappingPinnedCopies) {
+  std::vector<int> values(1000, 1);
+  Runner runner{tripling(values, values)};
+  std::set<std::ptrdiff_t> copies;
+  for (int run = 0, power = 3; run < 4; ++run, power *= 3) {
+    cuda.calls.clear();
+    runner.run();
+    copies.insert(calls_of("H2D") + calls_of("D2H"));
+    EXPECT_THAT(values, testing::Each(power));
+  }
+  EXPECT_THAT(copies, testing::ElementsAre(0, 2));
+}
+
 TEST_F(FirstRuns, StageArraysOfManyBlocksBothWays) {
   const auto from = counting<std::vector<int>>(9'000'019);
   std::vector<int> to(from.size());

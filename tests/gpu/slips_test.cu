@@ -112,7 +112,8 @@ TEST_F(Slips, ASecondKernelOnTheLegacyStreamKeepsItsPlace) {
   });
   for (const RunOptions& options : every_way()) {
     std::ranges::fill(out, 0);
-    Runner{job, options}.run();
+    Runner runner{job, options};
+    runner.run();
     EXPECT_TRUE(is_all(out, 4));
   }
 }
