@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/embed.hpp"
 #include "formats/quantity.hpp"
 #include "plots/markup.hpp"
 #include "plots/timeline_svg.hpp"
 #include "traces/advice/perfetto.hpp"
 #include "traces/advice/words.hpp"
 
-asm(".pushsection .rodata\noverlap_advice_page: .incbin \"" OVERLAP_ADVICE_PAGE
-    "\"\n.byte 0\n.popsection");
-extern "C" const char overlap_advice_page[];
+OVERLAP_EMBED(advice_html, OVERLAP_ADVICE_PAGE)
 
 namespace overlap::plots {
 namespace {
@@ -111,16 +110,15 @@ Html fixes_section(const TraceAnswer& answer) {
 
 std::string advice_page(const TraceAnswer& answer, const std::string& source,
                         const std::vector<std::string>& texts) {
-  return fill(overlap_advice_page,
-              {{"source", Html::text(source)},
-               {"headline", Html::text(traces::headline(answer))},
-               {"advice", advice_section(answer)},
-               {"timelines", timelines_section(answer, texts)},
-               {"spent", spent_section(answer)},
-               {"fixes", fixes_section(answer)},
-               {"bus", Html::text(answer.bus)},
-               {"assumptions", items(answer.assumptions)},
-               {"perfetto", Html::script_data(traces::to_perfetto(answer, texts))}});
+  return fill(advice_html(), {{"source", Html::text(source)},
+                              {"headline", Html::text(traces::headline(answer))},
+                              {"advice", advice_section(answer)},
+                              {"timelines", timelines_section(answer, texts)},
+                              {"spent", spent_section(answer)},
+                              {"fixes", fixes_section(answer)},
+                              {"bus", Html::text(answer.bus)},
+                              {"assumptions", items(answer.assumptions)},
+                              {"perfetto", Html::script_data(traces::to_perfetto(answer, texts))}});
 }
 
 }  // namespace overlap::plots

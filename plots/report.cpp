@@ -1,11 +1,10 @@
 #include "plots/report.hpp"
 
+#include "formats/embed.hpp"
 #include "plots/chart_data.hpp"
 #include "plots/sections.hpp"
 
-// With Vega it is near a megabyte, which the assembler takes in far sooner than a compiler would.
-asm(".pushsection .rodata\noverlap_page: .incbin \"" OVERLAP_PAGE "\"\n.byte 0\n.popsection");
-extern "C" const char overlap_page[];
+OVERLAP_EMBED(page_html, OVERLAP_PAGE)
 
 namespace overlap::plots {
 
@@ -18,16 +17,16 @@ std::string_view report_network_notice() {
 std::string report_page(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
                         const analysis::BothComparisons& both, std::string_view label) {
   const analysis::Comparison& comparison = both.shown();
-  return fill(overlap_page, {{"gpu", Html::text(bench.origin.machine.gpu)},
-                             {"label", Html::text(label)},
-                             {"answer", answer_section(comparison)},
-                             {"cautions", cautions_section(comparison, bench)},
-                             {"trust", trust_section(both)},
-                             {"contention", contention_section(profile.profile)},
-                             {"origin", origin_section(profile.origin, bench.origin)},
-                             {"network", Html::text(report_network_notice())},
-                             {"data", Html::script_data(formats::dump(
-                                          chart_data(profile, bench, comparison, label), 0))}});
+  return fill(page_html(), {{"gpu", Html::text(bench.origin.machine.gpu)},
+                            {"label", Html::text(label)},
+                            {"answer", answer_section(comparison)},
+                            {"cautions", cautions_section(comparison, bench)},
+                            {"trust", trust_section(both)},
+                            {"contention", contention_section(profile.profile)},
+                            {"origin", origin_section(profile.origin, bench.origin)},
+                            {"network", Html::text(report_network_notice())},
+                            {"data", Html::script_data(formats::dump(
+                                         chart_data(profile, bench, comparison, label), 0))}});
 }
 
 }  // namespace overlap::plots
