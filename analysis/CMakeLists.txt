@@ -1,6 +1,7 @@
 overlap_component(analysis
   SOURCES changes.cpp comparison.cpp described_bus.cpp diagnosis.cpp fleet.cpp flips.cpp history.cpp
-          interference.cpp ladder.cpp merging.cpp placement.cpp prediction.cpp profile_cache.cpp published.cpp select.cpp task.cpp
+          interference.cpp ladder.cpp merging.cpp placement.cpp prediction.cpp profile_cache.cpp published.cpp
+          run_summary.cpp run_verdict.cpp select.cpp task.cpp
   USES formats machine model plan strategies)
 
 # What knows the suite's kernels by name.

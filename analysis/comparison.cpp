@@ -14,7 +14,7 @@
 #include "model/classic.hpp"
 #include "model/floor.hpp"
 #include "model/refresh.hpp"
-#include "model/timeline.hpp"
+#include "model/steps.hpp"
 
 namespace overlap::analysis {
 namespace {
@@ -140,15 +140,13 @@ bool took_turns(const formats::ProfileRecord& profile, const formats::BenchRecor
 
 Comparison::Comparison(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
                        std::span<const model::Profile> others, bool as_stored)
-    : profile_(as_stored || bench.problems.empty()
-                   ? profile.profile
-                   : model::refreshed(profile.profile, host_of(bench))),
+    : profiles_{as_stored || bench.problems.empty()
+                    ? profile.profile
+                    : model::refreshed(profile.profile, host_of(bench))},
       knowledge_(knowledge_of(profile, bench.origin, !as_stored || took_turns(profile, bench))),
       is_refreshed_(!as_stored),
       drift_(drift_of(profile.profile, bench)) {
-  std::vector<model::Profile> profiles{profile_};
-  profiles.insert(profiles.end(), others.begin(), others.end());
-  std::size_t most_gpus = 1;
+  profiles_.insert(profiles_.end(), others.begin(), others.end());
   for (const formats::ProblemRecord& problem : bench.problems) {
     std::set<std::size_t> used;
     for (const formats::CaseRecord& record : problem.cases) {
@@ -156,55 +154,98 @@ Comparison::Comparison(const formats::ProfileRecord& profile, const formats::Ben
     }
     std::vector<model::Profile> gpus;
     gpus.reserve(used.size());
-    for (const std::size_t gpu : used) gpus.push_back(profiles[std::min(gpu, profiles.size() - 1)]);
+    for (const std::size_t gpu : used)
+      gpus.push_back(profiles_[std::min(gpu, profiles_.size() - 1)]);
     const Seconds floor = model::floor_time(gpus, problem.volume, problem.kernel_time);
     for (const formats::CaseRecord& record : problem.cases) {
-      most_gpus = std::max(most_gpus, record.outline.gpus());
-      const model::Timeline timeline = model::simulate(profiles, record.outline);
+      const model::Timeline timeline = model::simulate(profiles_, record.outline);
       cases_.push_back({&problem, &record, record.spread(), timeline.total,
-                        model::classic_time(profile_, record.outline, problem.kernel_time), floor,
-                        record.outline.finishes(timeline.steps),
+                        model::classic_time(profiles_.front(), record.outline, problem.kernel_time),
+                        floor, record.outline.finishes(timeline.steps),
                         model::interval(knowledge_, is_probed(record))});
       if (record.verified()) verified_.push_back(cases_.back());
     }
   }
+  check_profile(profile, bench);
+  check_bench(bench);
+}
 
-  warnings_ = interference_warnings(profile);
-  for (const std::string& sign : signs_of_interference(bench.origin.machine.platform)) {
-    warnings_.push_back(
-        fmt::format("the bench was disturbed: {}. Do not rely on its times; run it again", sign));
+void Comparison::check_profile(const formats::ProfileRecord& profile,
+                               const formats::BenchRecord& bench) {
+  for (const std::string& sign : signs_of_interference(profile)) {
+    concerns_.push_back({"calibration", Grade::BadPredictions,
+                         "the calibration was disturbed: " + sign,
+                         "Do not rely on this profile; calibrate again."});
   }
   if (const auto found = machine::differences(profile.origin.machine, bench.origin.machine);
       !found.empty()) {
-    warnings_.push_back(fmt::format("the profile and the bench come from different machines: {}",
-                                    fmt::join(found, "; ")));
+    concerns_.push_back({"machines", Grade::Sound,
+                         fmt::format("the profile and the bench come from different machines: {}",
+                                     fmt::join(found, "; ")),
+                         "For closer predictions, calibrate on the bench's machine."});
   }
-  if (as_stored && std::abs(drift_.calls.value_or(0)) > restless) {
-    warnings_.push_back(
-        fmt::format("the host made its calls {:.0f}% {} than in calibration, so runs in many small "
-                    "chunks are predicted too {}",
-                    100 * std::abs(*drift_.calls), *drift_.calls > 0 ? "faster" : "slower",
-                    *drift_.calls > 0 ? "long" : "short"));
+  if (!is_refreshed_ && std::abs(drift_.calls.value_or(0)) > restless) {
+    concerns_.push_back(
+        {"calls", Grade::Doubtful,
+         fmt::format(
+             "the host made its calls {:.0f}% {} than in calibration, so runs in many small "
+             "chunks are predicted too {}",
+             100 * std::abs(*drift_.calls), *drift_.calls > 0 ? "faster" : "slower",
+             *drift_.calls > 0 ? "long" : "short"),
+         "Measure on cores that other jobs do not share."});
   }
-  if (most_gpus > profiles.size()) {
-    warnings_.push_back(fmt::format(
-        "the work was split over {} GPUs, and the last profile stands for those without one",
-        most_gpus));
+  std::size_t most_gpus = 1;
+  for (const ComparedCase& each : cases_)
+    most_gpus = std::max(most_gpus, each.record->outline.gpus());
+  if (most_gpus > profiles_.size()) {
+    concerns_.push_back(
+        {"gpus", Grade::Sound,
+         fmt::format(
+             "the work was split over {} GPUs, and the last profile stands for those without one",
+             most_gpus),
+         "Give their profiles with --other-gpus."});
   }
-  if (bench.partial) warnings_.emplace_back("the bench was stopped early, and is partial");
+}
+
+void Comparison::check_bench(const formats::BenchRecord& bench) {
+  for (const std::string& sign : signs_of_interference(bench.origin.machine.platform)) {
+    concerns_.push_back({"bench", Grade::BadTimes, "the bench was disturbed: " + sign,
+                         "Unset it, and run the bench again."});
+  }
+  if (bench.partial) {
+    concerns_.push_back({"partial", Grade::Incomplete,
+                         "the bench was stopped early, and is partial",
+                         "Run it to its end, for all of its problems and samples."});
+  }
   for (const formats::SkippedProblem& problem : bench.skipped) {
     const std::string needs =
         problem.needed ? "; it needs " + formats::format_bytes(problem.needed) : "";
-    warnings_.push_back(fmt::format("{} did not run{}: {}", problem.name(), needs, problem.reason));
+    concerns_.push_back({"skipped", Grade::Incomplete,
+                         fmt::format("{} did not run{}: {}", problem.name(), needs, problem.reason),
+                         problem.needed ? "Free that much memory, or choose a smaller size."
+                                        : "Leave it out with --kernel on this machine."});
   }
   const auto under_floor = std::ranges::count_if(verified_, [](const ComparedCase& each) {
     return each.measured.median < suspect * each.floor;
   });
   if (under_floor > 0) {
-    warnings_.push_back(fmt::format(
-        "{} of {} cases beat their floor by more than noise, so the profile understates this bus",
-        under_floor, verified_.size()));
+    concerns_.push_back({"floor", Grade::Sound,
+                         fmt::format("{} of {} cases beat their floor by more than noise, so the "
+                                     "profile understates this bus",
+                                     under_floor, verified_.size()),
+                         "Calibrate again before you quote a floor."});
   }
+}
+
+std::vector<std::string> Comparison::warnings() const {
+  std::vector<std::string> lines;
+  lines.reserve(concerns_.size());
+  for (const Concern& each : concerns_) lines.push_back(each.cause + ". " + each.advice);
+  return lines;
+}
+
+std::vector<plan::Interval> Comparison::predicted_steps(const ComparedCase& each) const {
+  return model::predicted_steps(profiles_, each.record->outline);
 }
 
 std::vector<Verdict> Comparison::verdicts(model::Model model) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/concern.hpp"
 #include "formats/bench_file.hpp"
 #include "formats/profile_file.hpp"
 #include "model/interval.hpp"
@@ -93,20 +94,27 @@ class Comparison {
   [[nodiscard]] Accuracy accuracy(model::Model model) const;
   [[nodiscard]] model::Knowledge knowledge() const { return knowledge_; }
   /// The first GPU's, as the predictions used it.
-  [[nodiscard]] const model::Profile& profile() const { return profile_; }
+  [[nodiscard]] const model::Profile& profile() const { return profiles_.front(); }
+  /// The model's interval for each of a case's steps, from the first one's start as in a trace.
+  [[nodiscard]] std::vector<plan::Interval> predicted_steps(const ComparedCase& each) const;
   [[nodiscard]] bool is_refreshed() const { return is_refreshed_; }
   [[nodiscard]] const Drift& drift() const { return drift_; }
   /// What a reader must know before trusting the figures.
-  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  [[nodiscard]] const std::vector<Concern>& concerns() const { return concerns_; }
+  /// The same, each as one line.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
+  void check_profile(const formats::ProfileRecord& profile, const formats::BenchRecord& bench);
+  void check_bench(const formats::BenchRecord& bench);
+
   std::vector<ComparedCase> cases_;
   std::vector<ComparedCase> verified_;
-  model::Profile profile_;
+  std::vector<model::Profile> profiles_;
   model::Knowledge knowledge_;
   bool is_refreshed_;
   Drift drift_;
-  std::vector<std::string> warnings_;
+  std::vector<Concern> concerns_;
 };
 
 /// With the profile refreshed and as stored, of which one is shown in full.

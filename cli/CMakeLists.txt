@@ -6,7 +6,8 @@ endif()
 # What the Python package prints too.
 overlap_component(views PROGRAM
   SOURCES output.cpp views/advice_view.cpp views/answer_view.cpp views/bench_view.cpp
-          views/comparison_view.cpp views/merging_view.cpp views/profile_view.cpp
+          views/comparison_view.cpp views/conclusion_view.cpp views/merging_view.cpp
+          views/profile_view.cpp
   USES advice analysis formats model plan strategies
   PRIVATE nlohmann_json::nlohmann_json)
 

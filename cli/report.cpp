@@ -12,6 +12,7 @@ class Report final : public Command {
  public:
   void declare(Options& options) override {
     declare_sources(options, profile_, bench_);
+    declare_other_gpus(options, other_gpus_);
     declare_as_stored(options, as_stored_);
     options.value("-o,--output", "FILE", "Where to save the page (default report.html)",
                   [this](const std::string& path) { output_ = path; });
@@ -19,10 +20,11 @@ class Report final : public Command {
 
   int run(Console& console) override {
     formats::require_no_input(output_, {profile_, bench_});
+    for (const std::string& source : other_gpus_) formats::require_no_input(output_, {source});
     formats::require_writable(output_);
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
-    const analysis::BothComparisons both{profile, bench, as_stored_};
+    const analysis::BothComparisons both{profile, bench, as_stored_, load_profiles(other_gpus_)};
     save_report(output_, plots::report_page(profile, bench, both), console);
     for (const std::string& warning : both.shown().warnings()) console.warn(warning);
     return report_faults(bench, console);
@@ -31,6 +33,7 @@ class Report final : public Command {
  private:
   std::string profile_;
   std::string bench_;
+  std::vector<std::string> other_gpus_;
   bool as_stored_ = false;
   std::string output_ = "report.html";
 };

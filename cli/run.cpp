@@ -77,16 +77,16 @@ class Run final : public Command {
     const formats::ProfileRecord profile = formats::parse_profile(profile_file);
     const formats::BenchRecord bench = formats::parse_bench(bench_file);
     analysis::cache_profile(profile);
-    if (format_ == Format::Table) {
-      print(console.out(), profile_view(profile), format_);
-      console.out() << '\n';
-    }
     const analysis::BothComparisons comparison{profile, bench};
-    print(console.out(), comparison_view(comparison, bench, model::Model::Timeline), format_);
-    for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
     save_report(folder / "report.html", plots::report_page(profile, bench, comparison), console);
-    console.note("the files are in " + folder.string());
-    return conclude(outcome, console);
+    for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
+    const int status = conclude(outcome, console);
+    View view = comparison_view(comparison, bench, model::Model::Timeline);
+    view.text = fmt::format("{}\n{}\nThe report and the files are in {}\n",
+                            profile_view(profile).text, view.text, folder.string());
+    if (format_ != Format::Table) console.note("the files are in " + folder.string());
+    print(console.out(), view, format_);
+    return status;
   }
 
  private:

@@ -14,6 +14,9 @@ inline void declare_sources(Options& options, std::string& profile, std::string&
   options.positional("BENCH", "A file from bench, or a recording: h100, h200", bench);
 }
 
+void declare_other_gpus(Options& options, std::vector<std::string>& sources);
+std::vector<model::Profile> load_profiles(const std::vector<std::string>& sources);
+
 void declare_as_stored(Options& options, bool& as_stored);
 
 }  // namespace overlap::cli

@@ -59,9 +59,10 @@ class Validate final : public Command {
     const analysis::BothComparisons comparison{*profile, outcome.record};
     View view = comparison_view(comparison, outcome.record, model::Model::Timeline);
     view.data["seed"] = seed_;
-    print(console.out(), view, format_);
     for (const std::string& warning : comparison.shown().warnings()) console.warn(warning);
-    return conclude(outcome, console);
+    const int status = conclude(outcome, console);
+    print(console.out(), view, format_);
+    return status;
   }
 
  private:

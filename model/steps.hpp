@@ -17,11 +17,16 @@ inline Bytes bus_bytes(const Step& step) {
 }
 
 /// The model's intervals, from the start of the first step as a trace's are.
-inline std::vector<plan::Interval> predicted_steps(const Profile& profile, const Outline& outline) {
-  std::vector<plan::Interval> steps = simulate(profile, outline).steps;
+inline std::vector<plan::Interval> predicted_steps(std::span<const Profile> gpus,
+                                                   const Outline& outline) {
+  std::vector<plan::Interval> steps = simulate(gpus, outline).steps;
   const Seconds origin = steps.front().start;
   for (plan::Interval& step : steps) step = {step.start - origin, step.end - origin};
   return steps;
+}
+
+inline std::vector<plan::Interval> predicted_steps(const Profile& profile, const Outline& outline) {
+  return predicted_steps({&profile, 1}, outline);
 }
 
 }  // namespace overlap::model

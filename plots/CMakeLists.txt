@@ -1,6 +1,6 @@
 overlap_component(plots PROGRAM
-  SOURCES advice_file.cpp advice_page.cpp chart_data.cpp html.cpp report.cpp sections.cpp
-          timeline_svg.cpp
+  SOURCES advice_file.cpp advice_page.cpp chart_data.cpp html.cpp report.cpp timeline_svg.cpp
+          tables/bus.cpp tables/cells.cpp tables/plans.cpp tables/trust.cpp
   USES advice analysis formats machine model plan strategies
   PRIVATE nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)
@@ -21,16 +21,20 @@ foreach(chart ${charts})
   string(APPEND SPECS "<script type=\"application/json\" id=\"${name}-spec\">${spec}</script>\n")
 endforeach()
 file(READ page/page.css STYLE)
+file(READ page/figure.js FIGURE_SCRIPT)
 file(READ page/page.js SCRIPT)
 configure_file(page/page.html page.html @ONLY)
 configure_file(page/advice.html advice.html @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  ${charts} page/page.css page/page.js package.json package-lock.json)
+  ${charts} page/page.css page/figure.js page/page.js package.json package-lock.json)
 
 set(page ${CMAKE_CURRENT_BINARY_DIR}/page.html)
+set(parts ${CMAKE_CURRENT_SOURCE_DIR}/page)
+file(GLOB fragments CONFIGURE_DEPENDS page/*/*.html)
 set_source_files_properties(report.cpp PROPERTIES
-  COMPILE_DEFINITIONS "OVERLAP_PAGE=\"${page}\";OVERLAP_VEGA_EMBEDDED=$<BOOL:${VEGA_EMBEDDED}>"
-  OBJECT_DEPENDS ${page})
+  COMPILE_DEFINITIONS
+    "OVERLAP_PAGE=\"${page}\";OVERLAP_PARTS=\"${parts}\";OVERLAP_VEGA_EMBEDDED=$<BOOL:${VEGA_EMBEDDED}>"
+  OBJECT_DEPENDS "${page};${fragments}")
 set(page ${CMAKE_CURRENT_BINARY_DIR}/advice.html)
 set_source_files_properties(advice_page.cpp PROPERTIES
   COMPILE_DEFINITIONS "OVERLAP_ADVICE_PAGE=\"${page}\"" OBJECT_DEPENDS ${page})

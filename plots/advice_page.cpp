@@ -110,15 +110,17 @@ Html fixes_section(const TraceAnswer& answer) {
 
 std::string advice_page(const TraceAnswer& answer, const std::string& source,
                         const std::vector<std::string>& texts) {
-  return fill(advice_html(), {{"source", Html::text(source)},
-                              {"headline", Html::text(traces::headline(answer))},
-                              {"advice", advice_section(answer)},
-                              {"timelines", timelines_section(answer, texts)},
-                              {"spent", spent_section(answer)},
-                              {"fixes", fixes_section(answer)},
-                              {"bus", Html::text(answer.bus)},
-                              {"assumptions", items(answer.assumptions)},
-                              {"perfetto", Html::script_data(traces::to_perfetto(answer, texts))}});
+  return Html::filled(advice_html(),
+                      {{"source", Html::text(source)},
+                       {"headline", Html::text(traces::headline(answer))},
+                       {"advice", advice_section(answer)},
+                       {"timelines", timelines_section(answer, texts)},
+                       {"spent", spent_section(answer)},
+                       {"fixes", fixes_section(answer)},
+                       {"bus", Html::text(answer.bus)},
+                       {"assumptions", items(answer.assumptions)},
+                       {"perfetto", Html::script_data(traces::to_perfetto(answer, texts))}})
+      .markup();
 }
 
 }  // namespace overlap::plots

@@ -1,110 +1,128 @@
 #include "plots/chart_data.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include <fmt/format.h>
 
+#include "analysis/merging.hpp"
+#include "analysis/run_summary.hpp"
 #include "model/steps.hpp"
 
 namespace overlap::plots {
 namespace {
 
+using formats::Json;
+
 double milliseconds(Seconds time) { return formats::rounded(time.count() * 1e3); }
 
-formats::Json bandwidth_rows(const formats::ProfileRecord& record) {
+Json bandwidth_rows(const formats::ProfileRecord& record) {
   const std::optional<machine::Link>& link = record.origin.machine.link;
-  formats::Json rows = formats::Json::array();
+  Json rows = Json::array();
+  if (record.base) return rows;
   for (const model::Path path : model::path_names.values()) {
     const model::PathProfile& measured = record.profile.paths[path];
-    const bool mapped = path == model::Path::MappedRead || path == model::Path::MappedWrite;
-    const char* copy = model::is_pageable(path) ? "pageable copy"
-                       : model::is_staged(path) ? "staged copy"
-                                                : "pinned copy";
     for (const model::SweepPoint& point : measured.sweep) {
       if (point.transfers > 1) continue;
       const auto rate = [&](Seconds time) { return formats::rounded(point.size / time / 1_GBps); };
+      const Seconds fitted = measured.fit.latency + point.size / measured.fit.rate;
       rows.push_back(
           {{"way", model::direction_of(path) == plan::BusDirection::H2D ? "Host to device"
                                                                         : "Device to host"},
-           {"path", mapped ? "mapped memory" : copy},
+           {"path", model::path_words[path]},
            {"bytes", point.size.count()},
            {"rate", rate(point.time.median)},
            {"lower", rate(point.time.upper)},
            {"upper", rate(point.time.lower)},
-           {"fit", rate(measured.fit.latency + point.size / measured.fit.rate)},
+           // The host's caches and threads bend these, so no straight line describes them.
+           {"fit", model::crosses_cpu(path) ? Json{} : Json(rate(fitted))},
            {"link", link ? link->describe() : ""},
-           {"limit",
-            link ? formats::Json(formats::rounded(link->limit() / 1_GBps)) : formats::Json{}}});
+           {"limit", link ? Json(formats::rounded(link->limit() / 1_GBps)) : Json{}}});
     }
   }
   return rows;
 }
 
 /// Lists rather than objects, since steps are most of the data.
-formats::Json step_rows(const model::Profile& profile, const formats::CaseRecord& record) {
-  formats::Json rows = formats::Json::array();
-  const auto add = [&](const char* source, const std::vector<plan::Interval>& intervals) {
-    for (std::size_t i = 0; i < intervals.size(); ++i) {
-      const model::Step& step = record.outline.steps[i];
-      rows.push_back({source, step.stream, model::step_words[step.kind],
-                      model::bus_bytes(step).count(), milliseconds(intervals[i].start),
-                      milliseconds(intervals[i].end)});
-    }
+Json step_rows(const analysis::Comparison& comparison, const analysis::ComparedCase& each) {
+  const formats::CaseRecord& record = *each.record;
+  Json rows = Json::array();
+  for (const model::Step& step : record.outline.steps)
+    rows.push_back({model::step_words[step.kind], step.stream, step.gpu, step.task,
+                    model::bus_bytes(step).count()});
+  const auto times = [](const std::vector<plan::Interval>& intervals) {
+    Json pairs = Json::array();
+    for (const auto& [start, end] : intervals)
+      pairs.push_back({milliseconds(start), milliseconds(end)});
+    return pairs;
   };
-  add("Predicted", model::predicted_steps(profile, record.outline));
-  add("Traced", record.trace);
-  return rows;
+  return {{"steps", std::move(rows)},
+          {"predicted", times(comparison.predicted_steps(each))},
+          {"traced", times(record.trace)}};
 }
 
-formats::Json case_row(const analysis::ComparedCase& each, bool best) {
-  const formats::ProblemRecord& problem = *each.problem;
-  const bool graph = each.record->outline.submission == plan::Submission::Graph;
-  return {{"name", formats::case_name(problem, *each.record) + (graph ? " as a graph" : "")},
+Json case_row(const analysis::Comparison& comparison, const analysis::Verdict& verdict,
+              const analysis::ComparedCase& each) {
+  const formats::CaseRecord& record = *each.record;
+  const bool best =
+      std::ranges::count(verdict.best, each.record, &analysis::ComparedCase::record) > 0;
+  Json row{{"plan", analysis::plan_words(each)},
+           {"strategy", strategy_names[record.strategy]},
+           {"chunks", record.chunks},
+           {"order", analysis::order_words(each)},
+           {"graph", record.outline.submission == plan::Submission::Graph},
+           {"best", best},
+           {"measured", milliseconds(each.measured.median)},
+           {"lower", milliseconds(each.measured.lower)},
+           {"upper", milliseconds(each.measured.upper)},
+           {"timeline", milliseconds(each.timeline)},
+           {"classic", milliseconds(each.classic)},
+           {"floor", milliseconds(each.floor)}};
+  if ((best || !record.trace.empty()) && record.outline.steps.size() <= max_timeline_steps)
+    row["operations"] = step_rows(comparison, each);
+  return row;
+}
+
+Json problem_row(const analysis::Comparison& comparison, const analysis::Verdict& verdict,
+                 const formats::BenchRecord& bench) {
+  const formats::ProblemRecord& problem = *verdict.problem;
+  Json cases = Json::array();
+  for (const analysis::ComparedCase& each : comparison.cases()) {
+    if (each.problem == &problem && each.record->verified())
+      cases.push_back(case_row(comparison, verdict, each));
+  }
+  const std::vector<Seconds> apart =
+      analysis::gain_of(bench, problem, *verdict.best.front().record).apart;
+  Json parts = Json::array();
+  for (std::size_t i = 0; i < problem.parts.size(); ++i) {
+    parts.push_back({{"name", analysis::job_title(problem, i)},
+                     {"runs", problem.parts[i].runs},
+                     {"alone", i < apart.size() ? Json(milliseconds(apart[i])) : Json{}}});
+  }
+  return {{"title", analysis::problem_title(problem)},
           {"kernel", problem.kernel},
           {"preset", problem.preset},
+          {"group", problem.group},
           {"bytes", (problem.volume.in + problem.volume.out).count()},
-          {"strategy", strategy_names[each.record->strategy]},
-          {"chunks", each.record->chunks},
-          {"graph", graph},
-          {"best", best},
-          {"measured", milliseconds(each.measured.median)},
-          {"lower", milliseconds(each.measured.lower)},
-          {"upper", milliseconds(each.measured.upper)},
-          {"timeline", milliseconds(each.timeline)},
-          {"classic", milliseconds(each.classic)},
-          {"floor", milliseconds(each.floor)}};
+          {"isMix", analysis::is_mix(verdict)},
+          {"parts", std::move(parts)},
+          {"cases", std::move(cases)}};
 }
 
 }  // namespace
 
-formats::Json chart_data(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
-                         const analysis::Comparison& comparison, std::string_view label) {
-  std::set<const formats::CaseRecord*> best_of_strategy;
-  for (const analysis::Verdict& verdict : comparison.verdicts(model::Model::Timeline)) {
-    for (const analysis::ComparedCase& each : verdict.best) best_of_strategy.insert(each.record);
-  }
-  formats::Json cases = formats::Json::array();
-  formats::Json timelines = formats::Json::array();
-  for (const analysis::ComparedCase& each : comparison.cases()) {
-    const formats::CaseRecord& record = *each.record;
-    if (!record.verified()) continue;
-    const bool best = best_of_strategy.contains(&record);
-    if ((best || !record.trace.empty()) && record.outline.steps.size() <= max_timeline_steps) {
-      timelines.push_back({{"case", cases.size()},
-                           {"traced", !record.trace.empty()},
-                           {"steps", step_rows(comparison.profile(), record)}});
-    }
-    cases.push_back(case_row(each, best));
-  }
+Json chart_data(const formats::ProfileRecord& profile, const formats::BenchRecord& bench,
+                const analysis::Comparison& comparison, std::string_view label) {
+  Json problems = Json::array();
+  for (const analysis::Verdict& verdict : comparison.verdicts(model::Model::Timeline))
+    problems.push_back(problem_row(comparison, verdict, bench));
   const auto source = [&](const formats::Origin& origin) {
-    return fmt::format("{}, {:.10}. {}", origin.machine.gpu, origin.date, label);
+    return Json{{"gpu", origin.machine.gpu}, {"date", origin.date}, {"label", label}};
   };
   return {{"profileSource", source(profile.origin)},
           {"benchSource", source(bench.origin)},
           {"strategies", strategy_names.names},
           {"bandwidth", bandwidth_rows(profile)},
-          {"cases", std::move(cases)},
-          {"timelines", std::move(timelines)}};
+          {"problems", std::move(problems)}};
 }
 
 }  // namespace overlap::plots

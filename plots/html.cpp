@@ -27,23 +27,23 @@ Html Html::element(std::string_view opening, const Html& content) {
       fmt::format("<{}>{}</{}>", opening, content.markup_, opening.substr(0, opening.find(' ')))};
 }
 
-std::string fill(std::string_view page,
-                 std::initializer_list<std::pair<std::string_view, Html>> slots) {
-  std::string filled;
+Html Html::filled(std::string_view page,
+                  std::initializer_list<std::pair<std::string_view, Html>> slots) {
+  std::string markup;
   for (std::size_t open = 0; (open = page.find("{{")) != std::string_view::npos;) {
-    filled += page.substr(0, open);
+    markup += page.substr(0, open);
     page.remove_prefix(open + 2);
     const auto* const slot = std::ranges::find_if(slots, [&](const auto& each) {
       return page.starts_with(fmt::format("{}}}}}", each.first));
     });
     if (slot == slots.end()) {
-      filled += "{{";
+      markup += "{{";
     } else {
-      filled += slot->second.markup();
+      markup += slot->second.markup();
       page.remove_prefix(slot->first.size() + 2);
     }
   }
-  return filled += page;
+  return Html{markup += page};
 }
 
 }  // namespace overlap::plots

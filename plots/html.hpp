@@ -17,6 +17,10 @@ class Html {
   /// `opening` is the tag's name and any attributes. It is trusted, so it must be the program's
   /// own.
   static Html element(std::string_view opening, const Html& content);
+  /// Replaces each `{{name}}` of these names in `page`, which is trusted too. What is put in is not
+  /// searched again.
+  static Html filled(std::string_view page,
+                     std::initializer_list<std::pair<std::string_view, Html>> slots);
 
   Html& operator+=(const Html& more) {
     markup_ += more.markup_;
@@ -30,9 +34,5 @@ class Html {
 
   std::string markup_;
 };
-
-/// Replaces each `{{name}}` of these names. What is put in is not searched again.
-std::string fill(std::string_view page,
-                 std::initializer_list<std::pair<std::string_view, Html>> slots);
 
 }  // namespace overlap::plots

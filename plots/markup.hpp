@@ -20,7 +20,13 @@ inline Html table(const std::vector<std::string>& headings, const Html& rows) {
   for (const std::string& each : headings) {
     head += each.starts_with('>') ? tag("th class=number", each.substr(1)) : tag("th", each);
   }
-  return Html::element("table", row(head) + rows);
+  return Html::element("div class=scroll tabindex=0",
+                       Html::element("table", Html::element("thead", row(head)) + rows));
+}
+
+/// Hidden until it is asked for.
+inline Html folded(std::string_view summary, const Html& content) {
+  return Html::element("details", tag("summary", summary) + content);
 }
 
 }  // namespace overlap::plots

@@ -162,7 +162,7 @@ View comparison_view(const analysis::BothComparisons& both, const formats::Bench
   const analysis::Drift& drift = comparison.drift();
   const std::string body =
       verdicts.empty()
-          ? "There are no verified cases to compare.\n"
+          ? ""
           : fmt::format(
                 "Each strategy at its best chunk count, with the {} model.\n\n{}{}{}\n{}\n{}",
                 model::model_names[model], cases_table(verdicts, model), winners_table(verdicts),
@@ -173,7 +173,8 @@ View comparison_view(const analysis::BothComparisons& both, const formats::Bench
                                 both.note(), percent(refreshed.median),
                                 percent(refreshed.ninetieth), percent(stored.median),
                                 percent(stored.ninetieth)));
-  return {bench.origin.describe() + "\n" + body,
+  const View conclusion = conclusion_view(both, bench);
+  return {bench.origin.describe() + "\n" + body + conclusion.text,
           {{"model", model::model_names[model]},
            {"gpu", bench.origin.machine.gpu},
            {"date", bench.origin.date},
@@ -194,6 +195,7 @@ View comparison_view(const analysis::BothComparisons& both, const formats::Bench
              {"largest", formats::rounded(drift.largest)},
              {"two_way", drift.two_way ? Json(formats::rounded(*drift.two_way)) : Json{}},
              {"calls", drift.calls ? Json(formats::rounded(*drift.calls)) : Json{}}}},
+           {"verdict", conclusion.data},
            {"warnings", comparison.warnings()}},
           "cases"};
 }

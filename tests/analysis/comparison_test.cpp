@@ -4,30 +4,15 @@
 
 #include "analysis/history.hpp"
 #include "analysis/suite_task.hpp"
-#include "support/ideal_bus.hpp"
+#include "support/made_up_run.hpp"
 
 namespace overlap {
 namespace {
 
 using namespace std::chrono_literals;
+using test::MadeUpRun;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-/// On this bus the model gives explicit 20 ms, implicit 10 ms and four streams 12.5 ms.
-class MadeUpRun : public testing::Test {
- protected:
-  void measure(Strategy strategy, Seconds time, const std::string& fault = "") {
-    bench.problems[0].cases.push_back(
-        {{{time}, fault},
-         strategy,
-         4,
-         test::outline_of(test::in_and_out(100_MB, 100_MB), {}, strategy, {4})});
-  }
-
-  formats::ProfileRecord profile{{}, test::ideal_bus(10_GBps, 10_GBps)};
-  formats::BenchRecord bench{
-      .problems = {{{"mine", "own", ""}, {100_MB, 100_MB}, 1us, {}, {9_GBps, 10_GBps}}}};
-};
 
 TEST_F(MadeUpRun, ReportsErrorsTimeLostAndDrift) {
   measure(Strategy::Explicit, 20ms);

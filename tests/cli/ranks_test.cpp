@@ -31,6 +31,13 @@ TEST_F(WholeNode, OneDeviceKeepsItsNameAndItsFields) {
               Not(HasSubstr("shared_link")));
 }
 
+TEST_F(WholeNode, RunEndsWithItsVerdictAndWhereTheReportIs) {
+  const Reply reply = on_gpus(1, R"("$overlap" run -o here 2>&1)");
+  ASSERT_EQ(reply.status, 0) << reply.out;
+  EXPECT_THAT(reply.out.substr(reply.out.rfind("Answer:")),
+              testing::MatchesRegex("Answer: .*\nVerdict: .*\n\nThe report [^\n]* in here\n"));
+}
+
 TEST_F(WholeNode, AllGivesEachGpuItsOwnProfile) {
   const Reply reply = on_gpus(2, R"("$overlap" calibrate --device all --format json)");
   ASSERT_EQ(reply.status, 0) << reply.err;

@@ -11,6 +11,7 @@
 namespace overlap {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -43,6 +44,27 @@ class Report : public CommandTest {
     return record;
   }
 
+  /// Two jobs that take 3 s each by themselves, and from 2 s together.
+  static formats::BenchRecord one_mix() {
+    formats::BenchRecord record =
+        formats::load_bench(OVERLAP_SOURCE_DIR "/results/h100/several.json.gz");
+    std::erase_if(record.problems, [](const formats::ProblemRecord& each) {
+      return each.kernel != "matmul" && each.kernel != "state-derivatives" &&
+             each.kernel != "matmul+state-derivatives:medium";
+    });
+    for (formats::ProblemRecord& problem : record.problems) {
+      if (problem.parts.empty()) problem.cases.resize(1);
+      for (formats::CaseRecord& each : problem.cases)
+        each.samples = {Seconds{each.order == std::vector<std::size_t>{0, 1} ? 2 : 3}};
+    }
+    return record;
+  }
+
+  static formats::Json data_of(const std::string& page) {
+    const std::string script = between(page, "id=\"data\"", "</script>");
+    return formats::Json::parse(script.substr(script.find('{')));
+  }
+
   std::string page_of(const formats::BenchRecord& bench, int expected_status = 0) {
     const Reply reply =
         run({"report", "h100", write("bench.json", formats::to_text(bench)), "-o", output});
@@ -55,7 +77,7 @@ class Report : public CommandTest {
 
 TEST_F(Report, StartsWithTheWinnerAndItsGain) {
   const std::string answer = between(page_of(small_bench()), "<th>some-kernel", "</tr>");
-  EXPECT_THAT(answer, HasSubstr("streams</span>, 4 chunks"));
+  EXPECT_THAT(answer, HasSubstr("streams</span> <small>4 chunks"));
   EXPECT_THAT(answer, HasSubstr("1.50×"));
 }
 
@@ -64,10 +86,11 @@ TEST_F(Report, WrongResultIsNamedAndCannotWin) {
   bench.problems[0].cases[1].fault = "NaN at 7";
   bench.partial = true;
   const std::string page = page_of(bench, 1);
-  EXPECT_THAT(between(page, "<ul", "</ul>"), HasSubstr("NaN at 7"));
-  EXPECT_THAT(between(page, "<ul", "</ul>"), HasSubstr("partial"));
+  EXPECT_THAT(between(page, "<section id=verdict", "</section>"),
+              AllOf(HasSubstr("class=bad"), HasSubstr("NaN at 7"), HasSubstr("partial"),
+                    HasSubstr("<code>nvidia-smi -q</code>")));
   EXPECT_THAT(between(page, "<th>some-kernel", "</tr>"), Not(HasSubstr("streams")));
-  EXPECT_THAT(between(page, "id=\"data\"", "</script>"), Not(HasSubstr("/streams/4")));
+  EXPECT_THAT(between(page, "id=\"data\"", "</script>"), Not(HasSubstr("4 chunks")));
 }
 
 TEST_F(Report, ClaimsNoGainWithoutAnExplicitCase) {
@@ -76,11 +99,48 @@ TEST_F(Report, ClaimsNoGainWithoutAnExplicitCase) {
   EXPECT_THAT(between(page_of(bench), "<th>some-kernel", "</tr>"), HasSubstr("no figure"));
 }
 
-TEST_F(Report, DrawsEachKindOfPathAsItsOwnSeries) {
-  const std::string data = between(page_of(small_bench()), "id=\"data\"", "</script>");
-  for (const char* series : {"pinned copy", "mapped memory", "staged copy", "pageable copy"}) {
-    EXPECT_THAT(data, HasSubstr(series));
+TEST_F(Report, OneStrategyIsNoWin) {
+  formats::BenchRecord bench = small_bench();
+  bench.problems[0].cases.pop_back();
+  EXPECT_THAT(between(page_of(bench), "<h1>", "<dl class=\"terms"),
+              AllOf(HasSubstr("the explicit strategy only"), HasSubstr("3.00 s"),
+                    Not(HasSubstr("astest")), Not(HasSubstr("Gain"))));
+}
+
+TEST_F(Report, ExplainsEveryStrategy) {
+  const std::string guide = between(page_of(small_bench()), "<dl class=\"guide", "</dl>");
+  for (const std::string_view name : strategy_names.names)
+    EXPECT_THAT(guide, HasSubstr("The timeline of " + std::string{name}));
+}
+
+TEST_F(Report, AMixHasItsOrderAndStandsBesideItsJobsInTurn) {
+  const std::string page = page_of(one_mix());
+  EXPECT_THAT(between(page, "<th>matmul + state-derivatives", "</tr>"),
+              AllOf(HasSubstr("matmul &#62; state-derivatives"), HasSubstr("2.00 s"),
+                    HasSubstr("6.00 s"), HasSubstr("3.00×")));
+}
+
+TEST_F(Report, NamesEachPathAsItsTableDoesAndFitsOnlyTheStraightOnes) {
+  const std::string page = page_of(small_bench());
+  const std::string table = between(page, "Two paths at once", "</table>");
+  const formats::Json rows = data_of(page)["bandwidth"];
+  ASSERT_GT(rows.size(), 50U);
+  for (const formats::Json& row : rows) {
+    const std::string path = row["path"];
+    EXPECT_THAT(table, HasSubstr("<th>" + path + "</th>"));
+    EXPECT_EQ(row["fit"].is_null(), path.starts_with("staged") || path.starts_with("pageable"));
   }
+}
+
+TEST_F(Report, ShowsOnlyWhatAQuickCalibrationMeasured) {
+  formats::ProfileRecord quick = formats::load_profile("h100");
+  quick.base = {"some other profile"};
+  const formats::BenchRecord bench = small_bench();
+  const std::string page = plots::report_page(quick, bench, {quick, bench});
+  EXPECT_THAT(between(page, "<h2>The bus", "<h2>Where"),
+              AllOf(HasSubstr("scaled from: some other profile"), HasSubstr("mapped write"),
+                    Not(HasSubstr("staged"))));
+  EXPECT_TRUE(data_of(page)["bandwidth"].empty());
 }
 
 TEST_F(Report, EitherHoldsVegaOrSaysThatItLinksIt) {
@@ -122,11 +182,12 @@ class Browser : public Report {
   }
 
   /// The page as drawn, after `action` has run on it.
-  std::string render(const std::string& page, const std::string& action = {}) {
+  std::string render(const std::string& page, const std::string& action = {},
+                     const std::string& options = {}) {
     write(output, page + "<script>setTimeout(() => {" + action + "}, 10000)</script>");
     const std::string drawn = folder / "drawn.html";
-    EXPECT_EQ(shell(cli::shell_quoted(RENDER) + " " + cli::shell_quoted(output) + " >" +
-                    cli::shell_quoted(drawn)),
+    EXPECT_EQ(shell(cli::shell_quoted(RENDER) + " " + cli::shell_quoted(output) + " " + options +
+                    " >" + cli::shell_quoted(drawn)),
               0);
     return read(drawn);
   }
@@ -145,20 +206,48 @@ TEST_F(Browser, DrawsEveryChartOfARecordingOffline) {
   for (const std::string name : {"bandwidth", "times", "chunks", "accuracy", "timeline"}) {
     const std::string drawn = figure(page, name);
     EXPECT_NE(between(drawn, "role-mark", ">"), "") << name << ": " << drawn.substr(0, 500);
-    EXPECT_NE(between(drawn, "download=\"" + name + ".svg", "%3Csvg"), "") << name;
+    EXPECT_NE(between(drawn, "download=\"" + name + "-", "%3Csvg"), "") << name;
+    EXPECT_THAT(between(drawn, "download=", " href"), HasSubstr("-h100-80gb-hbm3-20"));
+    EXPECT_EQ(between(drawn, "%22var(", "%20"), "") << name << " needs the page's style when saved";
     EXPECT_EQ(between(drawn, "NaN", ">"), "") << name;
   }
 }
 
-TEST_F(Browser, MenuChoosesTheTimeline) {
-  const std::string page = page_of(small_bench());
-  const auto subtitle = [&](const std::string& action) {
-    return between(figure(render(page, action), "timeline"), "some-kernel", "<");
-  };
-  EXPECT_THAT(subtitle(""), HasSubstr("streams/4 was not traced"));
-  EXPECT_THAT(subtitle("const menu = document.getElementById('case'); menu.selectedIndex = 0;"
-                       "menu.dispatchEvent(new Event('change'));"),
-              HasSubstr("/explicit/"));
+TEST_F(Browser, MenuChoosesTheTimelineAndKeepsItOverAReload) {
+  const std::string page =
+      render(page_of(small_bench()),
+             "const menu = document.getElementById('case');"
+             "if (history.state) { document.title = menu.value; return; }"
+             "menu.selectedIndex = 0; menu.dispatchEvent(new Event('change')); location.reload();");
+  EXPECT_THAT(between(page, "<title>", "</"), testing::EndsWith(": explicit"));
+  EXPECT_THAT(between(figure(page, "timeline"), "<svg", "<figcaption"),
+              AllOf(HasSubstr(": explicit"), HasSubstr("above traced")));
+}
+
+TEST_F(Browser, AMixNamesItsJobsAndFitsADarkNarrowWindow) {
+  const std::string page = render(
+      page_of(one_mix()),
+      "const root = document.documentElement;"
+      "document.title = [root.scrollWidth - root.clientWidth, getComputedStyle(root).colorScheme];",
+      "--window-size=500,800 --blink-settings=preferredColorScheme=0");
+  EXPECT_EQ(between(page, "<title>", "</"), "<title>0,dark");
+  EXPECT_NE(between(figure(page, "orders"), ">state-derivatives &gt; matmul", "<"), "");
+  EXPECT_NE(between(figure(page, "timeline"), ">matmul: H2D", "<"), "");
+  EXPECT_NE(between(figure(page, "merged"), ">6000 ms", "<"), "");
+  EXPECT_EQ(between(figure(page, "chunks"), "<svg", ">"), "") << "each has one chunk count";
+}
+
+TEST_F(Browser, DrawnWorkloadsAreNoSizesAndHaveNoTrace) {
+  formats::BenchRecord bench = small_bench();
+  bench.problems[0].kernel = "random";
+  bench.problems.push_back(bench.problems[0]);
+  bench.problems[1].preset = "another";
+  const std::string page = render(page_of(bench));
+  EXPECT_EQ(between(page, "<select id=\"size", ">"), "");
+  EXPECT_THAT(between(page, "<select id=\"workload", "</select>"), HasSubstr("random another"));
+  EXPECT_NE(between(figure(page, "errors"), ">synthetic", "<"), "");
+  EXPECT_NE(between(figure(page, "timeline"), "as predicted", "<"), "");
+  EXPECT_EQ(between(figure(page, "timeline"), "above traced", "<"), "");
 }
 
 TEST_F(Browser, NamesStayTextInTablesChartsAndTooltips) {
