@@ -40,7 +40,9 @@ void BlockingStager::pass(plan::BusDirection direction, OnHost on_host, const On
       (own.size() > 1 && has_finished(cudaEventQuery(own.front().block->crossed.get()))))
     finish_oldest(own);
 
-  auto& [block, afterwards] = own.emplace_back(Crossing{cache_.staging_block()});
+  const bool is_cold = !h2d && !own.empty();  // a copy of one block is too small to gain
+  auto& [block, afterwards] =
+      own.emplace_back(Crossing{is_cold ? cache_.cold_staging_block() : cache_.staging_block()});
   if (h2d) on_host(block->memory.get());
   on_bus(block->memory.get(), stream);
   if (const cudaError_t status = cudaEventRecord(block->crossed.get(), stream);

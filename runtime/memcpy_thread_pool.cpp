@@ -2,34 +2,64 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <cstring>
 #include <thread>
 
 #include <sched.h>
 #include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "overlap/plan/region.hpp"
 
 namespace overlap::runtime {
 namespace {
 
-constexpr std::size_t part_size = (128_KiB).count();
+constexpr std::size_t part_size = (64_KiB).count();
 /// Less is copied by the caller before the others would have woken.
 constexpr std::size_t least_shared = (384_KiB).count();
 constexpr unsigned most_threads = 12;
 /// Waking a thread takes as long as its share of a block, so it stays up for the next one.
 constexpr std::chrono::microseconds spin_time{300};
 
+/// With non-temporal stores. The GPU reads what lies in many cores' caches at half the rate.
+void copy_past_cache(std::byte* to, const std::byte* from, std::size_t size) {
+  std::size_t done = 0;
+#ifdef __SSE2__
+  // NOLINTBEGIN(portability-simd-intrinsics)
+  using Vector = __m128i;
+  done = std::min<std::size_t>(size, -reinterpret_cast<std::uintptr_t>(to) % sizeof(Vector));
+  std::memcpy(to, from, done);
+#pragma GCC unroll 4
+  for (; done + sizeof(Vector) <= size; done += sizeof(Vector)) {
+    _mm_stream_si128(reinterpret_cast<Vector*>(to + done),
+                     _mm_loadu_si128(reinterpret_cast<const Vector*>(from + done)));
+  }
+  // NOLINTEND(portability-simd-intrinsics)
+#endif
+  std::memcpy(to + done, from + done, size - done);
+}
+
 /// `bytes` counts through the rows, without what lies between them.
-void copy_part(const Memcpy2D& task, Range bytes) {
+void copy_part(const Memcpy2D& task, Range bytes, bool past_cache = false) {
   for (std::size_t at = bytes.begin; at < bytes.end;) {
     const std::size_t row = at / task.width;
     const std::size_t column = at % task.width;
     const std::size_t size = std::min(bytes.end - at, task.width - column);
-    std::memcpy(task.to + row * task.to_pitch + column, task.from + row * task.from_pitch + column,
-                size);
+    std::byte* const to = task.to + row * task.to_pitch + column;
+    const std::byte* const from = task.from + row * task.from_pitch + column;
+    if (past_cache) {
+      copy_past_cache(to, from, size);
+    } else {
+      std::memcpy(to, from, size);
+    }
     at += size;
   }
+#ifdef __SSE2__
+  if (past_cache) _mm_sfence();
+#endif
 }
 
 unsigned allowed_cores() {
@@ -80,7 +110,8 @@ void MemcpyThreadPool::serve() {
 void MemcpyThreadPool::take_parts() {
   for (std::ptrdiff_t part = 0; (part = --unclaimed_) >= 0; --unfinished_) {
     const std::size_t first = static_cast<std::size_t>(part) * part_size;
-    copy_part(task_, {first, std::min(first + part_size, task_.width * task_.height)});
+    copy_part(task_, {first, std::min(first + part_size, task_.width * task_.height)},
+              task_.is_for_gpu);
   }
 }
 

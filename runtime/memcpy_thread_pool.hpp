@@ -14,6 +14,7 @@ struct Memcpy2D {
   std::size_t from_pitch = 0;
   std::size_t width = 0;
   std::size_t height = 1;
+  bool is_for_gpu = false;  // which will read `to` next
 };
 
 /// Threads that share one memcpy, since a single core moves a fifth of what the bus can.

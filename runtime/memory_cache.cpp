@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace overlap::runtime {
 namespace {
@@ -33,7 +34,7 @@ void MemoryCache::free_all() {
   for (auto& [context, cache] : caches().by_context) {
     const std::scoped_lock lock{cache.mutex_};
     cache.device_.clear();
-    cache.staging_.clear();
+    cache.staging_made_ -= std::exchange(cache.staging_, {}).size();
   }
 }
 
@@ -60,15 +61,27 @@ std::shared_ptr<std::byte> MemoryCache::device_memory(Bytes size) {
 }
 
 std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::staging_block() {
-  std::unique_ptr<StagingBlock> block;
-  {
-    const std::scoped_lock lock{mutex_};
-    if (!staging_.empty()) {
-      block = std::move(staging_.back());
-      staging_.pop_back();
-    }
+  const std::scoped_lock lock{mutex_};
+  if (staging_.empty()) return lend(nullptr);
+  std::unique_ptr<StagingBlock> newest = std::move(staging_.back());
+  staging_.pop_back();
+  return lend(std::move(newest));
+}
+
+std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::cold_staging_block() {
+  constexpr std::size_t more_than_the_caches = 10;
+  const std::scoped_lock lock{mutex_};
+  if (staging_.empty() || staging_made_ < more_than_the_caches) return lend(nullptr);
+  std::unique_ptr<StagingBlock> oldest = std::move(staging_.front());
+  staging_.pop_front();
+  return lend(std::move(oldest));
+}
+
+std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::lend(std::unique_ptr<StagingBlock> block) {
+  if (!block) {
+    block = std::make_unique<StagingBlock>();
+    ++staging_made_;
   }
-  if (!block) block = std::make_unique<StagingBlock>();
   return {block.release(), [this](StagingBlock* unused) {
             const std::scoped_lock lock{mutex_};
             staging_.emplace_back(unused);

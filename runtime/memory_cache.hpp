@@ -3,7 +3,6 @@
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "overlap/plan/buffer.hpp"
 #include "runtime/resources.hpp"
@@ -31,11 +30,18 @@ class MemoryCache {
   /// last pointer to it goes, since that does not wait as `cudaFree` would.
   std::shared_ptr<std::byte> device_memory(Bytes size);
   std::shared_ptr<StagingBlock> staging_block();
+  /// One that has had time to leave the cores' caches, for which the cache keeps a few more. The
+  /// GPU writes to lines that lie there at as little as a third of the rate.
+  std::shared_ptr<StagingBlock> cold_staging_block();
 
  private:
+  /// Makes one if it is given none.
+  std::shared_ptr<StagingBlock> lend(std::unique_ptr<StagingBlock> block);
+
   std::mutex mutex_;
   std::deque<std::pair<Bytes, DeviceMemory>> device_;  // the oldest first
-  std::vector<std::unique_ptr<StagingBlock>> staging_;
+  std::deque<std::unique_ptr<StagingBlock>> staging_;  // likewise
+  std::size_t staging_made_ = 0;
 };
 
 }  // namespace overlap::runtime

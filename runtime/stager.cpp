@@ -8,7 +8,7 @@ namespace overlap::runtime {
 namespace {
 
 void enqueue_on_bus(const Memcpy2D& copy, cudaMemcpyKind kind, cudaStream_t stream) {
-  const auto [to, to_pitch, from, from_pitch, width, height] = copy;
+  const auto [to, to_pitch, from, from_pitch, width, height, is_for_gpu] = copy;
   OVERLAP_CUDA(
       height == 1 ? cudaMemcpyAsync(to, from, width, kind, stream)
                   : cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, height, kind, stream));
@@ -30,7 +30,7 @@ void Stager::enqueue(plan::BusDirection direction, std::byte* host, std::byte* d
       const std::size_t height = std::min(rows_each, rows - row);
       const auto between = [=](std::byte* array, std::byte* block, bool to_block) {
         std::byte* const start = array + row * pitch + column;
-        return to_block ? Memcpy2D{block, size, start, pitch, size, height}
+        return to_block ? Memcpy2D{block, size, start, pitch, size, height, h2d}
                         : Memcpy2D{start, pitch, block, size, size, height};
       };
       const auto on_host = [=](std::byte* block) {

@@ -95,8 +95,10 @@ void compare_staging() {
         for (std::size_t at = 0; at < size.count(); at += block) {
           std::byte* const own = pageable.data() + at;
           std::byte* const shared = pinned.get() + at % (3 * block);
-          runtime::MemcpyThreadPool::get().copy(
-              {.to = h2d ? shared : own, .from = h2d ? own : shared, .width = block});
+          runtime::MemcpyThreadPool::get().copy({.to = h2d ? shared : own,
+                                                 .from = h2d ? own : shared,
+                                                 .width = block,
+                                                 .is_for_gpu = h2d});
         }
       };
       const std::vector<double> times = race({direct, staged}, 15);
