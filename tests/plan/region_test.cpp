@@ -49,10 +49,10 @@ TEST(RegionMap, AgreesWithAPaintedGrid) {
   for (int trial = 0; trial < 200; ++trial) {
     plan::RegionMap<int> map;
     Grid expected{};
-    for (int turn = 0; turn < 6; ++turn) {
-      const int value = 1 + static_cast<int>(random() % 3);
+    for (int turn = 0; turn < 9; ++turn) {
+      const int value = static_cast<int>(random() % 4);  // zero erases
       const Region region{draw_range(), draw_range()};
-      map.assign(region, value);
+      map.assign(region, value > 0 ? std::optional{value} : std::nullopt);
       paint(expected, region, [&](int) { return value; });
     }
     Grid seen{};
