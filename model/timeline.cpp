@@ -21,6 +21,11 @@ struct Stream {
   Seconds free_at{};  // when it can take its next step
 
   bool active = false;  // the step at its head has been enqueued
+  /// The first of that step's waits that has not ended, and when it is ready but for the rest.
+  std::size_t awaited = 0;
+  Seconds ready{};
+  Stream* next_follower = nullptr;  // of those that wait for the same step
+
   bool running = false;
   Phases phases;
   std::size_t phase = 0;
@@ -46,6 +51,8 @@ struct Gpu {
   // At this moment.
   Demand demand;
   Capacity sms;
+  std::vector<Stream*> running;  // in the order that they started
+  bool changed = true;           // one has started, or ended a phase, since their speeds were set
 
   /// Gives a launch what is left of its share, and returns its speed.
   double admit(const Step& launch) {
@@ -73,9 +80,12 @@ class Simulation {
     if (!steps_.empty())
       streams_.resize(std::ranges::max_element(steps_, {}, &Step::stream)->stream + 1);
     timeline_.steps.assign(steps_.size(), {never, never});
+    first_follower_.resize(steps_.size());
+    const Volume footprint = outline.cache_footprint();
     for (std::size_t index = 0, count = outline.gpus(); index < count; ++index) {
       const Profile& profile = profiles[std::min(index, profiles.size() - 1)];
-      gpus_.push_back({profile, {profile, outline.cache_footprint()}});
+      gpus_.push_back({profile, {profile, footprint}});
+      links_shared_ |= profile.shared_link.gpus > 1;
     }
     for (plan::OperationId id = 0; id < steps_.size(); ++id) {
       streams_[steps_[id].stream].queue.push_back(id);
@@ -109,15 +119,43 @@ class Simulation {
   Seconds make_calls() {
     enqueued_.clear();
     const Seconds next = host_->enqueue(now_, timeline_.steps, enqueued_);
-    std::erase_if(active_, [&](Stream* stream) {
-      stream->active = !stream->done() && host_->enqueued_at(stream->id()) != never;
-      return !stream->active;
-    });
-    for (const plan::OperationId id : enqueued_) {
-      Stream& stream = streams_[steps_[id].stream];
-      if (stream.id() == id && !std::exchange(stream.active, true)) active_.push_back(&stream);
-    }
+    for (Stream* stream : finished_streams_) activate(*stream);
+    finished_streams_.clear();
+    for (const plan::OperationId id : enqueued_) activate(streams_[steps_[id].stream]);
     return next;
+  }
+
+  /// Puts a stream among those that wait, once the step at its head has been enqueued.
+  void activate(Stream& stream) {
+    if (stream.active || stream.done()) return;
+    const Seconds enqueued = host_->enqueued_at(stream.id());
+    if (enqueued == never) return;
+    stream.active = true;
+    stream.awaited = 0;
+    stream.ready = recorded_ != nullptr
+                       ? stream.free_at
+                       : std::max({stream.free_at, enqueued, steps_[stream.id()].not_before});
+    resolve(stream);
+  }
+
+  /// Goes through its head's waits. It stops at one that has not ended, whose end resumes it.
+  void resolve(Stream& stream) {
+    const plan::OperationId id = stream.id();
+    const Step& step = steps_[id];
+    const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
+    for (; stream.awaited < step.waits.size(); ++stream.awaited) {
+      const plan::OperationId awaited = step.waits[stream.awaited];
+      const Seconds end = timeline_.steps[awaited].end;
+      if (end == never) {
+        stream.next_follower = std::exchange(first_follower_[awaited], &stream);
+        return;
+      }
+      stream.ready = recorded_ != nullptr ? std::max(stream.ready, end)
+                                          : std::max(stream.ready + wait, end + costs_.handoff);
+    }
+    if (recorded_ != nullptr)
+      stream.ready = std::max(host_->enqueued_at(id), stream.ready + (*recorded_)[id].gap);
+    waiting_.push_back(&stream);
   }
 
   /// A tiny or embedded H2D copy goes to the compute engine, and nothing after it need wait for
@@ -128,23 +166,6 @@ class Simulation {
     };
     if (is_tiny(steps_[from]) || host_->embedded(from)) return false;
     return steps_[from].kind != (is_tiny(steps_[to]) ? StepKind::Launch : steps_[to].kind);
-  }
-
-  [[nodiscard]] Seconds ready_at(const Stream& stream) const {
-    const Step& step = steps_[stream.id()];
-    const Seconds enqueued = host_->enqueued_at(stream.id());
-    if (recorded_ != nullptr) {
-      Seconds last = stream.free_at;
-      for (const plan::OperationId awaited : step.waits)
-        last = std::max(last, timeline_.steps[awaited].end);
-      return std::max(enqueued, last + (*recorded_)[stream.id()].gap);
-    }
-    Seconds ready = std::max({stream.free_at, enqueued, step.not_before});
-    const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
-    for (const plan::OperationId awaited : step.waits) {
-      ready = std::max(ready + wait, timeline_.steps[awaited].end + costs_.handoff);
-    }
-    return ready;
   }
 
   [[nodiscard]] bool needs_copy_engine(const Step& step) const {
@@ -160,9 +181,9 @@ class Simulation {
         step.kind == StepKind::D2H && gpus_[step.gpu].launches_left > 0 && !host_->is_held()) {
       return false;
     }
-    return std::ranges::none_of(running_, [&](const Stream* other) {
+    return std::ranges::none_of(gpus_[step.gpu].running, [&](const Stream* other) {
       const Step& busy = steps_[other->id()];
-      return busy.gpu == step.gpu && needs_copy_engine(busy) &&
+      return needs_copy_engine(busy) &&
              (busy.kind == step.kind || device_class != DeviceClass::TwoEngines);
     });
   }
@@ -171,13 +192,11 @@ class Simulation {
   Seconds start_ready_steps(bool d2h_after_all_launches) {
     Seconds next = never;
     ready_.clear();
-    for (Stream* stream : active_) {
-      if (stream->running) continue;
-      const Seconds ready = ready_at(*stream);
-      if (ready <= now_) {
+    for (Stream* stream : waiting_) {
+      if (stream->ready <= now_) {
         ready_.push_back(stream);
       } else {
-        next = std::min(next, ready);
+        next = std::min(next, stream->ready);
       }
     }
     // A lone engine takes H2D copies first, as code written for such a device enqueues them.
@@ -188,24 +207,30 @@ class Simulation {
       const Step& step = steps_[stream->id()];
       if (!has_engine(step, d2h_after_all_launches)) continue;
       stream->running = true;
-      const Gpu& gpu = gpus_[step.gpu];
+      std::erase(waiting_, stream);
+      Gpu& gpu = gpus_[step.gpu];
       stream->phases = recorded_ != nullptr ? Phases{recorded_phase(step)}
                                             : phases_of(step, gpu.profile, costs_, gpu.bus);
       stream->phase = 0;
       stream->left = 1;
       timeline_.steps[stream->id()].start = now_;
       running_.push_back(stream);
+      gpu.running.push_back(stream);
+      gpu.changed = true;
     }
     return next;
   }
 
   /// Launches fill a GPU in the order that they started. Then all that moves data shares its bus.
   void set_speeds() {
+    if (std::ranges::none_of(gpus_, &Gpu::changed)) return;
     for (Gpu& gpu : gpus_) {
+      gpu.changed |= links_shared_;
+      if (!gpu.changed) continue;
       gpu.demand = {};
       gpu.sms = Capacity{};
+      for (Stream* stream : gpu.running) add_demand(*stream);
     }
-    for (Stream* stream : running_) add_demand(*stream);
 
     h2d_busy_ = 0;
     d2h_busy_ = 0;
@@ -213,10 +238,10 @@ class Simulation {
       h2d_busy_ += gpu.h2d_busy();
       d2h_busy_ += gpu.d2h_busy();
     }
-    for (std::size_t index = 0; index < gpus_.size(); ++index) {
-      const Gpu& gpu = gpus_[index];
+    for (Gpu& gpu : gpus_) {
+      if (!std::exchange(gpu.changed, false) || gpu.running.empty()) continue;
       const Neighbours others{h2d_busy_ - gpu.h2d_busy(), d2h_busy_ - gpu.d2h_busy()};
-      apply_grant(index, gpu.bus.grant(gpu.demand, others));
+      apply_grant(gpu, gpu.bus.grant(gpu.demand, others));
     }
     h2d_busy_ = std::min(1.0, h2d_busy_);
     d2h_busy_ = std::min(1.0, d2h_busy_);
@@ -251,17 +276,16 @@ class Simulation {
   }
 
   /// Slows a GPU's streams to what its bus grants. The launches' part goes to the oldest first.
-  void apply_grant(std::size_t gpu, const Grant& grant) {
-    const Demand& demand = gpus_[gpu].demand;
+  void apply_grant(const Gpu& gpu, const Grant& grant) {
+    const Demand& demand = gpu.demand;
     Capacity mapped{grant.kernels * (demand.loads + demand.stores)};
     Capacity h2d;
     Capacity d2h;
     // Loads go the other way, so older launches' stores slow them but cannot stop them.
-    Capacity trickle{gpus_[gpu].profile.kept(Path::MappedRead, Path::MappedWrite)};
-    for (Stream* stream : running_) {
+    Capacity trickle{gpu.profile.kept(Path::MappedRead, Path::MappedWrite)};
+    for (Stream* stream : gpu.running) {
       const Step& step = steps_[stream->id()];
       const Phase& phase = stream->now();
-      if (step.gpu != gpu) continue;
       if (phase.queues) {
         stream->speed = 1 / (phase.delay + grant.queueing).count();
       } else if (phase.copy > Seconds{}) {
@@ -301,6 +325,7 @@ class Simulation {
         if (stream->left > 0) continue;
       }
       stream->left = 1;
+      gpus_[steps_[stream->id()].gpu].changed = true;
       stream->next_phase();
       if (stream->phase == stream->phases.size()) finish(*stream);
     }
@@ -315,6 +340,12 @@ class Simulation {
     ++finished_;
     if (step.kind == StepKind::Launch) --gpus_[step.gpu].launches_left;
 
+    for (Stream* follower = first_follower_[id]; follower != nullptr;)
+      resolve(*std::exchange(follower, follower->next_follower));
+
+    std::erase(gpus_[step.gpu].running, &stream);
+    finished_streams_.push_back(&stream);
+    stream.active = false;
     stream.running = false;
     ++stream.head;
     stream.free_at = now_;
@@ -329,13 +360,16 @@ class Simulation {
   const std::vector<Enqueue>* recorded_;  // if the outline is
   const Overheads& costs_;
   std::vector<Gpu> gpus_;
+  bool links_shared_ = false;        // so that one GPU's traffic changes the others' speeds
   plan::Dependencies dependencies_;  // of a plan
   std::unique_ptr<Host> host_;
 
   std::vector<Stream> streams_;
   std::vector<plan::OperationId> enqueued_;  // by the last calls
-  std::vector<Stream*> active_;
-  std::vector<Stream*> running_;  // in the order that they started
+  std::vector<Stream*> first_follower_;      // for each step
+  std::vector<Stream*> finished_streams_;    // whose steps ended since the last calls
+  std::vector<Stream*> waiting_;             // only for their time to come, or for an engine
+  std::vector<Stream*> running_;             // in the order that they started
   std::vector<Stream*> ready_;
   std::size_t finished_ = 0;
 
