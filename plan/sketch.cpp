@@ -58,6 +58,8 @@ std::vector<Piece> Sketch::split(std::size_t chunks) const {
 Footprint Sketch::footprint(const Launch& launch) const {
   const Range units = launch.piece.columns;
   Footprint footprint;
+  footprint.reads.reserve(sketched_.size());
+  footprint.writes.reserve(sketched_.size());
   for (BufferId id = 0; id < sketched_.size(); ++id) {
     const SketchedBuffer& buffer = sketched_[id];
     const std::size_t size = buffer.size.count();

@@ -70,9 +70,16 @@ class Wavefront {
   }
 
   void add_task(std::vector<Timed>& pieces) {
+    // All pieces may read one region that many wrote, so each buffer's last answer is kept.
+    std::vector<std::pair<Region, double>> last_read(written_.size());
     for (auto& [pending, time] : pieces) {
       pending.footprint = workload_.footprint(pending.launch);
-      time = ready(pending.footprint, time);
+      for (const auto& [id, region, traffic] : pending.footprint.reads) {
+        if (last_read[id].first != region)
+          last_read[id] = {region, latest(written_[id], region, 0)};
+        time = std::max(time, last_read[id].second);
+      }
+      time = free_to_write(pending.footprint, time);
     }
     for (const auto& [pending, time] : pieces) {
       for (const auto& [id, region, traffic] : pending.footprint.reads) {
@@ -95,6 +102,10 @@ class Wavefront {
   [[nodiscard]] double ready(const Footprint& footprint, double time) const {
     for (const auto& [id, region, traffic] : footprint.reads)
       time = latest(written_[id], region, time);
+    return free_to_write(footprint, time);
+  }
+
+  [[nodiscard]] double free_to_write(const Footprint& footprint, double time) const {
     for (const auto& [id, region, traffic] : footprint.writes) {
       time = latest(read_[id], region, latest(written_[id], region, time));
     }
@@ -135,17 +146,17 @@ std::vector<PendingLaunch> order_launches(const Workload& workload, BufferSet ma
     }
   }
 
-  std::vector<Timed> all;
+  std::vector<Timed*> all;
   for (std::size_t position = 0; position < by_task.size(); ++position) {
     for (Timed& each : by_task.at(options.order.empty() ? position : options.order.at(position))) {
       if (!together) each.time += static_cast<double>(position);
-      all.push_back(std::move(each));
+      all.push_back(&each);
     }
   }
   if (together || devices > 1) std::ranges::stable_sort(all, {}, &Timed::time);
   std::vector<PendingLaunch> launches;
   launches.reserve(all.size());
-  for (Timed& each : all) launches.push_back(std::move(each.pending));
+  for (Timed* each : all) launches.push_back(std::move(each->pending));
   return launches;
 }
 

@@ -134,7 +134,7 @@ class Scheduler {
     if (!rewrites_) return false;
     Waits feeders;
     for (const Access& read : pending.footprint.reads) {
-      replica(device, pending.launch, read).before_reading(read.region, feeders);
+      replica(device, pending.launch, read).before_reading(read.region, builder_, feeders);
     }
     return std::ranges::count(feeders, device.launches.back().front()) > 0;
   }
@@ -200,7 +200,7 @@ class Scheduler {
         copy(device, {plan::BusDirection::H2D, id, gap, there.shift()});
       }
     }
-    replica(device, launch, read).before_reading(region, waits);
+    replica(device, launch, read).before_reading(region, builder_, waits);
   }
 
   void update_host(BufferId id, Region region) {

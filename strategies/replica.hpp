@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "plan/plan.hpp"
 #include "plan/region_map.hpp"
+#include "strategies/builder.hpp"
 
 namespace overlap::strategies {
 
@@ -24,6 +26,20 @@ class Replica {
   void invalidate(Region region) { valid_.erase(region); }
 
   void before_reading(Region region, Waits& waits) const { collect(writers_, region, waits); }
+  /// The same, but only the last on each stream. It keeps the answer, since each of n chunks may
+  /// read all that n others wrote.
+  void before_reading(Region region, const Builder& builder, Waits& waits) {
+    constexpr std::size_t few = 8;
+    if (region != asked_) {
+      const std::size_t before = waits.size();
+      collect(writers_, region, waits);
+      if (waits.size() - before <= few) return;
+      asked_ = region;
+      answer_ = builder.latest({waits.begin() + static_cast<std::ptrdiff_t>(before), waits.end()});
+      waits.resize(before);
+    }
+    waits.insert(waits.end(), answer_.begin(), answer_.end());
+  }
   void before_writing(Region region, Waits& waits) const {
     collect(writers_, region, waits);
     for (const auto& [stream, readers] : readers_) collect(readers, region, waits);
@@ -34,6 +50,7 @@ class Replica {
   }
   void written(Region region, plan::OperationId by) {
     writers_.assign(region, by);
+    asked_.reset();
     validate(region);
   }
 
@@ -49,6 +66,8 @@ class Replica {
   Waits fence_;
   plan::RegionMap<bool> valid_;
   plan::RegionMap<plan::OperationId> writers_;
+  std::optional<Region> asked_;
+  Waits answer_;
   std::map<std::size_t, plan::RegionMap<plan::OperationId>> readers_;  // the last on each stream
 };
 
