@@ -38,7 +38,7 @@ std::vector<LeftOutPlan> explain(std::vector<strategies::Rejected> rejected, con
   std::ranges::stable_sort(rejected, {},
                            [](const auto& each) { return std::pair{each.strategy, each.needed}; });
   std::vector<LeftOutPlan> plans;
-  for (const auto& [strategy, chunks, needed] : rejected) {
+  for (const auto& [strategy, chunks, needed, operations] : rejected) {
     const bool follows_another = !plans.empty() && plans.back().strategy == strategy;
     const bool is_ranked =
         std::ranges::count(answer.ranked, strategy, &model::Prediction::strategy) > 0;
@@ -80,8 +80,10 @@ void rank_into(Answer& answer, const model::Gpus& gpus, const WorkloadInput& inp
   // Chunk counts that were asked for by name are all shown.
   list_all |= !question.chunk_counts.empty();
   if (question.chunk_counts.empty()) {
-    question.chunk_counts = strategies::chunk_counts_for(workload, question.budget, 8);
+    question.chunk_counts =
+        strategies::chunk_counts_for(workload, question.budget, gpus.profiles.size(), 8);
   }
+  if (!list_all) question.stops_early_from = strategies::large_plan;
   std::vector<strategies::Rejected> rejected;
   answer.ranked = model::rank(gpus, workload, input.times, question, &rejected);
   answer.left_out = explain(std::move(rejected), answer, limit, list_all && !answer.ranked.empty());

@@ -168,13 +168,19 @@ class StepReader {
       task.bindings.push_back({id});
       buffers.push_back(buffer);
     }
-    task.work = sketch_of(step, buffers);
+    // Steps that differ only in name share one workload, which is then predicted once.
+    Json unnamed = step.raw();
+    unnamed.erase("name");
+    std::shared_ptr<const Workload>& work = sketches_[unnamed.dump()];
+    if (!work) work = sketch_of(step, buffers);
+    task.work = work;
     add(step, std::move(task), step["kernel_time"].parsed(parse_time));
   }
 
   WorkloadRecord& record_;
   std::map<std::string, BufferId> ids_;
   std::vector<plan::Composite::Task> tasks_;
+  std::map<std::string, std::shared_ptr<const Workload>> sketches_;
 };
 
 void read_sequence(const Field& root, WorkloadRecord& record) {

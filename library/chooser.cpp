@@ -77,9 +77,9 @@ class Chooser {
     const Bytes budget = options.budget ? *options.budget : free_device_memory(gpus_);
     question_.budget = std::max(1_B, budget / request.at_once);
     question_.slots = options.in_flight.value_or(0);
-    question_.chunk_counts = options.chunks
-                                 ? std::vector{*options.chunks}
-                                 : strategies::chunk_counts_for(problem_, question_.budget);
+    question_.chunk_counts =
+        options.chunks ? std::vector{*options.chunks}
+                       : strategies::chunk_counts_for(problem_, question_.budget, gpus_.size());
     question_.reorders = request.reorders;
     question_.shares = options.shares;
   }

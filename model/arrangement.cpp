@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <string>
 
 #include "model/timeline.hpp"
@@ -12,6 +13,11 @@ namespace {
 
 /// Up to this many jobs, every order is tried.
 constexpr std::size_t few_jobs = 4;
+
+/// A search tries fewer chunks if its trials would otherwise have more launches than this: in all
+/// rounds for the shares, and in one pass over the jobs for their order.
+constexpr std::size_t launches_for_shares = 65'536;
+constexpr std::size_t launches_for_order = 32'768;
 
 class Search {
  public:
@@ -26,13 +32,16 @@ class Search {
   /// Moves work from the GPUs that finish late, and tries each GPU alone as well: a second one does
   /// not pay for a small job.
   void choose_shares() {
-    constexpr int rounds = 4;
+    constexpr std::size_t rounds = 4;
     const std::size_t count = gpus_.profiles.size();
     strategies::PlanOptions tried = best_;
-    tried.chunks = 16;
+    // With fewer than four chunks, shares could hardly differ.
+    tried.chunks = affordable_chunks(16, 4, launches_for_shares / rounds);
     tried.shares.assign(count, 1 / static_cast<double>(count));
-    for (int round = 0; round < rounds; ++round) {
+    for (std::size_t round = 0; round < rounds; ++round) {
       const std::vector<Seconds> ends = consider(tried);
+      const auto [first, last] = std::ranges::minmax(ends);
+      if (operations_ >= strategies::large_plan && first > 0.99 * last) break;
       for (std::size_t i = 0; i < count; ++i) {
         tried.shares[i] = ends[i] > Seconds{} ? tried.shares[i] / ends[i].count() : 0;
       }
@@ -49,37 +58,55 @@ class Search {
 
   void choose_order() {
     strategies::PlanOptions tried = best_;
-    tried.chunks = 8;
-    tried.order.resize(workload_.tasks());
+    const std::size_t jobs = workload_.tasks();
+    constexpr std::size_t usual_chunks = 8;
+    tried.chunks = affordable_chunks(usual_chunks, 1, launches_for_order / (jobs * jobs));
+    // A search that is short of launches makes one pass, over only some of the places.
+    const bool is_short = tried.chunks < usual_chunks;
+    const std::size_t stride =
+        is_short ? ceil_div(2 * jobs * jobs * launches(tried.chunks), launches_for_order) : 1;
+    tried.order.resize(jobs);
     std::iota(tried.order.begin(), tried.order.end(), 0);
     least_ = Seconds::max();
     fits_ = false;
     do {
       consider(tried);
-    } while (tried.order.size() <= few_jobs && std::ranges::next_permutation(tried.order).found);
+    } while (jobs <= few_jobs && std::ranges::next_permutation(tried.order).found);
 
     // Past that, each job in turn is moved to its best place, until none gains by moving.
-    for (Seconds before = Seconds::max();
-         tried.order.size() > few_jobs && least_ < 0.999 * before;) {
+    std::set<std::vector<std::size_t>> seen{tried.order};
+    for (Seconds before = Seconds::max(); jobs > few_jobs && least_ < 0.999 * before;) {
       before = least_;
-      for (std::size_t job = 0; job < tried.order.size(); ++job) {
+      for (std::size_t job = 0; job < jobs; ++job) {
         std::vector<std::size_t> others = best_.order;
         std::erase(others, job);
-        for (std::size_t place = 0; place <= others.size(); ++place) {
+        for (std::size_t place = job % stride; place < jobs; place += stride) {
           tried.order = others;
           tried.order.insert(tried.order.begin() + static_cast<std::ptrdiff_t>(place), job);
-          consider(tried);
+          if (seen.insert(tried.order).second) consider(tried);
         }
       }
+      if (is_short) break;
     }
   }
 
   [[nodiscard]] const strategies::PlanOptions& best() const { return best_; }
 
  private:
+  [[nodiscard]] std::size_t launches(std::size_t chunks) const {
+    return workload_.tasks() * gpus_.profiles.size() * chunks;
+  }
+
+  [[nodiscard]] std::size_t affordable_chunks(std::size_t wanted, std::size_t fewest,
+                                              std::size_t most_launches) const {
+    while (wanted > fewest && launches(wanted) > most_launches) wanted /= 2;
+    return wanted;
+  }
+
   /// Keeps the options if they are the best so far. Returns when each device finishes with them.
   std::vector<Seconds> consider(const strategies::PlanOptions& options) {
     const plan::Plan plan = strategies::make_plan(strategy_, workload_, options);
+    operations_ = plan.operations.size();
     const Outline steps = outline(workload_, plan, share_out(workload_, plan, times_),
                                   plan::Submission::Streams, gpus_.identities);
     const Timeline timeline = simulate(gpus_.profiles, steps);
@@ -109,6 +136,7 @@ class Search {
   strategies::PlanOptions best_;
   Seconds least_ = Seconds::max();
   bool fits_ = false;
+  std::size_t operations_ = 0;  // of the last trial
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <set>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "model/classic.hpp"
 #include "model/pacing.hpp"
 #include "model/timeline.hpp"
+#include "strategies/layout.hpp"
 
 namespace overlap::model {
 namespace {
@@ -33,6 +35,33 @@ Rate pace_of(const plan::Plan& plan) {
   return {};
 }
 
+/// Follows a cost as the count of chunks doubles. Each doubling tends to gain half of what the last
+/// did, and takes twice as long to plan.
+class Doublings {
+ public:
+  explicit Doublings(const Question& question) : large_(question.stops_early_from) {}
+
+  /// Among large plans, the last one must have gained 1% for each 50,000 operations.
+  bool is_worth_another(std::size_t operations, double cost) {
+    const double gain = 1 - cost / least_;
+    least_ = std::min(least_, cost);
+    return !large_ || operations < *large_ ||
+           gain > 0.01 * static_cast<double>(operations) / 50'000;
+  }
+
+ private:
+  std::optional<std::size_t> large_;
+  double least_ = std::numeric_limits<double>::infinity();
+};
+
+/// Adds `alike`'s entries again, as those of `strategy`.
+template <class Entry>
+void repeat_as(Strategy strategy, Strategy alike, std::vector<Entry>& entries) {
+  for (std::size_t i = 0, count = entries.size(); i < count; ++i) {
+    if (entries[i].strategy == alike) entries.emplace_back(entries[i]).strategy = strategy;
+  }
+}
+
 }  // namespace
 
 std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const TaskTimes& times,
@@ -49,8 +78,27 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
   if (question.paced) common.pacing = choose_pacing(profile, workload);
   const Seconds kernel = times.total() / gpus.profiles.size();
 
+  // Before any is planned, so that a refusal comes at once.
+  std::size_t most_chunks = 1;
+  for (const std::size_t chunks : question.chunk_counts)
+    most_chunks = std::max(most_chunks, chunks);
+  for (const Strategy strategy : question.strategies)
+    strategies::require_plannable(strategy, workload, most_chunks, gpus.profiles.size());
+
   std::vector<Prediction> predictions;
+  std::vector<Strategy> ranked;
   for (const Strategy strategy : question.strategies) {
+    const auto alike = std::ranges::find_if(
+        ranked, [&](Strategy other) { return strategies::are_alike(strategy, other, workload); });
+    if (alike != ranked.end()) {
+      repeat_as(strategy, *alike, predictions);
+      if (rejected != nullptr) repeat_as(strategy, *alike, *rejected);
+      continue;
+    }
+    ranked.push_back(strategy);
+
+    Doublings by_time{question};
+    Doublings by_memory{question};
     const strategies::PlanOptions arranged =
         arrange(gpus, workload, times, strategy, common, question.reorders);
     const auto predict = [&](const strategies::Candidate& candidate) {
@@ -69,9 +117,15 @@ std::vector<Prediction> rank(const Gpus& gpus, const Workload& workload, const T
            steps.traffic(), steps.finishes(timeline.steps), candidate.options,
            std::ranges::any_of(steps.steps,
                                [](const Step& step) { return static_cast<bool>(step.loads); })});
+      return by_time.is_worth_another(plan.operations.size(), time.count());
     };
-    strategies::for_each_plan(workload, {&strategy, 1}, question.chunk_counts, arranged, rejected,
-                              predict);
+    const auto reject = [&](const strategies::Rejected& plan) {
+      if (rejected != nullptr) rejected->push_back(plan);
+      // Slots save nothing until there are more chunks than slots.
+      if (plan.chunks <= strategies::fewest_slots * gpus.profiles.size()) return true;
+      return by_memory.is_worth_another(plan.operations, plan.needed.real());
+    };
+    strategies::for_each_plan(workload, strategy, question.chunk_counts, arranged, predict, reject);
   }
   std::ranges::stable_sort(predictions, {}, &Prediction::time);
   return predictions;
@@ -83,11 +137,16 @@ std::vector<Seconds> times_apart(const Gpus& gpus, const plan::Composite& compos
   question.strategies = strategies::all_strategies();
   question.reorders = false;
   question.budget = {};
+  std::set<const Workload*> distinct;
+  for (std::size_t task = 0; task < composite.tasks(); ++task)
+    distinct.insert(composite.task(task).work.get());
+  if (question.stops_early_from) *question.stops_early_from /= distinct.size();
+
   std::map<const Workload*, Seconds> best;
   std::vector<Seconds> apart;
   for (std::size_t task = 0; task < composite.tasks(); ++task) {
-    TaskTimes own = times;
-    own.each = {times.each[task]};
+    TaskTimes own{times.each[task]};
+    own.slowness = times.slowness;
     const Workload* work = composite.task(task).work.get();
     if (composite.runs_on_host(task) || work->split(1).empty()) {
       apart.push_back(own.total());

@@ -57,6 +57,9 @@ struct Prediction {
 struct Question {
   std::vector<Strategy> strategies = strategies::all_strategies();
   std::vector<std::size_t> chunk_counts;
+  /// For counts that double, where only each strategy's best is wanted: from plans of this many
+  /// operations on, the search stops at a doubling that gains little.
+  std::optional<std::size_t> stops_early_from;
   Model model = Model::Timeline;
   plan::Submission submission = plan::Submission::Streams;
   bool paced = true;

@@ -151,6 +151,43 @@ Definition definition_of(Strategy strategy) {
   throw InputError("there is no such strategy; the choices are " + strategy_names.listed());
 }
 
+/// All that a strategy decides for a workload.
+struct Choices {
+  BufferSet mapped;
+  bool one_stream;
+  bool one_chunk;
+
+  friend bool operator==(const Choices&, const Choices&) = default;
+};
+
+Choices choices_of(Strategy strategy, const Workload& workload) {
+  const auto [choose_mapped, chunking] = definition_of(strategy);
+  const BufferSet mapped = choose_mapped != nullptr ? choose_mapped(workload) : BufferSet{};
+  return {mapped, chunking == Chunking::Never,
+          chunking == Chunking::Never ||
+              (chunking == Chunking::IfACopySplits && !has_copy_to_split(workload, mapped))};
+}
+
+void require_size(const Workload& workload, std::size_t chunks, std::size_t devices) {
+  const std::size_t size = size_of_plan(workload, chunks, devices);
+  if (size <= max_plan_size) return;
+  const std::size_t most = max_plan_size / size_of_plan(workload, 1, devices);
+  throw InputError(fmt::format(
+      "with {} chunks a plan would have up to {} copies and launches, and the limit is {}; use {}",
+      chunks, size, max_plan_size,
+      most > 0 ? fmt::format("at most {} chunks", most) : "fewer steps or GPUs"));
+}
+
+plan::Plan plan_for(const Choices& choices, const Workload& workload, PlanOptions options) {
+  if (choices.one_stream) options.streams = 1;
+  if (choices.one_chunk) {
+    options.chunks = 1;
+    options.pacing = {};
+  }
+  require_size(workload, options.chunks, options.shares.size());
+  return pipeline(workload, choices.mapped, options);
+}
+
 }  // namespace
 
 void require_valid(std::optional<std::size_t> chunks, std::optional<Bytes> budget) {
@@ -172,20 +209,31 @@ bool may_pace(Strategy strategy) {
   return mapped != nullptr && chunking != Chunking::Never;
 }
 
-plan::Plan make_plan(Strategy strategy, const Workload& workload, PlanOptions options) {
-  const auto [choose_mapped, chunking] = definition_of(strategy);
-  const BufferSet mapped = choose_mapped != nullptr ? choose_mapped(workload) : BufferSet{};
-  if (chunking == Chunking::Never) options.streams = 1;
-  if (chunking == Chunking::Never ||
-      (chunking == Chunking::IfACopySplits && !has_copy_to_split(workload, mapped))) {
-    options.chunks = 1;
-    options.pacing = {};
+bool are_alike(Strategy first, Strategy second, const Workload& workload) {
+  if (maps_memory(first) != maps_memory(second) && mappable(workload).none()) return false;
+  return choices_of(first, workload) == choices_of(second, workload);
+}
+
+std::size_t size_of_plan(const Workload& workload, std::size_t chunks, std::size_t devices) {
+  std::size_t per_chunk = 0;
+  for (const Piece& whole : workload.split(1)) {
+    const Footprint footprint = workload.footprint({whole});
+    per_chunk += 1 + footprint.reads.size() + footprint.writes.size();
   }
-  return pipeline(workload, mapped, options);
+  return per_chunk * std::min(chunks * devices, max_chunks);
+}
+
+void require_plannable(Strategy strategy, const Workload& workload, std::size_t chunks,
+                       std::size_t devices) {
+  require_size(workload, choices_of(strategy, workload).one_chunk ? 1 : chunks, devices);
+}
+
+plan::Plan make_plan(Strategy strategy, const Workload& workload, PlanOptions options) {
+  return plan_for(choices_of(strategy, workload), workload, std::move(options));
 }
 
 std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
-                                          std::size_t how_many) {
+                                          std::size_t devices, std::size_t how_many) {
   Bytes needed;
   for (const Buffer& buffer : workload.buffers())
     needed += buffer.never_crosses() ? Bytes{} : buffer.allocation();
@@ -195,37 +243,47 @@ std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget
   while (has_slots && needed / chunks > budget && chunks << how_many <= max_chunks) chunks *= 2;
   std::vector<std::size_t> counts;
   for (; counts.size() < how_many; chunks *= 2) counts.push_back(chunks);
+  while (counts.size() > 1 && size_of_plan(workload, counts.back(), devices) > max_plan_size)
+    counts.pop_back();
   return counts;
 }
 
-void for_each_plan(const Workload& workload, std::span<const Strategy> strategies,
+void for_each_plan(const Workload& workload, Strategy strategy,
                    std::span<const std::size_t> chunk_counts, PlanOptions options,
-                   std::vector<Rejected>* rejected, const std::function<void(Candidate)>& take) {
-  std::set<std::pair<Strategy, std::size_t>> seen;
-  for (const Strategy strategy : strategies) {
-    if (maps_memory(strategy) && mappable(workload).none()) {
-      if (rejected != nullptr) rejected->push_back({strategy, 1, {}});
-      continue;
+                   const std::function<bool(Candidate)>& take,
+                   const std::function<bool(Rejected)>& reject) {
+  if (maps_memory(strategy) && mappable(workload).none()) {
+    reject({strategy, 1, {}});
+    return;
+  }
+  const Choices choices = choices_of(strategy, workload);
+  std::set<std::size_t> seen;
+  for (const std::size_t chunks : chunk_counts) {
+    options.chunks = chunks;
+    plan::Plan plan = plan_for(choices, workload, options);
+    if (options.budget && plan.device_memory() > options.budget) {
+      if (!reject({strategy, plan.chunks, plan.device_memory(), plan.operations.size()})) return;
+    } else if (seen.insert(plan.chunks).second && !take({strategy, std::move(plan), options})) {
+      return;
     }
-    for (const std::size_t chunks : chunk_counts) {
-      options.chunks = chunks;
-      plan::Plan plan = make_plan(strategy, workload, options);
-      if (options.budget && plan.device_memory() > options.budget) {
-        if (rejected != nullptr) rejected->push_back({strategy, plan.chunks, plan.device_memory()});
-        continue;
-      }
-      if (seen.emplace(strategy, plan.chunks).second) take({strategy, std::move(plan), options});
-      if (definition_of(strategy).chunking == Chunking::Never) break;
-    }
+    if (choices.one_chunk) return;
   }
 }
 
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
-                                  std::span<const std::size_t> chunk_counts, PlanOptions options,
-                                  std::vector<Rejected>* rejected) {
+                                  std::span<const std::size_t> chunk_counts,
+                                  const PlanOptions& options, std::vector<Rejected>* rejected) {
   std::vector<Candidate> candidates;
-  for_each_plan(workload, strategies, chunk_counts, std::move(options), rejected,
-                [&](Candidate each) { candidates.push_back(std::move(each)); });
+  const auto take = [&](Candidate each) {
+    candidates.push_back(std::move(each));
+    return true;
+  };
+  const auto reject = [&](Rejected each) {
+    if (rejected != nullptr) rejected->push_back(each);
+    return true;
+  };
+  for (const Strategy strategy : strategies)
+    for_each_plan(workload, strategy, chunk_counts, options, take, reject);
   return candidates;
 }
 

@@ -16,6 +16,10 @@ inline constexpr Names<Memory, 4> memory_names{"memory",
 constexpr std::size_t max_chunks = 65536;
 constexpr std::size_t max_streams = 128;
 constexpr std::size_t max_devices = 32;
+/// The largest `size_of_plan` that is planned. One so large takes several GB.
+constexpr std::size_t max_plan_size = 8'000'000;
+/// From this many operations, searches economise.
+constexpr std::size_t large_plan = 16'384;
 
 /// How to hold back mapped stores that run beside H2D copies. With no rate they take the bus.
 struct Pacing {
@@ -51,13 +55,25 @@ bool maps_memory(Strategy strategy);
 /// Whether it can have mapped stores beside H2D copies, and so needs a `Pacing`.
 bool may_pace(Strategy strategy);
 
+/// Whether the two make the same plans of this workload, as where neither finds anything to map.
+bool are_alike(Strategy first, Strategy second, const Workload& workload);
+
+/// About how many operations a plan has, without making it: for each chunk on each device, every
+/// task's launch and a copy for each region that it reads or writes.
+std::size_t size_of_plan(const Workload& workload, std::size_t chunks, std::size_t devices);
+
+/// Throws `InputError` if that is over `max_plan_size`, as `make_plan` does.
+void require_plannable(Strategy strategy, const Workload& workload, std::size_t chunks,
+                       std::size_t devices);
+
 /// Explicit and implicit make one chunk whatever the options say, and so does mixed when it has no
 /// copy to split. Pageable buffers are always copied, and intermediates are never mapped.
 plan::Plan make_plan(Strategy strategy, const Workload& workload, PlanOptions options = {});
 
-/// Powers of two, from the first at which slots can fit the budget, if there is one.
+/// Powers of two, from the first at which slots can fit the budget, if there is one. They stop
+/// short of `max_plan_size`.
 std::vector<std::size_t> chunk_counts_for(const Workload& workload, Bytes budget,
-                                          std::size_t how_many = 7);
+                                          std::size_t devices = 1, std::size_t how_many = 7);
 
 struct Candidate {
   Strategy strategy;
@@ -70,17 +86,21 @@ struct Rejected {
   Strategy strategy;
   std::size_t chunks;
   Bytes needed;  // of device memory, or zero if it needs pinned memory
+  std::size_t operations = 0;
 };
 
 /// The plan of each strategy at each chunk count, less those that come out with the same count.
 /// Strategies that map are left out if no buffer is pinned, and so are plans over budget.
 std::vector<Candidate> make_plans(const Workload& workload, std::span<const Strategy> strategies,
-                                  std::span<const std::size_t> chunk_counts, PlanOptions options,
+                                  std::span<const std::size_t> chunk_counts,
+                                  const PlanOptions& options,
                                   std::vector<Rejected>* rejected = nullptr);
 
-/// The same, one at a time, so that only one is in memory.
-void for_each_plan(const Workload& workload, std::span<const Strategy> strategies,
+/// The same for one strategy, a plan at a time, so that only one is in memory. It goes on for as
+/// long as `take` and `reject` return true.
+void for_each_plan(const Workload& workload, Strategy strategy,
                    std::span<const std::size_t> chunk_counts, PlanOptions options,
-                   std::vector<Rejected>* rejected, const std::function<void(Candidate)>& take);
+                   const std::function<bool(Candidate)>& take,
+                   const std::function<bool(Rejected)>& reject);
 
 }  // namespace overlap::strategies

@@ -93,5 +93,22 @@ TEST(Shares, ASharedLinkOrAGpuListedTwiceGainsNothing) {
   EXPECT_NEAR(best({pair}, sketch, 1ms).time.count(), 0.25, 0.002);
 }
 
+TEST(Order, AShortSearchOnManyGpusStillOverlapsTheTwoDirections) {
+  // As given, all that goes in comes before all that comes out, and the two never overlap.
+  std::vector<Volume> volumes(5, {1_GB, 1_MB});
+  volumes.resize(10, {1_MB, 1_GB});
+  const plan::Composite jobs = jobs_of(volumes);
+  const std::vector buses(6, ideal_bus(10_GBps, 10_GBps));
+  const model::TaskTimes times{std::vector<Seconds>(10, 1ms)};
+  const model::Prediction merged = model::rank({buses}, jobs, times,
+                                               {.strategies = {Strategy::Streams},
+                                                .chunk_counts = {4},
+                                                .reorders = true,
+                                                .shares = std::vector(6, 1.0)})
+                                       .front();
+  EXPECT_THAT(merged.options.order, testing::UnorderedElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9));
+  EXPECT_NEAR(merged.time.count(), 0.5 / 6, 0.01);
+}
+
 }  // namespace
 }  // namespace overlap

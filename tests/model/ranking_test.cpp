@@ -122,5 +122,50 @@ TEST(Pacing, IsSlowerForMisalignedStoresWhichReachTheKneeSooner) {
   EXPECT_NEAR(pace(false) / pace(true), 0.5, 1e-3);
 }
 
+TEST(Ranking, StrategiesThatPlanAlikeGetWhatEachGetsAlone) {
+  // Nothing is only written, so hybrid has nothing to map.
+  const plan::Sketch sketch{{{"x", 100_MB, Direction::InOut}}};
+  ASSERT_TRUE(strategies::are_alike(Strategy::Streams, Strategy::Hybrid, sketch));
+  ASSERT_FALSE(strategies::are_alike(Strategy::Streams, Strategy::Mixed, sketch));
+  const auto hybrid_among = [&](std::vector<Strategy> asked) {
+    std::vector<strategies::Rejected> rejected;
+    std::vector<std::pair<std::size_t, Seconds>> found;
+    for (const model::Prediction& each :
+         model::rank(contended(), sketch, 3ms,
+                     {.strategies = std::move(asked), .chunk_counts = {1, 8, 16}, .budget = 60_MB},
+                     &rejected)) {
+      if (each.strategy == Strategy::Hybrid) found.emplace_back(each.chunks, each.time);
+    }
+    EXPECT_EQ(std::ranges::count(rejected, Strategy::Hybrid, &strategies::Rejected::strategy), 1);
+    EXPECT_EQ(found.size(), 2U);
+    return found;
+  };
+  EXPECT_EQ(hybrid_among({Strategy::Streams, Strategy::Hybrid}), hybrid_among({Strategy::Hybrid}));
+}
+
+TEST(Ranking, ASearchThatStopsEarlyStillFindsTheBestCount) {
+  std::mt19937_64 random{5};
+  std::size_t spared = 0;
+  for (int trial = 0; trial < 20; ++trial) {
+    const plan::Sketch sketch = in_and_out(1_MB * (5 + random() % 50), 1_MB * (5 + random() % 50));
+    const Seconds kernel = 10us * (random() % 200);
+    model::Question question{{Strategy::Streams}, strategies::chunk_counts_for(sketch, {}, 1, 9)};
+    const auto all = model::rank(contended(), sketch, kernel, question);
+    question.stops_early_from = 1;
+    const auto some = model::rank(contended(), sketch, kernel, question);
+    EXPECT_EQ(some.front().chunks, all.front().chunks);
+    spared += all.size() - some.size();
+  }
+  EXPECT_GT(spared, 20U);
+}
+
+TEST(Ranking, ASearchThatStopsEarlyGoesOnUntilAPlanFits) {
+  const plan::Sketch sketch = in_and_out(1_GB, 1_GB);
+  model::Question question{{Strategy::Streams}, strategies::chunk_counts_for(sketch, {})};
+  question.stops_early_from = 1;
+  question.budget = 100_MB;
+  EXPECT_EQ(model::rank(contended(), sketch, 1ms, question).at(0).chunks, 64U);
+}
+
 }  // namespace
 }  // namespace overlap

@@ -218,5 +218,25 @@ TEST(Split, EachDeviceGetsItsBlockAndRoomForNoMore) {
   EXPECT_NEAR(plan.device_memory().real(), 193e6, 1e3);
 }
 
+TEST(Split, ChunksThatEachReadAllThatManyWroteFollowThemAll) {
+  const plan::Composite sequence{lettered({InOut, Intermediate}),
+                                 {blend({0, 1}), blend({1, 0}, test::sequence_words),
+                                  blend({0, 1}, test::sequence_words), blend({1, 0}, 100)}};
+  for (const std::size_t streams : {2, 8}) {
+    for (const std::vector<double>& shares : {std::vector{1.0}, {0.5, 0.5}})
+      proved(Strategy::Streams, sequence, {.chunks = 40, .streams = streams, .shares = shares});
+  }
+}
+
+TEST(Limit, APlanPastItIsRefusedWithTheMostChunksThatAreNot) {
+  const plan::Composite sequence{lettered({In, Out}), std::vector(1000, blend({0, 1}))};
+  EXPECT_EQ(strategies::size_of_plan(sequence, 10, 2), 60'000U);
+  EXPECT_THAT([&] { strategies::make_plan(Strategy::Streams, sequence, {.chunks = 2667}); },
+              testing::ThrowsMessage<InputError>(HasSubstr("at most 2666 chunks")));
+  EXPECT_NO_THROW(strategies::require_plannable(Strategy::Streams, sequence, 2666, 1));
+  EXPECT_NO_THROW(strategies::require_plannable(Strategy::Explicit, sequence, 65536, 1));
+  EXPECT_EQ(strategies::chunk_counts_for(sequence, {}, 32, 8).back(), 64U);
+}
+
 }  // namespace
 }  // namespace overlap
