@@ -67,4 +67,9 @@ endif()
 if(OVERLAP_HAS_CUDA)
   add_subdirectory(fake_cuda)
   add_subdirectory(gpu)
+
+  cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH nvcc_folder)
+  add_test(NAME manual.is_true COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-manual)
+  set_tests_properties(manual.is_true PROPERTIES ENVIRONMENT OVERLAP_BUILD_DIR=${PROJECT_BINARY_DIR}
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${nvcc_folder})
 endif()
