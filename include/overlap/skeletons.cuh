@@ -22,7 +22,7 @@ class [[nodiscard]] Skeleton {
 
   Seconds run() { return runner_.run(); }
   const Choice& choice() { return runner_.choice(); }
-  /// For `bench`, which also needs the lambda to be __host__ __device__.
+  /// For `bench`, which also needs the lambda to be `__host__ __device__`.
   [[nodiscard]] const Job& job() const { return *job_; }
 
  private:
@@ -30,6 +30,7 @@ class [[nodiscard]] Skeleton {
   Runner runner_;
 };
 
+/// What `reduce` returns. Its `run` gives the result.
 template <class T>
 class [[nodiscard]] Reduction {
  public:

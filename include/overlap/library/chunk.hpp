@@ -41,9 +41,9 @@ struct StateHandle {
 /// A range of a job's items, to compute now.
 class Chunk {
  public:
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  StreamHandle stream = nullptr;
+  std::size_t begin = 0;          ///< its first item
+  std::size_t end = 0;            ///< one past its last
+  StreamHandle stream = nullptr;  ///< the `cudaStream_t` to launch on
   /// For a job that `uses_throttle`, to pass to its kernel.
   Throttle throttle;
   /// Deprecated. For a job that `keeps_pace`: the time over which to spread the stores, or zero.

@@ -83,6 +83,8 @@ class Job final : public Problem {
   /// planes and rows. Each cut is at a multiple of `granule`.
   explicit Job(Extent extent, std::size_t granule = 1);
 
+  /// An array that the kernel reads. It returns a `Handle`, for `chunk[handle]`, as do the
+  /// declarations below. The name is for messages.
   template <std::ranges::contiguous_range Values>
   auto in(std::string name, const Values& values, Pattern pattern = overlap::split()) {
     return declare(std::move(name), Direction::In, std::span<const Value<Values>>{values},
@@ -99,6 +101,7 @@ class Job final : public Problem {
     return declare(std::move(name), Direction::Out, std::span<Value<Values>>{values},
                    std::move(pattern));
   }
+  /// An array that the kernel reads and writes, or writes only in part.
   template <std::ranges::borrowed_range Values>
   auto in_out(std::string name, Values&& values, Pattern pattern = overlap::split()) {
     return declare(std::move(name), Direction::InOut, std::span<Value<Values>>{values},
@@ -142,10 +145,12 @@ class Job final : public Problem {
   /// on copies of the data, so it must change nothing but the job's outputs, unless it `runs_once`.
   void on_gpu(Body launch) { launch_ = std::move(launch); }
   /// The same computation on the host, for `bench` to verify with. Floating-point results may
-  /// differ by `tolerance`, as may the members of a struct of floats; all others must match.
+  /// differ by `tolerance`, which is absolute, as may the members of a struct of floats; all others
+  /// must match.
   void on_cpu(Body compute, double tolerance = 0) {
     on_cpu(std::move(compute), Tolerance{tolerance, 0});
   }
+  /// The same, with a tolerance that may be relative.
   void on_cpu(Body compute, Tolerance tolerance);
   /// Has `bench` judge each value of an output by `matches(actual, expected)`, from several
   /// threads.

@@ -13,6 +13,7 @@ void* allocate_pinned(std::size_t bytes);
 void free_pinned(void* memory) noexcept;
 }  // namespace detail
 
+/// Allocates pinned (page-locked) host memory, which kernels can also use as mapped (zero-copy).
 template <class T>
 struct PinnedAllocator {
   using value_type = T;

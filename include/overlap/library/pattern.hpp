@@ -19,7 +19,7 @@ struct Extent {
   std::size_t depth = 1;
 };
 
-/// Which values of an array a range of items touches. Make one with the functions below.
+/// Which values of an array a range of items touches. `split` and its like make one.
 class Pattern {
  public:
   /// A hint of how many times over the kernel loads the array from global memory, past its caches.
@@ -91,8 +91,9 @@ inline Pattern split(std::size_t per_item = 0) {
   return pattern;
 }
 
-/// As `split`, and a chunk also reads some values on each side, as far as the array goes. With
-/// rows of W values as items, `halo(W, W)` is the row above and the row below.
+/// As `split`, and a chunk also reads `before` and `after` more values on its two sides, as far as
+/// the array goes. They count values, not items or bytes: with rows of W values as items,
+/// `halo(W, W)` is the row above and the row below. It is for inputs only.
 inline Pattern halo(std::size_t before, std::size_t after, std::size_t per_item = 0) {
   Pattern pattern = split(per_item);
   pattern.has_halo_ = true;

@@ -39,6 +39,7 @@ enum class Basis : std::uint8_t {
   Measured,   ///< it was the fastest of those
 };
 
+/// The plan that a runner uses.
 struct Choice {
   Strategy strategy = Strategy::Explicit;
   std::size_t chunks = 1;
@@ -147,6 +148,7 @@ void check(const Job& job);
 void check(const Sequence& sequence);
 void check(const Batch& batch);
 
+/// One plan that `bench` ran.
 struct SweptCase {
   Strategy strategy;
   std::size_t chunks;
