@@ -54,18 +54,14 @@ void run(const char* title) {
     });
   };
 
-  const auto is_right = [&] {
-    for (std::size_t i = 0; i < b.size(); ++i) {
-      if (b[i] != a[i % height * width + i / height]) return false;
-    }
-    return true;
-  };
+  std::vector<float> expected(b.size());
+  for (std::size_t i = 0; i < a.size(); ++i) expected[i % width * height + i / width] = a[i];
   race(
       title,
       {{"with overlap", [&] { runner.run(); }},
        {"on three streams", [&] { in_parts(16); }},
        {"in plain code", [&] { in_parts(1); }}},
-      [&] { std::ranges::fill(b, -1); }, is_right);
+      [&] { std::ranges::fill(b, -1); }, [&] { return std::ranges::equal(b, expected); });
   show_choice(title, runner.choice());
 }
 

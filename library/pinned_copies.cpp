@@ -8,6 +8,7 @@ namespace overlap::library {
 namespace {
 
 Seconds copy_all(std::span<const runtime::Memcpy2D> copies) {
+  if (copies.empty()) return {};
   const auto copy = [&] {
     for (const runtime::Memcpy2D& each : copies) runtime::MemcpyThreadPool::get().copy(each);
   };

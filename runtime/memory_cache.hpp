@@ -30,8 +30,7 @@ class MemoryCache {
   /// last pointer to it goes, since that does not wait as `cudaFree` would.
   std::shared_ptr<std::byte> device_memory(Bytes size);
   std::shared_ptr<StagingBlock> staging_block();
-  /// One that has had time to leave the cores' caches, for which the cache keeps a few more. The
-  /// GPU writes to lines that lie there at as little as a third of the rate.
+  /// One that has had time to leave the cores' caches, so that the GPU's writes need not evict it.
   std::shared_ptr<StagingBlock> cold_staging_block();
 
  private:

@@ -53,6 +53,7 @@ TEST_F(SharedOutputs, AHistogramCountsEachValueOnceInEachRun) {
 }
 
 TEST_F(SharedOutputs, NoItemsGiveZerosAndAnEmptyOutput) {
+  EXPECT_EQ(Runner{tripling({}, {})}.run(), Seconds{});
   std::vector<int> counts(3, -1);
   Runner{histogram_of({}, counts)}.run();
   EXPECT_THAT(counts, testing::Each(0));

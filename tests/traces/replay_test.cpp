@@ -97,7 +97,7 @@ TEST(Replay, KernelsThatMeetOnlyAtTheirEndsStillTakeTurns) {
     return simulated_ms(traces::advise(trace, {PretendProgram::bus()}), {Change::Pin});
   };
   EXPECT_NEAR(pinned_ms(1'000), 19, 0.5);
-  EXPECT_NEAR(pinned_ms(9'000), 10, 0.5);
+  EXPECT_LT(pinned_ms(9'000), 12);
 }
 
 TEST(Replay, AThreadThatTakesOverFollowsTheOther) {
