@@ -1,9 +1,6 @@
 #include "library/chooser.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,8 +8,8 @@
 #include "analysis/interference.hpp"
 #include "calibrate/probed_problem.hpp"
 #include "formats/quantity.hpp"
+#include "library/contenders.hpp"
 #include "library/machine_profile.hpp"
-#include "library/pinned_copies.hpp"
 #include "model/floor.hpp"
 #include "model/pacing.hpp"
 #include "model/ranking.hpp"
@@ -26,43 +23,6 @@ namespace {
 /// How many of the plans that look best on paper have their own launches timed.
 constexpr std::size_t finalists = 6;
 
-/// Most of what is free on the fullest of the GPUs, for each time that it is listed.
-Bytes free_device_memory(const std::vector<int>& gpus) {
-  std::size_t least = std::numeric_limits<std::size_t>::max();
-  for (const int gpu : gpus) {
-    const runtime::DeviceGuard current{gpu};
-    std::size_t free = 0;
-    std::size_t total = 0;
-    OVERLAP_CUDA(cudaMemGetInfo(&free, &total));
-    least = std::min(least, free / 10 * 9 / std::ranges::count(gpus, gpu));
-  }
-  return Bytes{least};
-}
-
-bool is_plan_of(const model::Prediction& prediction, const Choice* choice) {
-  return choice != nullptr && prediction.strategy == choice->strategy &&
-         prediction.chunks == choice->chunks;
-}
-
-/// The leader so far, the two that are predicted fastest, and the best of each other strategy that
-/// is within the model's error of them.
-std::vector<model::Prediction> contenders(std::span<const model::Prediction> ranked,
-                                          const Choice* leader) {
-  constexpr double close = 1.15;
-  std::vector<model::Prediction> kept;
-  std::set<Strategy> seen;
-  for (std::size_t place = 0; place < ranked.size(); ++place) {
-    const model::Prediction& each = ranked[place];
-    const bool is_best_of_its_kind = seen.insert(each.strategy).second;
-    if (is_plan_of(each, leader)) {
-      kept.insert(kept.begin(), each);
-    } else if ((place < 2 || is_best_of_its_kind) && each.time <= ranked.front().time * close) {
-      kept.push_back(each);
-    }
-  }
-  return kept;
-}
-
 class Chooser {
  public:
   Chooser(const Request& request, runtime::StreamPools& streams)
@@ -74,7 +34,7 @@ class Chooser {
     // Plans that map can be priced only by timing slices, each of a size to set up.
     if (problem_.has_stream_state()) question_.strategies = {Strategy::Explicit, Strategy::Streams};
     if (options.strategy) question_.strategies = {*options.strategy};
-    const Bytes budget = options.budget ? *options.budget : free_device_memory(gpus_);
+    const Bytes budget = options.budget ? *options.budget : runtime::usable_memory(gpus_);
     question_.budget = std::max(1_B, budget / request.at_once);
     question_.slots = options.in_flight.value_or(0);
     question_.chunk_counts =
@@ -276,49 +236,6 @@ std::vector<int> devices_of(const RunOptions& options) {
 void follow_caller(std::span<const int> gpus) {
   static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
   runtime::wait_for_default_streams(gpus);
-}
-
-bool allows_trials(const Request& request) {
-  const RunOptions& options = request.options;
-  const Problem& problem = request.located;
-  if (options.strategy || options.chunks || options.in_flight || options.devices.size() > 1 ||
-      request.at_once > 1 || problem.tasks() > 1 || problem.must_run_once() ||
-      problem.has_stream_state()) {
-    return false;
-  }
-  const plan::Plan whole = strategies::make_plan(Strategy::Explicit, problem);
-  if (whole.scratch) return false;
-  if (options.budget) return whole.device_memory() <= *options.budget;
-  // Asking what is free takes longer than a small job.
-  return whole.device_memory() <= 16_MiB ||
-         whole.device_memory() <= free_device_memory(options.devices);
-}
-
-std::vector<Chosen> plans_by_size(const Request& request) {
-  // The first chunk's H2D and the last one's D2H overlap nothing, and each chunk costs calls. Their
-  // sum is least at the square root of the volume, counted in what the bus carries during those
-  // calls.
-  const Volume volume = Volume::of(request.located.buffers());
-  const std::size_t likeliest = std::bit_floor(
-      static_cast<std::size_t>(std::clamp(std::sqrt((volume.in + volume.out) / 1_MiB), 1.0, 32.0)));
-  std::vector<std::pair<Strategy, std::size_t>> kinds;
-  if (likeliest > 1) kinds.emplace_back(Strategy::Streams, likeliest);
-  kinds.emplace_back(Strategy::Explicit, 1);
-  if (volume.in + volume.out > 1_MiB) kinds.emplace_back(Strategy::Streams, 2 * likeliest);
-  if (likeliest > 2) kinds.emplace_back(Strategy::Streams, likeliest / 2);
-  if (volume.in + volume.out <= small_job &&
-      std::ranges::any_of(request.located.buffers(), &Buffer::can_be_mapped))
-    kinds.emplace_back(Strategy::Implicit, 1);
-
-  std::vector<Chosen> plans;
-  for (const auto& [strategy, chunks] : kinds) {
-    plan::Plan plan = strategies::make_plan(strategy, request.located, {.chunks = chunks});
-    plan::require_safe(request.located, plan);
-    Choice choice{strategy, plan.chunks, plan.device_memory()};
-    choice.shares = {1.0};
-    plans.push_back({std::move(plan), std::move(choice)});
-  }
-  return plans;
 }
 
 std::vector<Chosen> choose(const Request& request, runtime::StreamPools& streams,

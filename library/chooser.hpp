@@ -30,14 +30,6 @@ std::vector<int> devices_of(const RunOptions& options);
 /// would, and forgets an error that the caller has handled.
 void follow_caller(std::span<const int> gpus);
 
-/// Whether plans can take turns on one set of buffers: a lone kernel on one device, with no state,
-/// that fits whole, and with options that leave the plan open.
-bool allows_trials(const Request& request);
-
-/// For such a request, the plans that need no model: they copy in about as many chunks as would
-/// be chosen by hand, and only a small job's may map. The likeliest is first.
-std::vector<Chosen> plans_by_size(const Request& request);
-
 /// Times the kernels and asks the model, unless the options leave only one plan. Where trials are
 /// allowed, the plans that are predicted close behind follow the pick, and `leader` goes before it.
 std::vector<Chosen> choose(const Request& request, runtime::StreamPools& streams,

@@ -131,6 +131,7 @@ void Job::lay_out_shaped(Buffer& buffer, Array& array) const {
       !buffer.is_output() || !extent_ || cut == Cut::Tiles, buffer,
       "is written, and tiles would share its parts. Cut it by_tiles(), or make the job a count");
 
+  array.may_be_longer = true;
   array.count = (height * depth - 1) * pitch + width;
   pattern.halo_width_ = std::min(pattern.halo_width_, std::max({width, height, depth}));
   const bool follows_items = !extent_ || (extent_->depth > 1) == (cut == Cut::Planes);
@@ -209,8 +210,7 @@ Arrays Job::arrays_with(std::span<const Binding> bindings) const {
     }
     const Array& array = arrays_[id];
     const std::size_t count = binding.bytes_.size() / array.value_size;
-    // A pitched array may or may not have padding after its last row.
-    if (count < array.count || (count > array.count && !array.pattern.shape_)) {
+    if (count < array.count || (count > array.count && !array.may_be_longer)) {
       throw InputError(fmt::format("{} has {} values, and the array in its place has {}",
                                    buffers()[id].name, array.count, count));
     }

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "library/contenders.hpp"
+
 namespace overlap::library {
 
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -154,6 +155,18 @@ bool is_device_memory(const void* address) {
   cudaPointerAttributes attributes{};
   ignore_cuda(cudaPointerGetAttributes(&attributes, address));
   return attributes.type == cudaMemoryTypeDevice;
+}
+
+Bytes usable_memory(std::span<const int> gpus) {
+  std::size_t least = std::numeric_limits<std::size_t>::max();
+  for (const int gpu : gpus) {
+    const DeviceGuard current{gpu};
+    std::size_t free = 0;
+    std::size_t total = 0;
+    OVERLAP_CUDA(cudaMemGetInfo(&free, &total));
+    least = std::min(least, free / 10 * 9 / std::ranges::count(gpus, gpu));
+  }
+  return Bytes{least};
 }
 
 std::size_t multiprocessor_count() {

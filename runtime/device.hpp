@@ -33,6 +33,9 @@ std::optional<HostAllocation> pinned_allocation_of(std::span<const std::byte> by
 /// False where there is no GPU.
 bool is_device_memory(const void* address);
 
+/// Most of what is free on the fullest of the GPUs, for each time that it is listed.
+Bytes usable_memory(std::span<const int> gpus);
+
 /// Its count of SMs.
 std::size_t multiprocessor_count();
 

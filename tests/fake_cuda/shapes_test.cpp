@@ -126,6 +126,18 @@ TEST_F(Shapes, CheckFindsAHaloThatIsTooNarrow) {
   }
 }
 
+TEST_F(Shapes, TakeAnotherArrayThatHoldsTheExtent) {
+  std::vector<int> first(14);
+  std::vector<int> other(14);
+  for (const std::size_t pitch : {0, 5}) {
+    Job job{3};
+    const auto in = job.in("a", first, by_rows({4, 3}, pitch));
+    const std::array<Binding, 2> bindings{{{in, other}, {in, std::span{other}.first(11)}}};
+    EXPECT_EQ(job.arrays_with(std::span{bindings}.first(1)).row<int>(in.id), other.data());
+    EXPECT_THROW(static_cast<void>(job.arrays_with(bindings)), InputError);
+  }
+}
+
 TEST_F(Shapes, ThatDoNotFitAreRefusedByName) {
   std::vector<int> values(12);
   const auto expect_refused = [&](Job job, const Pattern& pattern, const char* complaint) {

@@ -213,6 +213,7 @@ class Job final : public Problem {
     Pattern pattern;
     bool may_have_padding;
     decltype(MatchRule::accepts) accepts;
+    bool may_be_longer = false;  // than `count`, where an extent says what is used
     // An appended output has room on the device for each group of items, and for a count.
     std::size_t group = 0;
     std::size_t group_bytes = 0;
