@@ -96,8 +96,9 @@ TEST(Replay, KernelsThatMeetOnlyAtTheirEndsStillTakeTurns) {
     const traces::Trace trace = test::read_text(fmt::format("[{}{{}}]", events));
     return simulated_ms(traces::advise(trace, {PretendProgram::bus()}), {Change::Pin});
   };
-  EXPECT_NEAR(pinned_ms(1'000), 19, 0.5);
-  EXPECT_LT(pinned_ms(9'000), 12);
+  constexpr double to_pin_and_copy = 0.8 + 0.2;
+  EXPECT_NEAR(pinned_ms(1'000), to_pin_and_copy + 19, 0.15);
+  EXPECT_NEAR(pinned_ms(9'000), to_pin_and_copy + 10, 0.15);
 }
 
 TEST(Replay, AThreadThatTakesOverFollowsTheOther) {
