@@ -135,7 +135,7 @@ Skeleton scan(In&& in, Out&& out, Function function, const RunOptions& options =
   const auto values = job->in("the input", in);
   const auto results = job->out("the output", out, split(1));
   // The scratch starts with the last chunk's last result, and CUB has the rest.
-  static constexpr std::size_t carried = round_up<std::size_t>(sizeof(T), 256);
+  static constexpr auto carried = round_up<std::size_t>(sizeof(T), 256);
   job->runs_in_order();
   job->needs_scratch([=](std::size_t items) {
     return carried +
