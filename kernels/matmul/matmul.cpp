@@ -18,12 +18,17 @@ Matmul::Matmul(Size size, const DeviceShape& device, Arithmetic arithmetic)
       arithmetic_(arithmetic) {}
 
 std::vector<Piece> Matmul::split(std::size_t chunks) const {
-  // B's panels are pitched copies, which lose speed once their rows are under 2 KB or so.
+  // B's panels are pitched copies, which lose speed once their rows are under 2 KB or so, and
+  // lose more beside D2H copies. Tensor cores multiply a band of A by this many columns in the time
+  // that it takes to arrive, so an earlier start would gain them nothing.
   constexpr std::size_t full_rate_columns = 512;
+  constexpr std::size_t hidden_columns = 4096;
   constexpr std::size_t least_panels = 4;
   const Tile tile = tile_for({});
   const std::size_t b_count =
-      std::min((chunks + 1) / 2, std::max(least_panels, size_.columns / full_rate_columns));
+      std::min((chunks + 1) / 2, arithmetic_ == Arithmetic::Tensor
+                                     ? ceil_div(size_.columns, hidden_columns)
+                                     : std::max(least_panels, size_.columns / full_rate_columns));
   const std::vector<Range> b_panels =
       split_evenly(size_.columns, b_count, static_cast<std::size_t>(tile.columns));
   const std::vector<Range> a_panels =
