@@ -6,6 +6,10 @@
 #include <fstream>
 #include <set>
 #include <sstream>
+#include <thread>
+
+#include <sched.h>
+#include <unistd.h>
 
 #include "machine/cuda_variables.hpp"
 
@@ -190,6 +194,13 @@ void read_links(Machine& machine, const fs::path& root) {
   const fs::path device = device_folder(root, machine.pci_address);
   machine.link = read_link(device, "current");
   machine.platform.uplink = uplink(device);
+}
+
+unsigned allowed_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(getpid(), sizeof cores, &cores) == 0
+             ? CPU_COUNT(&cores)
+             : std::thread::hardware_concurrency();
 }
 
 std::string host_name(const fs::path& root) {

@@ -40,9 +40,10 @@ void BlockingStager::pass(plan::BusDirection direction, OnHost on_host, const On
       (own.size() > 1 && has_finished(cudaEventQuery(own.front().block->crossed.get()))))
     finish_oldest(own);
 
-  const bool is_cold = !h2d && !own.empty();  // a copy of one block is too small to gain
+  // A copy of a block or two is too small to gain from more.
+  if (!h2d && ++d2h_blocks_ == 3) cache_.grow();
   auto& [block, afterwards] =
-      own.emplace_back(Crossing{is_cold ? cache_.cold_staging_block() : cache_.staging_block()});
+      own.emplace_back(Crossing{h2d ? cache_.staging_block() : cache_.cold_staging_block()});
   if (h2d) on_host(block->memory.get());
   on_bus(block->memory.get(), stream);
   if (const cudaError_t status = cudaEventRecord(block->crossed.get(), stream);

@@ -34,6 +34,7 @@ class BlockingStager final : public Stager {
 
   MemoryCache& cache_;
   std::array<Crossings, 2> in_flight_;  // each way
+  std::size_t d2h_blocks_ = 0;
 };
 
 }  // namespace overlap::runtime

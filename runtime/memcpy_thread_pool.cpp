@@ -6,12 +6,11 @@
 #include <cstring>
 #include <thread>
 
-#include <sched.h>
-#include <unistd.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
+#include "machine/system.hpp"
 #include "overlap/plan/region.hpp"
 
 namespace overlap::runtime {
@@ -62,13 +61,6 @@ void copy_part(const Memcpy2D& task, Range bytes, bool past_cache = false) {
 #endif
 }
 
-unsigned allowed_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(getpid(), sizeof cores, &cores) == 0
-             ? CPU_COUNT(&cores)
-             : std::thread::hardware_concurrency();
-}
-
 }  // namespace
 
 MemcpyThreadPool& MemcpyThreadPool::get() {
@@ -78,7 +70,7 @@ MemcpyThreadPool& MemcpyThreadPool::get() {
 }
 
 MemcpyThreadPool::MemcpyThreadPool()
-    : threads_(std::min((allowed_cores() * 3 + 2) / 4, most_threads)) {}
+    : threads_(std::min((machine::allowed_cores() * 3 + 2) / 4, most_threads)) {}
 
 void MemcpyThreadPool::copy(const Memcpy2D& task) {
   const std::size_t size = task.width * task.height;

@@ -69,12 +69,18 @@ std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::staging_block() {
 }
 
 std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::cold_staging_block() {
-  constexpr std::size_t more_than_the_caches = 10;
   const std::scoped_lock lock{mutex_};
-  if (staging_.empty() || staging_made_ < more_than_the_caches) return lend(nullptr);
+  if (staging_.empty()) return lend(nullptr);
   std::unique_ptr<StagingBlock> oldest = std::move(staging_.front());
   staging_.pop_front();
   return lend(std::move(oldest));
+}
+
+void MemoryCache::grow() {
+  constexpr std::size_t more_than_the_caches = 12;
+  const std::scoped_lock lock{mutex_};
+  for (int added = 0; added < 2 && staging_made_ < more_than_the_caches; ++added, ++staging_made_)
+    staging_.push_front(std::make_unique<StagingBlock>());
 }
 
 std::shared_ptr<MemoryCache::StagingBlock> MemoryCache::lend(std::unique_ptr<StagingBlock> block) {

@@ -30,8 +30,12 @@ class MemoryCache {
   /// last pointer to it goes, since that does not wait as `cudaFree` would.
   std::shared_ptr<std::byte> device_memory(Bytes size);
   std::shared_ptr<StagingBlock> staging_block();
-  /// One that has had time to leave the cores' caches, so that the GPU's writes need not evict it.
+  /// The one that has lain longest. The GPU writes at half the rate to what is in the cores'
+  /// caches.
   std::shared_ptr<StagingBlock> cold_staging_block();
+  /// Adds a few blocks, until together they outgrow those caches. Pinning them all at once would
+  /// take longer than most runs.
+  void grow();
 
  private:
   /// Makes one if it is given none.
