@@ -30,10 +30,10 @@ DescribedBus knowing(DescribedBus bus, Knowledge knowledge) {
 DescribedBus measured(formats::ProfileRecord record, const model::BusFigures& figures,
                       Knowledge knowledge) {
   std::vector<std::string> warnings = interference_warnings(record);
-  return knowing(
-      {model::adjust_profile(std::move(record.profile), figures), record.origin.describe(),
-       record.origin.machine.gpu_memory_or_guess(), std::move(warnings)},
-      figures.has_numbers() ? Knowledge::Typed : knowledge);
+  return knowing({model::adjust_profile(std::move(record.profile), figures),
+                  record.origin.describe(), record.origin.machine.gpu_memory_or_guess(),
+                  std::move(warnings), record.origin.machine.platform.mps.value_or(false)},
+                 figures.has_numbers() ? Knowledge::Typed : knowledge);
 }
 
 DescribedBus published(const PublishedBus& bus, const model::BusFigures& figures) {

@@ -15,6 +15,7 @@ struct DescribedBus : model::AssumedProfile {
   std::string origin;
   std::optional<Bytes> gpu_memory;
   std::vector<std::string> warnings;
+  bool has_mps = false;
 
   /// From typed figures alone.
   static DescribedBus of(const model::BusFigures& figures);

@@ -9,3 +9,7 @@ overlap_component(calibrate CUDA
 # Several GPUs at once.
 overlap_component(sharing PROGRAM SOURCES sharing.cpp worker_thread.cpp USES model plan)
 overlap_component(gpu_copier CUDA PROGRAM SOURCES gpu_copier.cpp USES calibrate numa sharing)
+
+# Two processes on one GPU.
+overlap_component(second_process PROGRAM SOURCES second_process.cpp)
+overlap_component(process_sharing CUDA PROGRAM SOURCES process_sharing.cpp USES calibrate second_process)

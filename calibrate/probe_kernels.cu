@@ -64,6 +64,12 @@ __global__ void __launch_bounds__(threads)
   keep(sum);
 }
 
+__global__ void __launch_bounds__(threads) arithmetic_kernel() {
+  auto value = static_cast<float>(threadIdx.x);
+  for (int round = 0; round < 8192; ++round) value = fmaf(value, 0.5F, 1);
+  keep(__float_as_uint(value));
+}
+
 }  // namespace
 
 void move_words(const WordTraffic& traffic, std::size_t blocks, StreamHandle stream) {
@@ -85,6 +91,12 @@ void gather_words(std::byte* source, Bytes size, std::size_t count, std::size_t 
                   StreamHandle stream) {
   gather_kernel<<<blocks, threads, 0, stream>>>(reinterpret_cast<const unsigned*>(source),
                                                 size.count() / sizeof(unsigned) - 1, count);
+  OVERLAP_CUDA(cudaGetLastError());
+}
+
+void fill_sms(const DeviceShape& shape, StreamHandle stream) {
+  const std::size_t blocks = shape.multiprocessors * shape.threads_per_multiprocessor / threads;
+  arithmetic_kernel<<<blocks, threads, 0, stream>>>();
   OVERLAP_CUDA(cudaGetLastError());
 }
 

@@ -22,4 +22,8 @@ void move_words(const WordTraffic& traffic, std::size_t blocks, StreamHandle str
 void gather_words(std::byte* source, Bytes size, std::size_t count, std::size_t blocks,
                   StreamHandle stream);
 
+/// Has every thread that the SMs can hold do a fixed amount of arithmetic, for some tens of
+/// microseconds.
+void fill_sms(const DeviceShape& shape, StreamHandle stream);
+
 }  // namespace overlap::calibrate

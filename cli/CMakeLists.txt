@@ -7,7 +7,7 @@ endif()
 overlap_component(views PROGRAM
   SOURCES output.cpp views/advice_view.cpp views/answer_view.cpp views/bench_view.cpp
           views/comparison_view.cpp views/conclusion_view.cpp views/merging_view.cpp
-          views/profile_view.cpp
+          views/profile_view.cpp views/together_view.cpp
   USES advice analysis formats model plan strategies
   PRIVATE nlohmann_json::nlohmann_json)
 
@@ -17,7 +17,8 @@ overlap_component(cli PROGRAM
           command.cpp compound_selection.cpp console.cpp destination.cpp devices.cpp program.cpp
           selection.cpp sources.cpp targets.cpp task_options.cpp workload_options.cpp
           views/health_views.cpp views/left_out_view.cpp views/node_view.cpp views/placement_view.cpp ${gpu}
-  USES advice analysis formats gpu_copier kernels machine model numa plan plots record sharing strategies
+  USES advice analysis formats gpu_copier kernels machine model numa plan plots process_sharing
+       record sharing strategies
        suite suite_analysis suite_items traces validation views
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(NOT OVERLAP_PROGRAM)

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "cli/views/advice_view.hpp"
 #include "plots/advice_file.hpp"
 
@@ -25,6 +23,10 @@ class Advise final : public Command {
                question_.on);
     options.value("--range", "NAME", "Only the NVTX or record_function range of this name",
                   [this](const std::string& name) { question_.range = name; });
+    options.flag("--together", "Predict the programs as processes that share a GPU",
+                 [this] { together_ = true; });
+    options.value("--gpus", "N", "With --together: choose which to put together on so many GPUs",
+                  [this](const std::string& text) { gpus_ = parse_count(text, 1, 1024); });
     options.value(
         "-o,--output", "FILE",
         "Also draw the recorded and the advised timeline: a page, or as .json for Perfetto",
@@ -34,6 +36,8 @@ class Advise final : public Command {
 
   int run(Console& console) override {
     if (sources_.empty()) throw InputError("name a trace; `overlap record -- PROGRAM` makes one");
+    if (gpus_ && !together_) throw InputError("--gpus goes with --together");
+    if (together_) traces::require_count_together(sources_.size());
     if (output_) {
       if (sources_.size() > 1) throw InputError("-o draws one trace; give only one");
       inputs_.emplace_back(sources_.front());
@@ -44,21 +48,18 @@ class Advise final : public Command {
       if (!*bus) continue;
       for (const std::string& warning : (*bus)->warnings) console.warn(warning);
     }
-    View all{{}, {{"traces", Json::array()}, {"advice", Json::array()}}, "advice"};
+    std::vector<View> views;
+    std::vector<traces::Tenant> tenants;
     for (const std::string& source : sources_) {
-      const plots::AdvisedFile advised{source, question_};
+      const plots::AdvisedFile advised{source, question_, together_ ? &tenants : nullptr};
       if (output_) console.save(*output_, advised.drawn_for(*output_));
-      const View view = advice_view(advised.answer, source);
-      if (sources_.size() == 1) {
-        all = view;
-        break;
-      }
-      all.text += fmt::format("{}== {}\n{}", all.text.empty() ? "" : "\n", source, view.text);
-      all.data["traces"].push_back(view.data);
-      for (const Json& each : view.data["advice"]) {
-        all.data["advice"].push_back({{"trace", source}});
-        all.data["advice"].back().update(each);
-      }
+      views.push_back(advice_view(advised.answer, source));
+    }
+    View all = views.size() == 1 ? views.front() : advice_view(views);
+    if (together_) {
+      const traces::TogetherAnswer answer = traces::predict_together(tenants, gpus_.value_or(1));
+      for (const std::string& warning : answer.warnings) console.warn(warning);
+      all = together_view(std::move(all), answer);
     }
     print(console.out(), all, format_);
     return 0;
@@ -68,6 +69,8 @@ class Advise final : public Command {
   std::vector<std::string> sources_;
   std::vector<std::filesystem::path> inputs_;
   traces::AdviceQuestion question_;
+  bool together_ = false;
+  std::optional<std::size_t> gpus_;
   std::optional<std::filesystem::path> output_;
   Format format_ = Format::Table;
 };

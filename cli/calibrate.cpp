@@ -142,8 +142,22 @@ class Calibrate final : public Command {
   Format format_ = Format::Table;
 };
 
+/// A calibration starts this, to share its GPU with.
+class SecondProcess final : public Command {
+ public:
+  void declare(Options& options) override { options.positional("DEVICE", "", device_); }
+  int run(Console& /*console*/) override {
+    serve_loads(static_cast<int>(parse_count(device_, 0, 1024)));
+    return 0;
+  }
+
+ private:
+  std::string device_;
+};
+
 }  // namespace
 
 std::unique_ptr<Command> calibrate_command() { return std::make_unique<Calibrate>(); }
+std::unique_ptr<Command> second_process_command() { return std::make_unique<SecondProcess>(); }
 
 }  // namespace overlap::cli

@@ -84,6 +84,7 @@ std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> record_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> second_process_command();
 std::unique_ptr<Command> select_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> validate_command();

@@ -36,8 +36,13 @@ void catch_signal(int signal) {
 
 }  // namespace
 
-Console::Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std::string command)
-    : out_(out), err_(err), terminal_(err_is_terminal), command_(std::move(command)) {}
+Console::Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std::string command,
+                 std::filesystem::path program)
+    : out_(out),
+      err_(err),
+      terminal_(err_is_terminal),
+      command_(std::move(command)),
+      program_(std::move(program)) {}
 
 std::ostream& Console::out() {
   clear_line();

@@ -14,7 +14,8 @@ namespace overlap::cli {
 /// Results go to `out()`. Progress, notes and warnings go to standard error.
 class Console {
  public:
-  Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std::string command);
+  Console(std::ostream& out, std::ostream& err, bool err_is_terminal, std::string command,
+          std::filesystem::path program = {});
 
   std::ostream& out();
   /// Writes a file, and says so. If that is standard output, `out()` is standard error from then
@@ -24,6 +25,8 @@ class Console {
   void warn(std::string_view text);
   /// As it was typed, for a file's origin.
   [[nodiscard]] const std::string& command() const { return command_; }
+  /// The overlap program, for a command to start again. Empty if this process is another's.
+  [[nodiscard]] const std::filesystem::path& program() const { return program_; }
 
   /// On a terminal, one line that is rewritten; in a log, a line for each new subject.
   /// From now on, Ctrl-C or SIGTERM stops the work at its next report.
@@ -38,6 +41,7 @@ class Console {
   bool terminal_;
   bool out_holds_a_file_ = false;
   std::string command_;
+  std::filesystem::path program_;
   std::string shown_;
 };
 

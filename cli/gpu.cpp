@@ -10,12 +10,34 @@
 #include "calibrate/calibrate.hpp"
 #include "calibrate/gpu_copier.hpp"
 #include "calibrate/gpu_lock.hpp"
+#include "calibrate/process_sharing.hpp"
 #include "calibrate/program_probes.hpp"
+#include "machine/system.hpp"
 #include "runtime/device.hpp"
 #include "runtime/numa.hpp"
 #include "validation/items.hpp"
 
 namespace overlap::cli {
+namespace {
+
+/// A profile is worth keeping without it.
+std::optional<model::ProcessSharing> measure_process_sharing(const machine::Machine& machine,
+                                                             Console& console) {
+  if (console.program().empty()) return std::nullopt;
+  try {
+    if (machine.platform.mps.value_or(false))
+      throw std::runtime_error("MPS is on, and is not modelled");
+    if (machine::allowed_cores() < 2) throw std::runtime_error("each would need a core of its own");
+    calibrate::SecondProcess other{
+        {console.program(), "second-process", std::to_string(runtime::current_gpu())}};
+    return calibrate::measure_process_sharing(other, machine.shape);
+  } catch (const std::exception& cause) {
+    console.note(fmt::format("how processes share the GPU was not measured: {}", cause.what()));
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 std::size_t count_gpus() { return static_cast<std::size_t>(runtime::count_devices()); }
 
@@ -28,8 +50,11 @@ machine::Machine open_gpu(int index, Console& console) {
 formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console) {
   const calibrate::GpuLock lock{machine.gpu_uuid, console.progress()};
   model::Profile profile = calibrate::calibrate(machine, console.progress()).profile;
+  profile.processes = measure_process_sharing(machine, console);
   return {formats::Origin::now(std::move(machine), console.command()), std::move(profile)};
 }
+
+void serve_loads(int index) { calibrate::serve_loads(runtime::open_device(index).shape); }
 
 model::HostFigures probe_host(machine::Machine& machine, Console& console, Seconds time) {
   const calibrate::GpuLock lock{machine.gpu_uuid, console.progress()};
@@ -88,7 +113,9 @@ CalibratedBench calibrate_and_bench_gpu(const machine::Machine& machine,
     bench.warnings.push_back(
         fmt::format("the profile rests on too few samples, so calibrate again: {}", fault.what()));
   }
-  return {{std::move(origin), calibrator.fit().profile}, std::move(bench)};
+  model::Profile profile = calibrator.fit().profile;
+  profile.processes = measure_process_sharing(machine, console);
+  return {{std::move(origin), std::move(profile)}, std::move(bench)};
 }
 
 }  // namespace overlap::cli

@@ -19,6 +19,8 @@ std::size_t count_gpus();
 /// Says which GPU it opened and how it was bound. Throws `NoDevice`.
 machine::Machine open_gpu(int index, Console& console);
 formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console);
+/// What a calibration's second process does. See calibrate/process_sharing.hpp.
+void serve_loads(int index);
 /// The probes of a quick calibration. Sets the machine's link.
 model::HostFigures probe_host(machine::Machine& machine, Console& console, Seconds time = {});
 /// Its index. Throws `NoDevice`.

@@ -14,6 +14,8 @@ formats::ProfileRecord calibrate_gpu(machine::Machine /*machine*/, Console& /*co
   throw NoDevice::built_without_cuda();
 }
 
+void serve_loads(int /*index*/) { throw NoDevice::built_without_cuda(); }
+
 model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/,
                               Seconds /*time*/) {
   throw NoDevice::built_without_cuda();

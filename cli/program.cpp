@@ -37,6 +37,7 @@ constexpr std::array entries{
     Entry{"inspect", "Summarise a Matrix Market file", inspect_command},
     Entry{"doctor", "Say whether a machine, or each of a fleet, is normal", doctor_command},
     Entry{"diff", "Show what changed between two profiles or two bench files", diff_command},
+    Entry{"second-process", "", second_process_command},
 };
 
 int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
@@ -49,6 +50,7 @@ int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
   auto own_end = arguments.end();
   for (const auto& [name, summary, make] : entries) {
     CLI::App* subcommand = app.add_subcommand(name, summary);
+    if (*summary == '\0') subcommand->group("");  // which hides it
     Options options{*subcommand};
     Command& command = *(commands[subcommand] = make());
     command.declare(options);
@@ -72,10 +74,10 @@ int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
 }  // namespace
 
 int run_program(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err,
-                bool err_is_terminal) {
+                bool err_is_terminal, const std::filesystem::path& program) {
   std::string command = "overlap";
   for (const std::string& argument : arguments) command += " " + shell_quoted(argument);
-  Console console{out, err, err_is_terminal, command};
+  Console console{out, err, err_is_terminal, command, program};
   try {
     const int status = parse_and_run(arguments, console);
     if (!console.out().flush()) throw std::runtime_error("cannot write to standard output");

@@ -116,6 +116,28 @@ void read_figure(const Field& field, model::SharedLink& link) {
           field["kept_out"].number(1e-6, 1)};
 }
 
+Json figure_json(const model::TimeSlices& slices) {
+  return {{"slice_s", to_json_value(slices.slice)},
+          {"switch_s", to_json_value(slices.idle_switch)},
+          {"preemption_s", to_json_value(slices.preemption)}};
+}
+void read_figure(const Field& field, model::TimeSlices& slices) {
+  slices = {Seconds{field["slice_s"].number(model::TimeSlices::shortest.count(), 1e3)},
+            field["switch_s"].seconds(), field["preemption_s"].seconds()};
+}
+
+Json figure_json(const model::ProcessSharing& sharing) {
+  return {{"sms", figure_json(sharing.sms)},
+          {"copies", figure_json(sharing.copies)},
+          {"kept_in", rounded(sharing.opposite.h2d)},
+          {"kept_out", rounded(sharing.opposite.d2h)}};
+}
+void read_figure(const Field& field, model::ProcessSharing& sharing) {
+  read_figure(field["sms"], sharing.sms);
+  read_figure(field["copies"], sharing.copies);
+  sharing.opposite = {field["kept_in"].number(1e-6, 1), field["kept_out"].number(1e-6, 1)};
+}
+
 Json figure_json(const model::PerPath<model::PathProfile>& paths) {
   Json object;
   for (const model::Path path : model::path_names.values())

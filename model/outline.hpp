@@ -45,6 +45,10 @@ struct Step : plan::Ordering {
   std::optional<Footprint::MappedCost> probed;  // of a launch
 };
 
+/// What processes that share a GPU take turns on.
+enum class Engine : std::uint8_t { Sms, H2D, D2H, None };
+constexpr std::size_t max_processes = 64;
+
 /// A call in a recorded program. It returns `time` after the later of its own start and the ends of
 /// the steps that it awaits.
 struct HostCall {
@@ -54,6 +58,7 @@ struct HostCall {
   Seconds work{};  // the host's own, before the call
   Seconds time{};  // below zero for a pageable H2D copy, whose call returns before it lands
   std::vector<plan::OperationId> awaits;
+  std::size_t process = 0;  // the calls of each come after those of the last
 };
 
 /// How a step of a recorded program reaches the GPU.
@@ -61,6 +66,7 @@ struct Enqueue {
   std::size_t call = 0;
   Seconds latency{};  // from the start of that call until the step can start
   Seconds gap{};      // likewise, from the end of the steps that it follows
+  Engine engine = Engine::None;
 };
 
 /// A plan or a recorded program as the models see it. It needs no workload, so a bench file can
@@ -77,6 +83,12 @@ struct Outline {
   Bytes working_set;              // the host memory that it copies from and to, if that is known
 
   [[nodiscard]] bool is_recorded() const { return !calls.empty(); }
+  [[nodiscard]] std::size_t processes() const {
+    return calls.empty() ? 1 : calls.back().process + 1;
+  }
+  [[nodiscard]] std::size_t process_of(plan::OperationId id) const {
+    return calls.empty() ? 0 : calls[enqueues[id].call].process;
+  }
   /// The bytes that cross each way, with re-reads.
   [[nodiscard]] Volume traffic() const;
   /// The same, as far as the host's cache can tell: bytes that cross again are not counted again.

@@ -182,6 +182,22 @@ struct SharedLink {
   double kept_d2h = 1;
 };
 
+/// How an engine is shared by processes, which take turns on it.
+struct TimeSlices {
+  static constexpr Seconds shortest{100e-6};
+
+  Seconds slice = shortest;
+  Seconds idle_switch{};  // from a process that has no work left
+  Seconds preemption{};   // from one that has, whose state must be saved
+};
+
+/// How two processes share the GPU without MPS.
+struct ProcessSharing {
+  TimeSlices sms;
+  TimeSlices copies;  // in one direction
+  Kept opposite;      // by an H2D copy in one and a D2H copy in the other
+};
+
 /// The size of the plain copies that are timed beside each problem, to refresh a profile by.
 constexpr Bytes bus_check_size = 64_MiB;
 /// The host's cache can hold this much.
@@ -234,6 +250,7 @@ struct Profile {
   std::optional<HostFigures> host;  // as the plain probes found them, unless the profile is older
   Margins margins;
   SharedLink shared_link;
+  std::optional<ProcessSharing> processes;
 
   [[nodiscard]] Rate alone(Path path) const { return paths[path].beside[path]; }
   /// Bytes a second, by the logarithm of the size.
@@ -287,6 +304,7 @@ void for_each_figure(AnyProfile& profile, const Visit& visit) {
   figure(profile.host, {.key = "host", .optional = true});
   figure(profile.margins, {.key = "margins"});
   figure(profile.shared_link, {.key = "shared_link", .optional = true});
+  figure(profile.processes, {.key = "processes", .optional = true});
 }
 
 }  // namespace overlap::model

@@ -10,6 +10,7 @@
 #include "model/phases.hpp"
 #include "model/plan_host.hpp"
 #include "model/recorded_host.hpp"
+#include "model/time_slicer.hpp"
 
 namespace overlap::model {
 namespace {
@@ -27,6 +28,7 @@ struct Stream {
   Stream* next_follower = nullptr;  // of those that wait for the same step
 
   bool running = false;
+  bool has_turn = true;  // or its step stands still while another process has the engine
   Phases phases;
   std::size_t phase = 0;
   double left = 1;   // of the phase
@@ -68,7 +70,8 @@ struct Gpu {
 class Simulation {
  public:
   Simulation(std::span<const Profile> profiles, const Outline& outline)
-      : steps_(outline.steps),
+      : outline_(outline),
+        steps_(outline.steps),
         recorded_(outline.is_recorded() ? &outline.enqueues : nullptr),
         costs_(profiles.front().overheads(outline.submission)) {
     if (recorded_ != nullptr) {
@@ -91,12 +94,16 @@ class Simulation {
       streams_[steps_[id].stream].queue.push_back(id);
       if (steps_[id].kind == StepKind::Launch) ++gpus_[steps_[id].gpu].launches_left;
     }
+    if (outline.processes() > 1) {
+      const ProcessSharing& sharing = profiles.front().processes.value();
+      for (const TimeSlices& costs : {sharing.sms, sharing.copies, sharing.copies})
+        slicers_.emplace_back(costs);
+    }
   }
 
   Timeline run() && {
     Seconds next_call = make_calls();
-    // Each event is a call, a start or the end of a phase, so a sound plan has far fewer than this.
-    for (std::size_t events = 64 * (steps_.size() + 1); finished_ < steps_.size(); --events) {
+    for (std::size_t events = most_events(); finished_ < steps_.size(); --events) {
       if (events == 0 || !std::isfinite(now_.count())) {
         throw InputError(
             "the model cannot finish this plan; a figure of the bus or of the workload is too "
@@ -106,8 +113,9 @@ class Simulation {
       // With slots, later launches need the D2H copy to have run, so it cannot be waiting for them.
       if (running_.empty() && std::min(next_start, next_call) == never)
         next_start = start_ready_steps(false);
+      const Seconds next_turn = take_turns();
       set_speeds();
-      advance(std::min(next_start, next_call));
+      advance(std::min({next_start, next_call, next_turn}));
       next_call = make_calls();
     }
     host_->finish(timeline_);
@@ -115,6 +123,16 @@ class Simulation {
   }
 
  private:
+  /// Each is a call, a start, the end of a phase or a switch of processes. A sound outline has far
+  /// fewer than this.
+  [[nodiscard]] std::size_t most_events() const {
+    std::size_t events = 64 * (steps_.size() + 1);
+    if (slicers_.empty()) return events;
+    for (const Step& step : steps_)
+      events += 64 * static_cast<std::size_t>(step.alone / TimeSlices::shortest);
+    return events;
+  }
+
   /// Returns when the host will make more, should no step end before then.
   Seconds make_calls() {
     enqueued_.clear();
@@ -172,7 +190,8 @@ class Simulation {
     return step.kind != StepKind::Launch && (recorded_ == nullptr || step.memory == Memory::Pinned);
   }
 
-  [[nodiscard]] bool has_engine(const Step& step, bool after_all_launches) const {
+  [[nodiscard]] bool has_engine(plan::OperationId id, bool after_all_launches) const {
+    const Step& step = steps_[id];
     if (!needs_copy_engine(step)) return true;
     const DeviceClass device_class = gpus_[step.gpu].profile.device_class;
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
@@ -184,6 +203,7 @@ class Simulation {
     return std::ranges::none_of(gpus_[step.gpu].running, [&](const Stream* other) {
       const Step& busy = steps_[other->id()];
       return needs_copy_engine(busy) &&
+             outline_.process_of(other->id()) == outline_.process_of(id) &&
              (busy.kind == step.kind || device_class != DeviceClass::TwoEngines);
     });
   }
@@ -205,8 +225,9 @@ class Simulation {
     });
     for (Stream* stream : ready_) {
       const Step& step = steps_[stream->id()];
-      if (!has_engine(step, d2h_after_all_launches)) continue;
+      if (!has_engine(stream->id(), d2h_after_all_launches)) continue;
       stream->running = true;
+      stream->has_turn = slicers_.empty() || engine_of(stream->id()) == slicers_.size();
       std::erase(waiting_, stream);
       Gpu& gpu = gpus_[step.gpu];
       stream->phases = recorded_ != nullptr ? Phases{recorded_phase(step)}
@@ -217,6 +238,53 @@ class Simulation {
       running_.push_back(stream);
       gpu.running.push_back(stream);
       gpu.changed = true;
+    }
+    return next;
+  }
+
+  [[nodiscard]] std::size_t engine_of(plan::OperationId id) const {
+    return static_cast<std::size_t>((*recorded_)[id].engine);
+  }
+
+  [[nodiscard]] EngineWork work_for(std::size_t engine) const {
+    const auto is_queued = [&](plan::OperationId id) {
+      return engine_of(id) == engine && host_->enqueued_at(id) <= now_;
+    };
+    EngineWork work;
+    for (const Stream* stream : running_) {
+      if (engine_of(stream->id()) != engine) continue;
+      const std::size_t process = outline_.process_of(stream->id());
+      (stream->has_turn ? work.on_engine : work.ready).set(process);
+      if (stream->head + 1 < stream->queue.size() && is_queued(stream->queue[stream->head + 1]))
+        work.queued.set(process);
+      for (const Stream* follower = first_follower_[stream->id()]; follower != nullptr;
+           follower = follower->next_follower) {
+        if (is_queued(follower->id())) work.queued.set(process);
+      }
+    }
+    // Those in the short gap after the step ahead, or behind another stream's copy.
+    for (const Stream* stream : waiting_) {
+      if (is_queued(stream->id()) && stream->ready <= now_ + Seconds{10e-6})
+        work.queued.set(outline_.process_of(stream->id()));
+    }
+    return work;
+  }
+
+  /// Gives each engine to one process. Returns when one will next change hands.
+  Seconds take_turns() {
+    Seconds next = never;
+    for (std::size_t engine = 0; engine < slicers_.size(); ++engine) {
+      TimeSlicer& slicer = slicers_[engine];
+      // Again once the ready steps are on the engine, since that may leave nothing queued.
+      for (bool changed = true; std::exchange(changed, false);) {
+        next = std::min(next, slicer.update(now_, work_for(engine)));
+        for (Stream* stream : running_) {
+          if (engine_of(stream->id()) != engine) continue;
+          const bool has_turn = slicer.runs(outline_.process_of(stream->id()), stream->has_turn);
+          changed |= std::exchange(stream->has_turn, has_turn) != has_turn;
+        }
+        gpus_.front().changed |= changed;
+      }
     }
     return next;
   }
@@ -252,9 +320,14 @@ class Simulation {
     const Step& step = steps_[stream.id()];
     const Phase& phase = stream.now();
     Gpu& gpu = gpus_[step.gpu];
-    if (phase.copy > Seconds{}) {
-      (step.kind == StepKind::H2D ? gpu.demand.h2d : gpu.demand.d2h) = Bus::path_of(step);
+    if (!stream.has_turn) {
+      stream.speed = 0;
+      return;
     }
+    std::optional<Path>& copy = step.kind == StepKind::H2D ? gpu.demand.h2d : gpu.demand.d2h;
+    // What a pageable copy costs the pinned ones of its own process is in their recorded times.
+    const bool slows_others = !slicers_.empty() && step.memory == Memory::Pageable && !copy;
+    if (phase.copy > Seconds{} || slows_others) copy = Bus::path_of(step);
     Seconds time = std::max({phase.delay, phase.copy, phase.loads / Bus::most_pressure,
                              phase.stores / Bus::most_pressure});
     if (phase.compute > Seconds{}) {
@@ -356,11 +429,13 @@ class Simulation {
     }
   }
 
+  const Outline& outline_;
   const std::vector<Step>& steps_;
   const std::vector<Enqueue>* recorded_;  // if the outline is
   const Overheads& costs_;
   std::vector<Gpu> gpus_;
   bool links_shared_ = false;        // so that one GPU's traffic changes the others' speeds
+  std::vector<TimeSlicer> slicers_;  // by engine, if there are several processes
   plan::Dependencies dependencies_;  // of a plan
   std::unique_ptr<Host> host_;
 

@@ -7,10 +7,12 @@
 
 namespace overlap::plots {
 
-AdvisedFile::AdvisedFile(std::string path, const traces::AdviceQuestion& question)
+AdvisedFile::AdvisedFile(std::string path, const traces::AdviceQuestion& question,
+                         std::vector<traces::Tenant>* tenants)
     : source(std::move(path)) {
   traces::Trace trace = traces::read_trace(source);
   try {
+    if (tenants != nullptr) tenants->emplace_back(trace, question);
     answer = traces::advise(trace, question);
   } catch (const InputError& error) {
     throw InputError(source + ": " + error.what());

@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "cli/views/advice_view.hpp"
 #include "cli/views/answer_view.hpp"
@@ -79,12 +80,30 @@ Printed describe_profile(const fs::path& profile) {
   return printed(cli::profile_view(formats::load_profile(profile)));
 }
 
-plots::AdvisedFile advise(const fs::path& trace, const Source& profile, const Source& on,
-                          const Text& range) {
+traces::AdviceQuestion question_of(const Source& profile, const Source& on, const Text& range) {
   const auto bus = [](const Source& source) {
     return source ? std::optional{analysis::DescribedBus::load(*source)} : std::nullopt;
   };
-  return {trace, {bus(profile), bus(on), range}};
+  return {bus(profile), bus(on), range};
+}
+
+plots::AdvisedFile advise(const fs::path& trace, const Source& profile, const Source& on,
+                          const Text& range) {
+  return {trace, question_of(profile, on, range)};
+}
+
+Printed together(const std::vector<fs::path>& sources, std::size_t gpus, const Source& profile,
+                 const Source& on, const Text& range) {
+  traces::require_count_together(sources.size());
+  const traces::AdviceQuestion question = question_of(profile, on, range);
+  std::vector<traces::Tenant> tenants;
+  std::vector<cli::View> views;
+  views.reserve(sources.size());
+  for (const fs::path& source : sources)
+    views.push_back(
+        cli::advice_view(plots::AdvisedFile{source, question, &tenants}.answer, source));
+  return printed(
+      cli::together_view(cli::advice_view(views), traces::predict_together(tenants, gpus)));
 }
 
 void save(const plots::AdvisedFile& advised, const fs::path& path) {
@@ -104,6 +123,8 @@ void define(nanobind::module_& module) {
   module.def("describe_profile", describe_profile, without_gil);
   module.def("advise", advise, nanobind::arg("trace"), maybe("profile"), maybe("on"),
              maybe("range"), without_gil);
+  module.def("together", together, nanobind::arg("traces"), nanobind::arg("gpus"), maybe("profile"),
+             maybe("on"), maybe("range"), without_gil);
   nanobind::class_<plots::AdvisedFile>(module, "AdvisedFile")
       .def("printed",
            [](const plots::AdvisedFile& advised) {

@@ -18,10 +18,10 @@ overlap_component(traces PROGRAM
 
 overlap_component(advice PROGRAM
   SOURCES advice/advice.cpp advice/bus.cpp advice/perfetto.cpp advice/picture.cpp advice/pricer.cpp
-          advice/words.cpp
+          advice/together.cpp advice/words.cpp
           changes/batch.cpp changes/editor.cpp changes/iterations.cpp changes/keep.cpp changes/overlap.cpp
           changes/pin.cpp changes/reuse.cpp changes/unsync.cpp replay/dependencies.cpp replay/excerpts.cpp
-          replay/program.cpp replay/steps.cpp replay/threads.cpp replay/window.cpp
+          replay/processes.cpp replay/program.cpp replay/steps.cpp replay/threads.cpp replay/window.cpp
   USES analysis traces
   PRIVATE nlohmann_json::nlohmann_json)
 

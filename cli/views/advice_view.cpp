@@ -134,4 +134,18 @@ View advice_view(const TraceAnswer& answer, const std::string& source) {
   return {text + fixes_text(answer) + facts_text(answer), answer_json(answer, source), "advice"};
 }
 
+View advice_view(const std::vector<View>& each) {
+  View all{{}, {{"traces", Json::array()}, {"advice", Json::array()}}, "advice"};
+  for (const View& view : each) {
+    const auto source = view.data["trace"].get<std::string>();
+    all.text += fmt::format("{}== {}\n{}", all.text.empty() ? "" : "\n", source, view.text);
+    all.data["traces"].push_back(view.data);
+    for (const Json& advice : view.data["advice"]) {
+      all.data["advice"].push_back({{"trace", source}});
+      all.data["advice"].back().update(advice);
+    }
+  }
+  return all;
+}
+
 }  // namespace overlap::cli

@@ -46,6 +46,18 @@ std::string findings(const formats::ProfileRecord& record) {
       formats::format_rate(profile.registering), record.origin.machine.numa_binding);
 }
 
+std::string process_findings(const std::optional<model::ProcessSharing>& sharing) {
+  if (!sharing) return {};
+  const auto& [sms, copies, opposite] = *sharing;
+  return fmt::format(
+      "Two processes take turns on the SMs for {} each. A switch takes {}, or {} with preemption.\n"
+      "They take turns on a copy engine for {}, with a switch of {}. Opposite copies keep {:.0f}% "
+      "and {:.0f}%.\n",
+      formats::format_time(sms.slice), formats::format_time(sms.idle_switch),
+      formats::format_time(sms.preemption), formats::format_time(copies.slice),
+      formats::format_time(copies.preemption), 100 * opposite.h2d, 100 * opposite.d2h);
+}
+
 /// Only what a quick calibration measured, since the rest is scaled from its base.
 std::string quick_findings(const formats::ProfileRecord& record) {
   const model::HostFigures host = model::host_figures(record.profile);
@@ -90,10 +102,10 @@ View profile_view(const formats::ProfileRecord& record) {
   }
   Json data{{"paths", paths}};
   if (record.base) data["scaled_from"] = record.base->description;
-  const std::string body = record.base
-                               ? quick_findings(record)
-                               : fmt::format("{}\n{}\n{}", table.text(),
-                                             contention_table(record.profile), findings(record));
+  const std::string body =
+      record.base ? quick_findings(record)
+                  : fmt::format("{}\n{}\n{}{}", table.text(), contention_table(record.profile),
+                                findings(record), process_findings(record.profile.processes));
   return {record.origin.describe() + "\n\n" + body, data, "paths"};
 }
 

@@ -13,6 +13,7 @@ from ._compare import Case, Comparison, Errors, compare
 from ._core import InputError, version
 from ._map import map, map_batches
 from ._predict import Candidate, Prediction, predict
+from ._together import SharedProgram, Together, together
 
 __version__ = version
 __all__ = [
@@ -25,6 +26,8 @@ __all__ = [
     "InputError",
     "Prediction",
     "Profile",
+    "SharedProgram",
+    "Together",
     "TraceAdvice",
     "TransferPath",
     "advise",
@@ -33,4 +36,5 @@ __all__ = [
     "map",
     "map_batches",
     "predict",
+    "together",
 ]

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from os import PathLike
 
 _Path = str | PathLike[str]
@@ -28,3 +29,6 @@ def describe_profile(profile: _Path, /) -> _Printed: ...
 def advise(
     trace: _Path, profile: _Path | None, on: _Path | None, range: str | None
 ) -> AdvisedFile: ...
+def together(
+    traces: Sequence[_Path], gpus: int, profile: _Path | None, on: _Path | None, range: str | None
+) -> _Printed: ...

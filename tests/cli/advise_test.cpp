@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include "formats/recordings.hpp"
 #include "support/command_test.hpp"
 #include "support/pretend_program.hpp"
 
@@ -76,6 +77,31 @@ TEST_F(Advise, AnswersForEachOfSeveralTraces) {
   ASSERT_EQ(both["traces"].size(), 2);
   EXPECT_EQ(both["traces"][1]["limit"], "kernels");
   EXPECT_EQ(both["advice"].at(0)["trace"], recorded("volume.json.gz"));
+}
+
+TEST_F(Advise, TogetherAddsEachProgramsTimeBesideTheOthers) {
+  const std::string orbits = recorded("orbits.json.gz");
+  const Json twice =
+      run({"advise", orbits, orbits, "--together", "--range=run 1", "--format=json"}).json();
+  const double alone = twice["traces"][1]["replayed_s"];
+  EXPECT_NEAR(twice["in_turn_s"].get<double>() / alone, 2, 1e-3);
+  EXPECT_NEAR(twice["traces"][1]["together_s"].get<double>() / alone, 2.2, 0.05);
+  EXPECT_THAT(run({"advise", orbits, orbits, "--together", "--gpus=2", "--format=csv"}).out,
+              testing::MatchesRegex("trace,gpu,alone_s,together_s\n.*,0,.*\n.*,1,.*\n"));
+  EXPECT_EQ(run({"advise", orbits, "--together"}).status, 2);
+  EXPECT_EQ(run({"advise", orbits, orbits, "--gpus=2"}).status, 2);
+}
+
+TEST_F(Advise, TogetherSaysThatMpsIsNotModelled) {
+  formats::ProfileRecord record = formats::load_profile("h100");
+  const std::string orbits = recorded("orbits.json.gz");
+  for (const bool mps : {false, true}) {
+    record.origin.machine.platform.mps = mps;
+    const Reply reply = run({"advise", orbits, orbits, "--together", "--profile",
+                             write("profile.json", formats::to_text(record))});
+    EXPECT_EQ(reply.status, 0);
+    EXPECT_EQ(reply.err.find("MPS is on, and is not modelled") != std::string::npos, mps);
+  }
 }
 
 TEST_F(Advise, NamesStayTextInThePageAndInCsv) {

@@ -76,6 +76,8 @@ formats::ProfileRecord calibrate_gpu(machine::Machine machine, Console& console)
           formats::load_profile("h100").profile};
 }
 
+void serve_loads(int /*index*/) {}
+
 model::HostFigures probe_host(machine::Machine& /*machine*/, Console& /*console*/,
                               Seconds /*time*/) {
   return {{12_GBps, 13_GBps}};

@@ -153,9 +153,7 @@ void note_what_is_left_out(TraceAnswer& answer, const Trace& trace, const Window
 
 TraceAnswer advise(const Trace& trace, const AdviceQuestion& question) {
   const Window window = question.range ? range_of(trace, *question.range) : span_of(trace);
-  const analysis::DescribedBus bus = question.on        ? *question.on
-                                     : question.profile ? *question.profile
-                                                        : bus_of(trace);
+  const analysis::DescribedBus bus = bus_for(trace, question);
   TraceAnswer answer{bus.origin, bus.assumptions, trace.is_python, !question.range,
                      window.end - window.start};
   if (question.on)

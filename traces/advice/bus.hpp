@@ -1,12 +1,16 @@
 #pragma once
 
-#include "analysis/described_bus.hpp"
-#include "traces/trace.hpp"
+#include "traces/advice/advice.hpp"
 
 namespace overlap::traces {
 
 /// The bus that a trace was recorded on: by its own calibration, or else from its copies and the
 /// GPU's name, with what that assumes.
 analysis::DescribedBus bus_of(const Trace& trace);
+
+/// The bus to replay it on.
+inline analysis::DescribedBus bus_for(const Trace& trace, const AdviceQuestion& question) {
+  return question.on ? *question.on : question.profile ? *question.profile : bus_of(trace);
+}
 
 }  // namespace overlap::traces

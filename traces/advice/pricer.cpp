@@ -9,16 +9,6 @@
 namespace overlap::traces {
 namespace {
 
-/// Gives the copies the times of the editor's bus.
-void move_to_bus(Editor& editor) {
-  for (Index call = 0; call < editor.program.calls.size(); ++call) {
-    const std::optional<Index> copy = editor.copy_of(call);
-    // A small pageable copy that returns at once is all the host's time.
-    if (copy && (!editor.program.activities[*copy].is_pageable || editor.program.blocks(*copy)))
-      editor.retime_copy(*copy);
-  }
-}
-
 /// A trace of up to twice this is one part.
 constexpr std::size_t events_in_part = 50'000;
 constexpr std::size_t most_samples = 4;
@@ -51,6 +41,16 @@ std::map<std::size_t, double> draw_parts(const std::vector<double>& sizes) {
 }
 
 }  // namespace
+
+void move_to_bus(Program& program, const model::Profile& profile) {
+  Editor editor{program, profile};
+  for (Index call = 0; call < program.calls.size(); ++call) {
+    const std::optional<Index> copy = editor.copy_of(call);
+    // A small pageable copy that returns at once is all the host's time.
+    if (copy && (!program.activities[*copy].is_pageable || program.blocks(*copy)))
+      editor.retime_copy(*copy);
+  }
+}
 
 Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile, bool moves,
                bool counts_once)
@@ -89,10 +89,7 @@ Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile,
 
 Program Pricer::part(const Window& window) const {
   Program program = program_of(excerpts_, window, profile_);
-  if (moves_) {
-    Editor editor{program, profile_};
-    move_to_bus(editor);
-  }
+  if (moves_) move_to_bus(program, profile_);
   return program;
 }
 

@@ -7,6 +7,9 @@
 
 namespace overlap::traces {
 
+/// Gives the program's copies the times of another bus.
+void move_to_bus(Program& program, const model::Profile& profile);
+
 /// What some changes did to a program.
 struct Outcome {
   Seconds time{};  // without what is paid once

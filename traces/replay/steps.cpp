@@ -49,7 +49,7 @@ void set_enqueuing_calls(Program& program, const Schedule& schedule) {
 }
 
 /// Steps that did run together must be free to. A kernel that ran alone is taken to fill the GPU.
-void free_concurrent_steps(std::vector<model::Step>& steps, const Schedule& schedule,
+void free_concurrent_steps(std::vector<model::Step>& steps, Schedule& schedule,
                            const model::Profile& profile) {
   const bool has_two_engines = profile.device_class == model::DeviceClass::TwoEngines;
   std::map<std::pair<std::size_t, StepKind>, Index> latest;  // to end, on each engine
@@ -60,12 +60,13 @@ void free_concurrent_steps(std::vector<model::Step>& steps, const Schedule& sche
     const auto [entry, is_first] =
         latest.try_emplace({step.gpu, is_copy && !has_two_engines ? StepKind::H2D : step.kind}, id);
     const plan::Interval& other = schedule.ran[entry->second];
-    const plan::Interval& own = schedule.ran[id];
+    plan::Interval& own = schedule.ran[id];
     const Seconds shared = is_first ? Seconds{} : other.end - own.start;
     if (!is_copy && shared > Seconds{} &&
         2 * shared < std::min(own.end - own.start, other.end - other.start)) {
-      // It only took the SMs that the other's last wave left.
+      // It only took the SMs that the other's last wave left, so the other is what it waited for.
       step.alone -= std::min(shared, step.alone);
+      own.start = own.end - step.alone;
     } else if (shared > Seconds{}) {
       step.kind = StepKind::Launch;
       step.share = steps[entry->second].share = 0;

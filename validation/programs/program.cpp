@@ -1,11 +1,13 @@
 // Usage: PROGRAM [REPEATS [FORM...]], where a form is "plain" or fixes such as "pin+overlap".
-// It prints a line of JSON for each form.
+// It prints a line of JSON for each form. With "cued" for REPEATS, it runs at each moment of the
+// monotonic clock that it reads, and prints how long after that it ended.
 
 #include "validation/programs/program.hpp"
 
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -22,6 +24,7 @@ struct Trial {
 };
 
 long repeats = 1;
+bool is_cued = false;
 std::vector<Trial> trials;
 std::size_t set_up = 0;  // of them
 
@@ -38,6 +41,19 @@ std::span<float> allocate_device(std::size_t count) {
   return {static_cast<float*>(memory), count};
 }
 
+void run_on_cue(const std::function<void()>& work) {
+  const auto now = [] {
+    return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}
+        .count();
+  };
+  std::cout << "ready\n";  // reading flushes it
+  for (double start = 0; std::cin >> start; std::cout << now() - start << '\n') {
+    while (now() < start) {
+    }
+    work();
+  }
+}
+
 void run_next_form() {
   const Trial& trial = trials[set_up];
   const auto has = [&](const char* fix) { return trial.form.find(fix) != std::string::npos; };
@@ -52,6 +68,7 @@ void run_next_form() {
 // The next form is set up within this one's call, so that all exist at once and can take turns.
 void timed(const std::function<void()>& work) {
   work();
+  if (is_cued) return run_on_cue(work);
   trials[set_up++].work = &work;
   if (set_up < trials.size()) return run_next_form();
   for (long repeat = 0; repeat < repeats; ++repeat) {
@@ -115,6 +132,7 @@ cudaStream_t Streams::take(std::size_t iteration) const {
 
 int main(int argc, char** argv) {
   if (argc > 1) programs::repeats = std::strtol(argv[1], nullptr, 10);
+  programs::is_cued = argc > 1 && std::string{argv[1]} == "cued";
   for (int form = 2; form < argc; ++form) programs::trials.push_back({argv[form]});
   if (programs::trials.empty()) programs::trials.push_back({"plain"});
   programs::run_next_form();

@@ -11,13 +11,24 @@ Work = Callable[[], None]
 Program = Callable[[set[str]], tuple[Work, Callable[[], float]]]
 
 
+def run_on_cue(work: Work) -> None:
+    print("ready", flush=True)
+    for start in map(float, sys.stdin):
+        while time.monotonic() < start:
+            pass
+        work()
+        print(time.monotonic() - start, flush=True)
+
+
 def main(program: Program, nvtx_range: Callable[[str], AbstractContextManager[object]]) -> None:
-    repeats = int(sys.argv[1]) if len(sys.argv) > 1 else 1
+    repeats = sys.argv[1] if len(sys.argv) > 1 else "1"
     forms = {form: program(set(form.split("+"))) for form in sys.argv[2:] or ["plain"]}
     times: dict[str, list[float]] = {form: [] for form in forms}
     for work, _ in forms.values():
         work()
-    for repeat in range(repeats):
+        if repeats == "cued":
+            return run_on_cue(work)
+    for repeat in range(int(repeats)):
         for form, (work, _) in forms.items():
             if len(forms) > 1:
                 work()  # another form has had the host's cache

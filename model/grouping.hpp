@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "overlap/plan/units.hpp"
+
+namespace overlap::model {
+
+/// Some programs' numbers, in rising order.
+using ProgramGroup = std::vector<std::size_t>;
+
+struct Grouping {
+  std::vector<ProgramGroup> groups;  // one for each GPU that is used
+  std::vector<Seconds> times;        // at which each program ends
+  bool is_best = true;               // or else the search was cut short
+
+  [[nodiscard]] Seconds total() const;
+};
+
+/// Shares programs out so that the last ends soonest and, where that leaves a choice, the others do
+/// too. `times_of` gives the times of a group's members, none of which a further member shortens.
+/// Once it has been asked about `most_groups`, the best grouping so far stands.
+Grouping group_programs(std::size_t programs, std::size_t gpus, std::size_t most_groups,
+                        const std::function<std::vector<Seconds>(const ProgramGroup&)>& times_of);
+
+}  // namespace overlap::model

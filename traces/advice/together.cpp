@@ -1,0 +1,121 @@
+#include "traces/advice/together.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "formats/quantity.hpp"
+#include "traces/advice/bus.hpp"
+#include "traces/advice/pricer.hpp"
+#include "traces/replay/processes.hpp"
+
+namespace overlap::traces {
+namespace {
+
+/// What `overlap calibrate` finds on an H200 with driver 580.
+constexpr model::ProcessSharing usual_sharing{
+    .sms = {Seconds{2.05e-3}, Seconds{133e-6}, Seconds{230e-6}}, .copies = {Seconds{1.05e-3}}};
+
+void require_within_limits(const Trace& trace, const Window& window) {
+  const auto events = std::ranges::count_if(
+                          trace.calls, [&](const Call& call) { return window.holds(call.start); }) +
+                      std::ranges::count_if(trace.activities, [&](const Activity& each) {
+                        return is_enqueued_in(window, trace, each);
+                      });
+  if (static_cast<std::size_t>(events) > max_events_together ||
+      window.end - window.start > max_time_together) {
+    throw InputError(fmt::format(
+        "it has {} events in {}, and a program that shares a GPU may have {} in an hour. Take a "
+        "part with --range",
+        events, formats::format_time(window.end - window.start), max_events_together));
+  }
+}
+
+std::string describe(const model::ProcessSharing& sharing) {
+  return fmt::format("processes take turns on the SMs for {}, and on a copy engine for {}",
+                     formats::format_time(sharing.sms.slice),
+                     formats::format_time(sharing.copies.slice));
+}
+
+void add_notes(TogetherAnswer& answer, std::span<const Tenant> tenants) {
+  const analysis::DescribedBus& bus = tenants.front().bus;
+  answer.assumptions = {
+      "the programs start at one moment, fit in the GPU's memory together, and have cores of their "
+      "own",
+      bus.profile.processes
+          ? describe(*bus.profile.processes)
+          : describe(usual_sharing) +
+                ", as on an H200. For this GPU's own, run `overlap calibrate` and give --profile"};
+  if (!answer.together.is_best)
+    answer.assumptions.emplace_back("there are too many groupings to try them all");
+  if (std::ranges::any_of(tenants, [](const Tenant& each) { return each.bus.has_mps; })) {
+    answer.warnings.emplace_back(
+        "MPS is on, and is not modelled. Its clients' kernels run at the same time, and these "
+        "times "
+        "are for processes that take turns, without it");
+  }
+  const auto other = std::ranges::adjacent_find(tenants, std::not_equal_to{}, &Tenant::gpu);
+  if (other != tenants.end()) {
+    answer.warnings.push_back(
+        fmt::format("the traces are from different GPUs, '{}' and '{}', and each kernel keeps its "
+                    "recorded time",
+                    other[0].gpu, other[1].gpu));
+  }
+}
+
+}  // namespace
+
+Tenant::Tenant(const Trace& trace, const AdviceQuestion& question) : bus(bus_for(trace, question)) {
+  const Window window = question.range ? range_of(trace, *question.range) : span_of(trace);
+  require_within_limits(trace, window);
+  Program program = program_of(Excerpts{trace}, window, bus.profile);
+  if (question.on) move_to_bus(program, bus.profile);
+  const std::vector<model::Step>& steps = program.outline.steps;
+  if (std::ranges::adjacent_find(steps, std::not_equal_to{}, &model::Step::gpu) != steps.end())
+    throw InputError("it uses several GPUs, and only programs that use one can be put together");
+  if (trace.calibration)
+    bus.has_mps |= trace.calibration->profile.origin.machine.platform.mps.value_or(false);
+  gpu = trace.gpus[steps.front().gpu].name;
+  outline = as_process(program, bus.profile);
+}
+
+void require_count_together(std::size_t programs) {
+  if (programs >= 2 && programs <= model::max_processes) return;
+  throw InputError(fmt::format(
+      "give from 2 to {} traces to put together. Name one twice for two processes of a program",
+      model::max_processes));
+}
+
+TogetherAnswer predict_together(std::span<const Tenant> tenants, std::size_t gpus) {
+  require_count_together(tenants.size());
+  if (gpus == 0) throw InputError("there must be at least one GPU");
+  model::Profile profile = tenants.front().bus.profile;
+  profile.shared_link = {};
+  profile.processes = profile.processes.value_or(usual_sharing);
+  const auto side_by_side = [&](const model::ProgramGroup& group) {
+    model::Outline all;
+    for (const std::size_t each : group) add_process(all, tenants[each].outline);
+    return ends_of_processes(all, model::simulate(profile, all));
+  };
+
+  TogetherAnswer answer;
+  std::size_t steps = 0;
+  for (std::size_t each = 0; each < tenants.size(); ++each) {
+    answer.alone.push_back(side_by_side({each}).front());
+    steps += tenants[each].outline.steps.size();
+  }
+  const auto in_turn = [&](const model::ProgramGroup& group) {
+    Seconds sum{};
+    for (const std::size_t each : group) sum += answer.alone[each];
+    return std::vector(group.size(), sum);
+  };
+  // About ten seconds of simulation.
+  const std::size_t most_groups = std::min<std::size_t>(5'000, 20'000'000 * gpus / steps);
+  answer.together = model::group_programs(tenants.size(), gpus, most_groups, side_by_side);
+  answer.in_turn = model::group_programs(tenants.size(), gpus, 100'000, in_turn).total();
+  add_notes(answer, tenants);
+  return answer;
+}
+
+}  // namespace overlap::traces
