@@ -31,10 +31,14 @@ void copy_past_cache(std::byte* to, const std::byte* from, std::size_t size) {
   using Vector = __m128i;
   done = std::min<std::size_t>(size, -reinterpret_cast<std::uintptr_t>(to) % sizeof(Vector));
   std::memcpy(to, from, done);
-#pragma GCC unroll 4
-  for (; done + sizeof(Vector) <= size; done += sizeof(Vector)) {
-    _mm_stream_si128(reinterpret_cast<Vector*>(to + done),
-                     _mm_loadu_si128(reinterpret_cast<const Vector*>(from + done)));
+  constexpr std::size_t line = 64;
+  for (; done + line <= size; done += line) {
+    // The core's own prefetcher stops at the end of each page.
+    __builtin_prefetch(from + std::min(done + 16 * line, size));
+    for (std::size_t at = done; at < done + line; at += sizeof(Vector)) {
+      _mm_stream_si128(reinterpret_cast<Vector*>(to + at),
+                       _mm_loadu_si128(reinterpret_cast<const Vector*>(from + at)));
+    }
   }
   // NOLINTEND(portability-simd-intrinsics)
 #endif
