@@ -6,6 +6,7 @@ project(overlap VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3} LANGU
   DESCRIPTION "Measures and predicts how data should cross the PCIe bus")
 
 option(OVERLAP_CUDA "Build the parts that measure, if nvcc is found" ON)
+option(OVERLAP_MPI "Build the parts that run across ranks, if MPI is found" ON)
 option(OVERLAP_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(OVERLAP_PROGRAM "Build the overlap command as well as the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(OVERLAP_PYTHON "Build the Python package, which needs nanobind" OFF)
@@ -35,11 +36,21 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
+set(OVERLAP_HAS_MPI FALSE)
+if(OVERLAP_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)  # the C++ bindings, which MPI 3 removed
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+  if(MPI_FOUND)
+    set(OVERLAP_HAS_MPI TRUE)
+  else()
+    message(STATUS "overlap: MPI was not found, so --link and overlap::remote are left out")
+  endif()
+endif()
 
 # Each may use only those before it. docs/source.md says what each is for.
 overlap_add_folders(
   plan strategies model machine formats runtime kernels calibrate bench analysis library
-  validation traces plots cli python)
+  remote validation traces plots cli python)
 
 if(OVERLAP_TESTS)
   # With no GPU to aim at, the tests and examples make do with PTX, which runs on any.

@@ -85,6 +85,11 @@ void GpuTarget::add_history(formats::BenchRecord bench) {
   std::ranges::move(bench.problems, std::back_inserter(history));
 }
 
+void GpuTarget::add_history(const std::filesystem::path& bench) {
+  add_history(
+      formats::parse_bench(formats::read_document(bench, 256_MB), formats::BenchDetail::Problems));
+}
+
 Placement place(const Task& task, const Instance& instance, const Alternatives& alternatives) {
   require_distinct_names(alternatives);
   Placement placement;

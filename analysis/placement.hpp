@@ -22,6 +22,7 @@ struct GpuTarget {
 
   /// Throws `InputError` if the bench ran on another model of GPU, whose times say nothing of this.
   void add_history(formats::BenchRecord bench);
+  void add_history(const std::filesystem::path& bench);
 };
 
 constexpr std::string_view cpu_name = "cpu";

@@ -6,11 +6,10 @@
 
 #include "analysis/described_bus.hpp"
 #include "analysis/placement.hpp"
+#include "formats/link_file.hpp"
 
 namespace overlap {
 namespace {
-
-constexpr Bytes max_bench_size = 256_MB;
 
 void require_time(std::optional<Seconds> time, std::string_view what) {
   if (!time || (std::isfinite(time->count()) && *time >= Seconds{})) return;
@@ -22,13 +21,14 @@ analysis::GpuTarget load(const Target& target) {
   analysis::GpuTarget gpu_target{target.name, formats::parse_profile(formats::read_document(
                                                   target.profile, formats::max_profile_size))};
   gpu_target.knowledge = analysis::knowledge_of(gpu_target.bus);
-  for (const std::filesystem::path& bench : target.benches) {
-    gpu_target.add_history(formats::parse_bench(formats::read_document(bench, max_bench_size),
-                                                formats::BenchDetail::Problems));
-  }
-  if (target.link_rate) {
+  for (const std::filesystem::path& bench : target.benches) gpu_target.add_history(bench);
+  if (!target.link.empty()) {
+    if (target.link_rate || target.link_latency > Seconds{})
+      throw InputError("its link has both a file and figures");
+    gpu_target.network = formats::load_link(target.link).network;
+  } else if (target.link_rate) {
     if (!(*target.link_rate >= Rate{1})) throw InputError("its link's rate must be 1 B/s or more");
-    gpu_target.network = {*target.link_rate, target.link_latency};
+    gpu_target.network = model::Network::full_duplex(*target.link_rate, target.link_latency);
   } else if (target.link_latency > Seconds{}) {
     throw InputError("its link has a latency but no rate");
   }

@@ -2,6 +2,10 @@ set(gpu no_gpu.cpp)
 if(OVERLAP_HAS_CUDA)
   set(gpu gpu.cpp)
 endif()
+set(link no_link.cpp)
+if(OVERLAP_HAS_MPI)
+  set(link link.cpp views/link_views.cpp)
+endif()
 
 # What the Python package prints too.
 overlap_component(views PROGRAM
@@ -16,8 +20,9 @@ overlap_component(cli PROGRAM
           record.cpp report.cpp run.cpp select.cpp trace.cpp validate.cpp
           command.cpp compound_selection.cpp console.cpp destination.cpp devices.cpp program.cpp
           selection.cpp sources.cpp targets.cpp task_options.cpp workload_options.cpp
-          views/health_views.cpp views/left_out_view.cpp views/node_view.cpp views/placement_view.cpp ${gpu}
-  USES advice analysis formats gpu_copier kernels machine model numa plan plots process_sharing
+          views/health_views.cpp views/left_out_view.cpp views/node_view.cpp views/placement_view.cpp
+          ${gpu} ${link}
+  USES advice analysis formats gpu_copier gpu_engine kernels link_bench machine model numa plan plots process_sharing
        record sharing strategies
        suite suite_analysis suite_items traces validation views
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)

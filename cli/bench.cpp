@@ -6,6 +6,7 @@
 #include "cli/destination.hpp"
 #include "cli/devices.hpp"
 #include "cli/gpu.hpp"
+#include "cli/link.hpp"
 #include "cli/selection.hpp"
 #include "cli/sources.hpp"
 #include "cli/views/views.hpp"
@@ -29,6 +30,8 @@ class Bench final : public Command {
           bench_.profiles.push_back(formats::load_profile(source).profile);
         });
     declare_shares(options, bench_.shares);
+    options.flag("--link", "Under mpirun -n 2: keep the data on rank 0, and use the GPU of rank 1",
+                 [this] { link_ = true; });
     output_.declare(options, "FILE", "Where to save the results (default bench.json)");
     declare_format(options, format_);
   }
@@ -36,6 +39,10 @@ class Bench final : public Command {
   int run(Console& console) override {
     const std::vector<harness::BenchItem> items = problems_.items(console);
     for (const std::string& matrix : problems_.matrices()) output_.add_input(matrix);
+    if (link_) {
+      require_fit_for_link(items);
+      return bench_link(items, bench_, device_.or_first(), output_.as_typed({}), format_, console);
+    }
     output_.check_file();
     bench_.gpus = device_.resolve(console);
     find_profiles(console);
@@ -51,6 +58,18 @@ class Bench final : public Command {
   }
 
  private:
+  void require_fit_for_link(const std::vector<harness::BenchItem>& items) const {
+    const harness::BenchOptions usual;
+    if (bench_.strategies != usual.strategies || bench_.streams != usual.streams ||
+        bench_.submission != usual.submission || bench_.baselines || bench_.budget ||
+        !bench_.paced || !bench_.shares.empty() || !bench_.profiles.empty() ||
+        std::ranges::any_of(items, [](const auto& item) { return !item.parts.empty(); })) {
+      throw InputError(
+          "--link runs single kernels under the streams strategy. It takes --kernel, --preset, "
+          "--size, --matrix, --chunks, --device, -o and --format");
+    }
+  }
+
   /// The model chooses the shares by them.
   void find_profiles(Console& console) {
     std::vector<model::Profile>& profiles = bench_.profiles;
@@ -75,6 +94,7 @@ class Bench final : public Command {
 
   ProblemSelection problems_;
   harness::BenchOptions bench_;
+  bool link_ = false;
   DeviceChoice device_;
   Destination output_{"bench.json"};
   Format format_ = Format::Table;

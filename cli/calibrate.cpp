@@ -9,6 +9,7 @@
 #include "cli/destination.hpp"
 #include "cli/devices.hpp"
 #include "cli/gpu.hpp"
+#include "cli/link.hpp"
 #include "cli/views/node_view.hpp"
 #include "cli/views/views.hpp"
 #include "formats/recordings.hpp"
@@ -56,11 +57,15 @@ class Calibrate final : public Command {
                     start_ = formats::load_profile(source);
                     output_.add_input(source);
                   });
+    options.flag("--link", "Under mpirun -n 2: measure the link between the ranks, into link.json",
+                 [this] { link_ = true; });
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
     if (start_ && !quick_) throw InputError("--profile goes with --quick");
+    if (link_ && quick_) throw InputError("--link measures no GPU, so it has no --quick");
+    if (link_) return calibrate_link(output_.as_typed("link.json"), format_, console);
     output_.check_file();
     const std::vector<int> devices = devices_.resolve(console);
     if (devices.size() > 1) return calibrate_node(devices, console);
@@ -136,6 +141,7 @@ class Calibrate final : public Command {
   }
 
   bool quick_ = false;
+  bool link_ = false;
   std::optional<formats::ProfileRecord> start_;
   DeviceChoice devices_;
   Destination output_{"profile.json"};

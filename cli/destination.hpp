@@ -21,6 +21,12 @@ class Destination {
 
   void declare(Options& options, const std::string& form, const std::string& help);
   [[nodiscard]] bool given() const { return given_.has_value(); }
+  /// For a command whose one file only one rank writes: `-o` as it was typed, or else `usual`.
+  [[nodiscard]] std::filesystem::path as_typed(const std::string& usual) const {
+    std::filesystem::path name = given() ? typed_ : usual;
+    formats::require_no_input(name, inputs_);
+    return name;
+  }
 
   /// Names a file that the command reads, and so must not write.
   void add_input(const std::string& input) { inputs_.emplace_back(input); }

@@ -78,6 +78,11 @@ std::vector<int> DeviceChoice::resolve(Console& console) const {
   return devices;
 }
 
+int DeviceChoice::or_first() const {
+  if (all_ || listed_.size() > 1) throw InputError("--link takes one GPU");
+  return listed_.empty() ? 0 : listed_.front();
+}
+
 machine::Machine DeviceChoice::open(Console& console) const {
   return open_gpu(resolve(console).front(), console);
 }

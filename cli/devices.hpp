@@ -17,6 +17,8 @@ class DeviceChoice {
 
   /// Never empty. Throws `NoDevice`, and `InputError` for a GPU that is not there.
   [[nodiscard]] std::vector<int> resolve(Console& console) const;
+  /// For a rank that takes no account of the others. Throws `InputError` for several.
+  [[nodiscard]] int or_first() const;
   /// Opens the first, on this thread.
   machine::Machine open(Console& console) const;
 

@@ -80,6 +80,8 @@ std::unique_ptr<calibrate::Copier> open_copier(int index) {
   return calibrate::make_gpu_copier(index);
 }
 
+std::unique_ptr<remote::Engine> open_engine() { return remote::make_gpu_engine(); }
+
 harness::BenchOutcome bench_gpu(const machine::Machine& machine,
                                 std::span<const harness::BenchItem> items,
                                 const harness::BenchOptions& options, Console& console) {

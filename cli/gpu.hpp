@@ -9,6 +9,7 @@
 #include "formats/profile_file.hpp"
 #include "model/call_costs.hpp"
 #include "plan/progress.hpp"
+#include "remote/engine.hpp"
 
 // All that the commands need of a GPU. A build without CUDA has only the refusals.
 
@@ -29,6 +30,8 @@ int find_gpu(const std::string& uuid);
 void refresh_host_memory(model::Profile& profile, const machine::Machine& machine);
 model::CallCosts measure_call_costs(int index);
 std::unique_ptr<calibrate::Copier> open_copier(int index);
+/// Of the GPU that was opened last.
+std::unique_ptr<remote::Engine> open_engine();
 harness::BenchOutcome bench_gpu(const machine::Machine& machine,
                                 std::span<const harness::BenchItem> items,
                                 const harness::BenchOptions& options, Console& console);

@@ -33,6 +33,8 @@ std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
   throw NoDevice::built_without_cuda();
 }
 
+std::unique_ptr<remote::Engine> open_engine() { throw NoDevice::built_without_cuda(); }
+
 harness::BenchOutcome bench_gpu(const machine::Machine& /*machine*/,
                                 std::span<const harness::BenchItem> /*items*/,
                                 const harness::BenchOptions& /*options*/, Console& /*console*/) {

@@ -16,7 +16,7 @@ class Select final : public Command {
     task_.declare(options);
     options.each("--target", "TARGET",
                  "h100, h200, a folder of results or a profile; then, after commas, any bench "
-                 "files, name=NAME, link=100Gb/s and latency=50us",
+                 "files, name=NAME, and link=link.json, or link=100Gb/s and latency=50us",
                  [this](const std::string& text) { targets_.push_back(text); });
     options.quantity(
         "--cpu", "TIME", "The host CPU's time for the work, as a further target",
@@ -56,10 +56,14 @@ class Select final : public Command {
     auto [task, assumptions] = task_.load(alternatives_.gpus);
     for (const analysis::GpuTarget& gpu_target : alternatives_.gpus) {
       if (!gpu_target.network) continue;
-      assumptions.push_back(
-          fmt::format("{}: the link is modelled, not measured, at {} each way and {} one way",
-                      gpu_target.name, formats::format_rate(gpu_target.network->rate),
-                      formats::format_time(gpu_target.network->latency)));
+      const model::Network& link = *gpu_target.network;
+      assumptions.push_back(fmt::format(
+          fmt::runtime(
+              link.is_measured
+                  ? "{0}: the link was measured, at {1} there, {2} back and {3} one way"
+                  : "{0}: the link is modelled, not measured, at {1} each way and {3} one way"),
+          gpu_target.name, formats::format_rate(link.alone.h2d),
+          formats::format_rate(link.alone.d2h), formats::format_time(link.latency)));
     }
     if (alternatives_.cpu_time) {
       assumptions.emplace_back("at other sizes, the CPU's time follows the kernel's work");

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "analysis/described_bus.hpp"
+#include "formats/link_file.hpp"
 #include "formats/quantity.hpp"
 #include "formats/recordings.hpp"
 
@@ -55,9 +56,13 @@ std::optional<model::Network> network_of(const std::map<Setting, std::string>& s
     if (latency != settings.end()) throw InputError("a latency needs a link=RATE beside it");
     return std::nullopt;
   }
-  return model::Network{
+  if (fs::exists(status_of(link->second)) || link->second.find(".json") != std::string::npos) {
+    if (latency != settings.end()) throw InputError("a link's file has its own latency");
+    return formats::load_link(link->second).network;
+  }
+  return model::Network::full_duplex(
       formats::parse_link_rate(link->second),
-      latency == settings.end() ? Seconds{} : formats::parse_time(latency->second)};
+      latency == settings.end() ? Seconds{} : formats::parse_time(latency->second));
 }
 
 /// The JSON files in a folder whose names start so, in order.

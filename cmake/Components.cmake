@@ -48,16 +48,17 @@ function(overlap_allow_includes)
   endforeach()
 endfunction()
 
-# overlap_component(<name> [CUDA] [PROGRAM] SOURCES ... [USES ...] [PRIVATE ...])
+# overlap_component(<name> [CUDA] [MPI] [PROGRAM] SOURCES ... [USES ...] [PRIVATE ...])
 # Makes the static library overlap_<name>. USES lists other components, whose folders are all that
 # this folder may include. PRIVATE lists third-party libraries. With CUDA it is built only if there
-# is an nvcc, and with PROGRAM only if the command is built.
+# is an nvcc, with MPI only if there is one, and with PROGRAM only if the command is built.
 function(overlap_component name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "CUDA;PROGRAM" "" "SOURCES;USES;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "CUDA;MPI;PROGRAM" "" "SOURCES;USES;PRIVATE")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   set_property(GLOBAL PROPERTY overlap_folder_of_${name} ${folder})
   overlap_allow_includes(${arg_USES})
-  if((arg_CUDA AND NOT OVERLAP_HAS_CUDA) OR (arg_PROGRAM AND NOT OVERLAP_PROGRAM))
+  if((arg_CUDA AND NOT OVERLAP_HAS_CUDA) OR (arg_MPI AND NOT OVERLAP_HAS_MPI)
+     OR (arg_PROGRAM AND NOT OVERLAP_PROGRAM))
     return()
   endif()
 

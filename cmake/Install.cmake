@@ -28,6 +28,11 @@ if(OVERLAP_HAS_CUDA)
     --extended-lambda --expt-relaxed-constexpr -DOVERLAP_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
 endif()
 
+if(TARGET overlap_remote_archive)
+  install(TARGETS overlap_remote_archive EXPORT remote-target)
+  install(EXPORT remote-target NAMESPACE overlap:: DESTINATION ${package_dir})
+endif()
+
 configure_file(cmake/overlap-config.cmake.in overlap-config.cmake @ONLY)
 write_basic_package_version_file(overlap-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/overlap-config.cmake ${PROJECT_BINARY_DIR}/overlap-config-version.cmake

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 if(NOT TARGET overlap::model)
   project(overlap_examples LANGUAGES CXX CUDA)
-  find_package(overlap REQUIRED)
+  find_package(overlap REQUIRED OPTIONAL_COMPONENTS remote)
 endif()
 
 add_executable(predict predict.cpp)
@@ -20,4 +20,9 @@ if(TARGET overlap::overlap)
   if(TARGET fft)
     target_link_libraries(fft PRIVATE CUDA::cufft)
   endif()
+endif()
+
+if(TARGET overlap::remote)
+  add_executable(remote remote.cu)
+  target_link_libraries(remote PRIVATE overlap::remote)
 endif()

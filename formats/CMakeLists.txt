@@ -6,8 +6,8 @@ add_custom_target(overlap_version
   BYPRODUCTS ${version_source})
 
 overlap_component(formats
-  SOURCES bench_file.cpp chrome_trace.cpp files.cpp host_context.cpp host_json.cpp json.cpp name_lock.cpp
-          name_pattern.cpp origin.cpp origin_json.cpp outline_json.cpp profile_file.cpp quantity.cpp
+  SOURCES bench_file.cpp chrome_trace.cpp files.cpp host_context.cpp host_json.cpp json.cpp link_file.cpp
+          name_lock.cpp name_pattern.cpp origin.cpp origin_json.cpp outline_json.cpp profile_file.cpp quantity.cpp
           recordings.cpp workload_file.cpp ${version_source}
   USES machine model plan strategies
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)

@@ -1,76 +1,81 @@
 #include "model/network.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <map>
 #include <vector>
 
-#include "plan/region_map.hpp"
+#include "model/assumed.hpp"
+#include "plan/transfers.hpp"
 
 namespace overlap::model {
 namespace {
 
-/// What an operation takes from host memory, or puts there.
-std::vector<Access> on_host(const Workload& workload, const plan::Operation& operation,
-                            plan::BusDirection direction) {
-  if (const plan::Copy* copy = std::get_if<plan::Copy>(&operation.action)) {
-    if (copy->direction != direction) return {};
-    return {{copy->buffer, copy->region}};
+/// A copy on the network for each operation that has transfers that way.
+std::map<plan::OperationId, Step> network_steps(const Network& network, const Workload& workload,
+                                                const plan::Plan& plan, const Outline& outline,
+                                                StepKind kind) {
+  const bool h2d = kind == StepKind::H2D;
+  const Rate rate = h2d ? network.alone.h2d : network.alone.d2h;
+  Step empty{{plan::Dependencies::of(outline.steps).streams + (h2d ? 0 : 1)}, kind};
+  empty.gpu = outline.gpus();
+  empty.not_before = network.latency;
+  empty.is_on_network = true;
+  std::map<plan::OperationId, Step> steps;
+  for (const auto& [id, buffer, region] : plan::transfers_of(
+           workload, plan, h2d ? plan::BusDirection::H2D : plan::BusDirection::D2H)) {
+    // As so many contiguous bytes.
+    const double kept = workload.buffers()[buffer].is_one_run(region) ? 1 : network.pitched;
+    steps.try_emplace(id, empty).first->second.bytes += Bytes{static_cast<std::size_t>(
+        region.size().real() / kept + network.per_message.count() * rate.bytes_per_second)};
   }
-  const auto& launch = std::get<Launch>(operation.action);
-  Footprint footprint = workload.footprint(launch);
-  std::vector<Access>& accesses =
-      direction == plan::BusDirection::H2D ? footprint.reads : footprint.writes;
-  std::erase_if(accesses, [&](const Access& access) { return !launch.mapped[access.buffer]; });
-  return std::move(accesses);
-}
-
-/// For each operation, the bytes that the network carries for it. Each goes once: an input for the
-/// first that needs it, and an output for the last that delivers it.
-std::vector<Bytes> carried(const Workload& workload, const plan::Plan& plan,
-                           plan::BusDirection direction) {
-  const std::size_t count = plan.operations.size();
-  std::vector<Bytes> bytes(count);
-  std::vector<plan::RegionMap<bool>> sent(workload.buffers().size());
-  for (std::size_t i = 0; i < count; ++i) {
-    const plan::OperationId id = direction == plan::BusDirection::H2D ? i : count - 1 - i;
-    for (const auto& [buffer, region, traffic] :
-         on_host(workload, plan.operations[id], direction)) {
-      const Buffer& described = workload.buffers()[buffer];
-      if (direction == plan::BusDirection::H2D ? !described.is_input() : !described.is_output())
-        continue;
-      for (const Region gap : sent[buffer].gaps(region)) bytes[id] += gap.size();
-      sent[buffer].assign(region, true);
-    }
-  }
-  return bytes;
+  return steps;
 }
 
 }  // namespace
 
-Timeline simulate_behind(const Network& network, std::span<const Profile> profiles,
-                         const Workload& workload, const plan::Plan& plan, Outline outline) {
-  const std::vector<Bytes> inputs = carried(workload, plan, plan::BusDirection::H2D);
-  Bytes arrived;
-  for (plan::OperationId id = 0; id < inputs.size(); ++id) {
-    arrived += inputs[id];
-    outline.steps[id].not_before = network.latency + arrived / network.rate;
-  }
-  Timeline timeline = simulate(profiles, outline);
+Seconds Network::floor_time(Volume volume) const {
+  const Seconds in_turn = volume.in / alone.h2d + volume.out / alone.d2h;
+  const Seconds both = std::min(volume.in / at_once.h2d, volume.out / at_once.d2h);
+  return std::min(in_turn,
+                  in_turn + both * (1 - at_once.h2d / alone.h2d - at_once.d2h / alone.d2h));
+}
 
-  const std::vector<Bytes> outputs = carried(workload, plan, plan::BusDirection::D2H);
-  std::vector<std::pair<Seconds, Bytes>> results;
-  Bytes returned;
-  for (plan::OperationId id = 0; id < outputs.size(); ++id) {
-    results.emplace_back(timeline.steps[id].end, outputs[id]);
-    returned += outputs[id];
+Timeline simulate_behind(const Network& network, std::span<const Profile> profiles,
+                         const Workload& workload, const plan::Plan& plan, const Outline& outline) {
+  std::vector<Profile> buses{profiles.begin(), profiles.end()};
+  buses.resize(outline.gpus(), profiles.back());
+  for (Profile& bus : buses) bus.shared_link = {};
+  buses.push_back(assume_profile({network.alone.h2d, network.alone.d2h, network.at_once.h2d,
+                                  network.at_once.d2h})
+                      .profile);
+
+  // The inputs come first, since their sender waits for no call of the GPU's host.
+  Outline all{outline.submission};
+  std::map<plan::OperationId, plan::OperationId> arrivals;
+  for (auto& [id, step] : network_steps(network, workload, plan, outline, StepKind::H2D)) {
+    arrivals[id] = all.steps.size();
+    all.steps.push_back(std::move(step));
   }
-  std::ranges::sort(results);
-  Seconds link_free{};
-  for (const auto& [ready, bytes] : results) {
-    link_free = std::max(link_free, ready) + bytes / network.rate;
+  auto results = network_steps(network, workload, plan, outline, StepKind::D2H);
+  std::vector<plan::OperationId> places;
+  for (plan::OperationId id = 0; id < outline.steps.size(); ++id) {
+    places.push_back(all.steps.size());
+    Step& step = all.steps.emplace_back(outline.steps[id]);
+    for (plan::OperationId& awaited : step.waits) awaited = places[awaited];
+    if (arrivals.contains(id)) step.waits.push_back(arrivals[id]);
+    if (results.contains(id)) all.steps.emplace_back(std::move(results[id])).waits = {places[id]};
   }
-  timeline.total = std::max(timeline.total, link_free) + network.latency;
-  timeline.usage.network = std::max(arrived, returned) / network.rate + 2 * network.latency;
+
+  Timeline timeline = simulate(buses, all);
+  const Volume carried = all.traffic();
+  const Volume on_bus = outline.traffic();
+  timeline.usage.network =
+      2 * network.latency + network.floor_time({Bytes{carried.in.count() - on_bus.in.count()},
+                                                Bytes{carried.out.count() - on_bus.out.count()}});
+  timeline.total += network.latency;
+  for (plan::OperationId id = 0; id < places.size(); ++id)
+    timeline.steps[id] = timeline.steps[places[id]];
+  timeline.steps.resize(places.size());
   return timeline;
 }
 

@@ -5,15 +5,25 @@
 
 namespace overlap::model {
 
-/// A full-duplex link between the data's owner and the GPU's host.
+/// The link between the data's owner and the GPU's host. As on the bus, `h2d` is towards the GPU.
 struct Network {
-  Rate rate;
-  Seconds latency{};  // one way
+  Duplex alone;
+  Duplex at_once;
+  Seconds latency{};      // one way
+  Seconds per_message{};  // of many in a row, beyond its bytes' time
+  double pitched = 1;     // the share of its rate that it keeps on rows that lie apart
+  bool is_measured = false;
+
+  static Network full_duplex(Rate rate, Seconds latency) {
+    return {{rate, rate}, {rate, rate}, latency};
+  }
+  /// The least time in which it can carry that.
+  [[nodiscard]] Seconds floor_time(Volume volume) const;
 };
 
-/// Simulates a plan with the network as a further stage at each end. Inputs are sent once, in the
-/// order that the plan needs them, and each result is sent back as soon as it is on the host.
+/// Simulates a plan with the network as a further bus, on which inputs arrive in the order that the
+/// plan needs them, and each result goes back as soon as it is on the host. All GPUs share it.
 Timeline simulate_behind(const Network& network, std::span<const Profile> profiles,
-                         const Workload& workload, const plan::Plan& plan, Outline outline);
+                         const Workload& workload, const plan::Plan& plan, const Outline& outline);
 
 }  // namespace overlap::model

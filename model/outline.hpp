@@ -39,8 +39,9 @@ struct Step : plan::Ordering {
   Traffic stores;
 
   std::size_t task = 0;
-  std::size_t gpu = 0;   // of those that the plan uses; one that is listed twice has one number
-  Seconds not_before{};  // when its data reaches the host
+  std::size_t gpu = 0;  // of those that the plan uses; one that is listed twice has one number
+  Seconds not_before{};
+  bool is_on_network = false;  // a copy between hosts, whose `gpu` stands for their link
 
   std::optional<Footprint::MappedCost> probed;  // of a launch
 };

@@ -27,6 +27,11 @@ Seconds PlanHost::enqueue(Seconds now, std::span<const plan::Interval> ran,
   for (; next_ < steps_.size() && !held_; ++next_) {
     const Step& step = steps_[next_];
     std::optional<plan::OperationId>& last = last_on_stream_[step.stream];
+    if (step.is_on_network) {
+      enqueued_at_[next_] = clock_;
+      enqueued.push_back(next_);
+      continue;
+    }
     if (can_embed(step)) {
       const Seconds idle_from = last ? ran[*last].end : Seconds{};
       if (idle_from == never && now < clock_) return clock_;

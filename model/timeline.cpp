@@ -50,6 +50,7 @@ struct Gpu {
   const Profile& profile;
   Bus bus;
   std::size_t launches_left = 0;
+  bool is_network = false;
   // At this moment.
   Demand demand;
   Capacity sms;
@@ -93,6 +94,7 @@ class Simulation {
     for (plan::OperationId id = 0; id < steps_.size(); ++id) {
       streams_[steps_[id].stream].queue.push_back(id);
       if (steps_[id].kind == StepKind::Launch) ++gpus_[steps_[id].gpu].launches_left;
+      gpus_[steps_[id].gpu].is_network = steps_[id].is_on_network;
     }
     if (outline.processes() > 1) {
       const ProcessSharing& sharing = profiles.front().processes.value();
@@ -303,6 +305,7 @@ class Simulation {
     h2d_busy_ = 0;
     d2h_busy_ = 0;
     for (const Gpu& gpu : gpus_) {
+      if (gpu.is_network) continue;
       h2d_busy_ += gpu.h2d_busy();
       d2h_busy_ += gpu.d2h_busy();
     }

@@ -115,9 +115,7 @@ void copy_region(const Arrays& to, const Arrays& from, BufferId buffer, Region r
   });
 }
 
-HostArrays solve_on_host(const Problem& problem) {
-  HostArrays arrays{problem.buffers()};
-  problem.fill(arrays);
+void compute_on_host(const Problem& problem, const Arrays& arrays) {
   std::size_t chunks = 64;
   for (BufferId id = 0; id < arrays.buffers.size(); ++id) {
     if (arrays.buffers[id].writes != Writes::Accumulated) continue;
@@ -132,6 +130,12 @@ HostArrays solve_on_host(const Problem& problem) {
     parallel_for(pieces.size(),
                  [&](std::size_t i) { problem.reference(pieces[pieces.size() - 1 - i], arrays); });
   }
+}
+
+HostArrays solve_on_host(const Problem& problem) {
+  HostArrays arrays{problem.buffers()};
+  problem.fill(arrays);
+  compute_on_host(problem, arrays);
   return arrays;
 }
 

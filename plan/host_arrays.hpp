@@ -24,6 +24,8 @@ class HostArrays : public Arrays {
 void poison(const Arrays& arrays, BufferId buffer);
 void copy_region(const Arrays& to, const Arrays& from, BufferId buffer, Region region);
 
+/// Runs the CPU reference on all cores.
+void compute_on_host(const Problem& problem, const Arrays& arrays);
 /// A problem's inputs, and the outputs that the CPU reference makes of them.
 HostArrays solve_on_host(const Problem& problem);
 

@@ -101,6 +101,11 @@ class Executor::TracingQueue : public Queue {
     if (marks.end) record(marks.end, operation.stream);
   }
 
+  [[nodiscard]] plan::OperationId submitted() const { return next_; }
+  [[nodiscard]] bool has_ended(plan::OperationId id) const {
+    return !marks_[id].end || has_finished(cudaEventQuery(marks_[id].end.get()));
+  }
+
   /// What was not marked is zero.
   [[nodiscard]] plan::Interval interval(plan::OperationId id) const {
     const auto& [start, end, device] = marks_[id];
@@ -124,6 +129,34 @@ class Executor::TracingQueue : public Queue {
   std::vector<Origin> origins_;
   std::vector<Marks> marks_;
   plan::OperationId next_ = 0;
+};
+
+class Executor::GatedQueue : public TracingQueue {
+ public:
+  GatedQueue(Executor& owner, plan::Gate& gate) : TracingQueue(owner), gate_(gate) {}
+
+  void submit(const plan::Operation& operation) override {
+    while (!gate_.may_start(submitted())) poll();
+    TracingQueue::submit(operation);
+  }
+  void synchronize(std::size_t stream) {
+    while (ended_ < submitted()) poll();
+    TracingQueue::synchronize(stream);
+  }
+
+ private:
+  void poll() {
+    // The gate's transport may need this core, so CUDA is not asked at every turn.
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_query_) {
+      while (ended_ < submitted() && has_ended(ended_)) gate_.has_ended(ended_++);
+      next_query_ = now + std::chrono::microseconds{40};
+    }
+    gate_.poll();
+  }
+
+  plan::Gate& gate_;
+  plan::OperationId ended_ = 0;
+  std::chrono::steady_clock::time_point next_query_;
 };
 
 class Executor::ClockedQueue : public Queue {
@@ -228,6 +261,26 @@ std::vector<Seconds> Executor::time_tasks() {
   for (const auto& [key, id] : last)
     ends[key.first] = std::max(ends[key.first], queue.interval(id).end);
   return ends;
+}
+
+Seconds Executor::run_gated(plan::Gate& gate) {
+  GatedQueue queue{*this, gate};
+  std::vector<plan::OperationId> launches;
+  for (plan::OperationId id = 0; id < plan_.operations.size(); ++id) {
+    const auto* copy = std::get_if<plan::Copy>(&plan_.operations[id].action);
+    if (copy == nullptr) launches.push_back(id);
+    if (copy == nullptr || copy->direction == plan::BusDirection::D2H)
+      queue.mark(plan_.operations[id], id, copy == nullptr);
+  }
+  run_plan(queue, plan_, dependencies_);
+  Seconds busy{};
+  Seconds reached{};
+  for (const plan::OperationId id : launches) {
+    const auto [start, end] = queue.interval(id);
+    busy += std::max(Seconds{}, end - std::max(start, reached));
+    reached = std::max(reached, end);
+  }
+  return busy;
 }
 
 CallTimes Executor::time_calls() {

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "plan/transfers.hpp"
 #include "runtime/buffers.hpp"
 #include "runtime/resources.hpp"
 #include "runtime/run_plan.hpp"
@@ -53,6 +54,9 @@ class Executor {
   std::vector<plan::Interval> trace();
   /// Runs with a timing event only where a task last uses a stream. Returns when each task ended.
   std::vector<Seconds> time_tasks();
+  /// Enqueues each operation when the gate lets it, and tells the gate of each end. Returns the
+  /// time for which any launch was running. It is for a plan on one device, with nothing staged.
+  Seconds run_gated(plan::Gate& gate);
   /// Runs call by call, and reads the clock after each.
   CallTimes time_calls();
 
@@ -61,6 +65,7 @@ class Executor {
  private:
   class Queue;
   class TracingQueue;
+  class GatedQueue;
   class ClockedQueue;
 
   struct DeviceStream {

@@ -11,8 +11,8 @@ to_build=(g++:g++ cmake:cmake ninja:ninja-build libfmt-dev nlohmann-json3-dev li
 to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034 # npm fetches Vega for the report, and Chromium draws it
 to_draw=(npm:npm chromium:chromium)
-# shellcheck disable=SC2034 # the tests of ranks start them with the real launcher
-to_launch=(mpirun:openmpi-bin)
+# shellcheck disable=SC2034 # the tests of ranks link MPI, and start them with the real launcher
+to_launch=(mpirun:openmpi-bin mpicxx:libopenmpi-dev)
 
 say() { echo "overlap: $*" >&2; }
 

@@ -24,6 +24,7 @@ SECTIONS = {
     "Patterns": ["library/pattern.hpp"],
     "Running and checking": ["library/runner.hpp", "strategies/kinds.hpp"],
     "Several jobs": ["library/sequence.hpp"],
+    "Other ranks": ["remote.hpp"],
     "Host memory": ["library/memory.hpp"],
     "Skeletons": ["skeletons.cuh"],
     "Pacing": ["runtime/throttle.cuh"],

@@ -18,6 +18,16 @@ function(overlap_test name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES ${properties})
 endfunction()
 
+# overlap_mpi_test(<name> <ranks> <transport> <command>...). Other MPIs ignore Open MPI's settings.
+function(overlap_mpi_test name ranks transport)
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  set(settings ALLOW_RUN_AS_ROOT=1 ALLOW_RUN_AS_ROOT_CONFIRM=1 MCA_rmaps_base_oversubscribe=1
+      MCA_mpi_yield_when_idle=1 MCA_pml=ob1 MCA_btl=self,${transport} MCA_btl_tcp_if_include=lo)
+  list(TRANSFORM settings PREPEND OMPI_)
+  set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 600
+    ENVIRONMENT "${settings};PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
+endfunction()
+
 # overlap_test_sources(<result> <folder>...) lists every test in those folders.
 function(overlap_test_sources result)
   list(TRANSFORM ARGN APPEND /*_test.c*)
@@ -36,7 +46,7 @@ target_compile_definitions(data_test PRIVATE
 
 # The whole program but for the GPU. Its own definitions keep cli/gpu.cpp out of the link.
 add_executable(pretend_overlap cli/pretend_gpu.cpp ${PROJECT_SOURCE_DIR}/cli/main.cpp)
-target_link_libraries(pretend_overlap PRIVATE overlap_cli)
+target_link_libraries(pretend_overlap PRIVATE overlap_cli overlap_cpu_engine)
 overlap_set_options(pretend_overlap)
 
 overlap_test_sources(sources analysis calibrate cli plots)

@@ -72,7 +72,7 @@ TEST(Flips, LieWhereTheCostsCross) {
   // The site takes 2 ms and 0.2 ms for each MB, and the CPU 1 ms for each: they meet at 2.5 MB.
   analysis::Alternatives alternatives =
       explicit_only({site_of("far", 10_GBps, {run_of(1_MB, 1ns)})});
-  alternatives.gpus[0].network = {10_GBps, 1ms};
+  alternatives.gpus[0].network = model::Network::full_duplex(10_GBps, 1ms);
   alternatives.cpu_time = 100ms;
   const analysis::Flips flips = analysis::find_flips(task_of(100_MB), alternatives, "far");
   ASSERT_TRUE(flips.smaller.flip);
@@ -98,7 +98,8 @@ TEST(Flips, HaveADifferentWinnerOnEachSide) {
           site_of(name, {between(5e9, 5e10)},
                   {run_of(1_MB, launch), run_of(1_GB, launch + Seconds{between(1e-3, 0.1)})}));
       if (random() % 3 == 0)
-        gpu_target.network = {{between(1e9, 5e10)}, Seconds{between(1e-6, 1e-3)}};
+        gpu_target.network =
+            model::Network::full_duplex({between(1e9, 5e10)}, Seconds{between(1e-6, 1e-3)});
     }
     // Asked afresh, as a user would ask about a size that was reported.
     const auto choice_at = [&](Bytes in) {

@@ -93,6 +93,8 @@ std::unique_ptr<calibrate::Copier> open_copier(int /*index*/) {
   return std::make_unique<PretendCopier>();
 }
 
+std::unique_ptr<remote::Engine> open_engine() { return remote::make_cpu_engine(); }
+
 harness::BenchOutcome bench_gpu(const machine::Machine& machine,
                                 std::span<const harness::BenchItem> /*items*/,
                                 const harness::BenchOptions& /*options*/, Console& /*console*/) {

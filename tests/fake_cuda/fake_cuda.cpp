@@ -140,7 +140,7 @@ FAKE(cudaGetLastError)() { return std::exchange(cuda().last_error, cudaSuccess);
 
 FAKE(cudaGetDeviceCount)(int* count) {
   *count = cuda().device_count;
-  return cudaSuccess;
+  return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
 
 FAKE(cudaGetDevice)(int* device) {
@@ -279,7 +279,9 @@ FAKE(cudaStreamQuery)(cudaStream_t stream) {
 }
 
 FAKE(cudaEventQuery)(cudaEvent_t event) {
-  return cuda().events[event]->recorded->done ? cudaSuccess : cudaErrorNotReady;
+  FakeCuda::Work& work = *cuda().events[event]->recorded;
+  if (++work.queries > 8) cuda().finish(cuda().events[event]->recorded);  // for a loop that polls
+  return work.done ? cudaSuccess : cudaErrorNotReady;
 }
 
 FAKE(cudaMemcpy2DAsync)(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,

@@ -51,6 +51,7 @@ class FakeCuda {
     std::vector<std::shared_ptr<const Work>> after;
     bool done = false;
     float finished_at = 0;
+    int queries = 0;
   };
   using WorkPointer = std::shared_ptr<Work>;
 

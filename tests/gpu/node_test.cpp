@@ -21,6 +21,22 @@ TEST_F(GpuNode, AGpuListedTwiceSharesItsLink) {
   EXPECT_NEAR(link.kept_d2h, 0.5, 0.2);
 }
 
+TEST_F(GpuNode, ACalibrationFindsHowProcessesTakeTurns) {
+  const Reply reply = shell(R"("$overlap" calibrate)");
+  ASSERT_EQ(reply.status, 0) << reply.err;
+  if (reply.err.find("was not measured") != std::string::npos) GTEST_SKIP() << reply.err;
+  const model::ProcessSharing sharing = profile("profile.json").profile.processes.value();
+  EXPECT_GT(sharing.sms.slice, sharing.sms.preemption);
+  EXPECT_GT(sharing.sms.idle_switch, Seconds{});
+}
+
+TEST_F(GpuNode, EachKernelIsRightOnAnotherRanksGpu) {
+  if (!has_open_mpi()) GTEST_SKIP() << "Open MPI's mpirun is not on PATH";
+  const Reply reply = shell(mpirun(2) + R"("$overlap" bench --link --preset small --chunks 5)");
+  if (reply.err.find("needs MPI") != std::string::npos) GTEST_SKIP() << reply.err;
+  EXPECT_EQ(reply.status, 0) << reply.err;
+}
+
 TEST_F(GpuNode, TwoRanksWriteTwoProfiles) {
   if (!has_open_mpi()) GTEST_SKIP() << "Open MPI's mpirun is not on PATH";
   const Reply reply = shell(mpirun(2) + R"("$overlap" calibrate -o 'p/{host}-{gpu}.json')");

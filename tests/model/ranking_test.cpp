@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "kernels/matmul/matmul.hpp"
 #include "model/floor.hpp"
 #include "model/pacing.hpp"
 #include "support/ideal_bus.hpp"
@@ -52,15 +53,42 @@ TEST(Ranking, NoPredictionBeatsTheFloor) {
 TEST(Ranking, ANetworkIsAFurtherStageOfThePipeline) {
   const model::Profile bus = test::ideal_bus(10_GBps, 10_GBps);
   const auto behind = [&](Strategy strategy, std::size_t chunks) {
-    return model::rank(
-               bus, in_and_out(1_GB, 500_MB), 50ms,
-               {.strategies = {strategy}, .chunk_counts = {chunks}, .network = {{1_GBps, 10ms}}})
+    return model::rank(bus, in_and_out(1_GB, 500_MB), 50ms,
+                       {.strategies = {strategy},
+                        .chunk_counts = {chunks},
+                        .network = model::Network::full_duplex(1_GBps, 10ms)})
         .front();
   };
   EXPECT_NEAR(behind(Strategy::Explicit, 1).time.count(), 0.01 + 1 + 0.2 + 0.5 + 0.01, 1e-6);
   // The last chunk goes through the bus, the kernel and the link back after the input has arrived.
   EXPECT_NEAR(behind(Strategy::Streams, 100).time.count(), 0.01 + 1 + 0.007 + 0.01, 1e-4);
   EXPECT_EQ(behind(Strategy::Streams, 100).limit, model::Limit::Network);
+}
+
+TEST(Ranking, ALinksDirectionsShareItAsWasMeasured) {
+  const model::Network link{{2_GBps, 1_GBps}, {1_GBps * 1.5, 1_GBps * 0.5}};
+  // 1.5 GB and 0.5 GB in a second, and the rest of the output alone.
+  EXPECT_NEAR(link.floor_time({1500_MB, 1500_MB}).count(), 2, 1e-9);
+  const model::Question question{
+      .strategies = {Strategy::Streams}, .chunk_counts = {200}, .network = link};
+  EXPECT_NEAR(
+      model::rank(test::ideal_bus(100_GBps, 100_GBps), in_and_out(1500_MB, 1500_MB), 1ms, question)
+          .front()
+          .time.count(),
+      2, 0.01);
+}
+
+TEST(Ranking, ALinkThatIsSlowOnPitchedRowsFavoursPlansWithNone) {
+  const kernels::Matmul matmul{{4096, 4096, 4096}, {}};
+  model::Question question{.strategies = {Strategy::Streams},
+                           .chunk_counts = {2, 16},
+                           .network = model::Network::full_duplex(10_GBps, {})};
+  const auto best = [&] {
+    return model::rank(test::ideal_bus(50_GBps, 50_GBps), matmul, 3ms, question).front().chunks;
+  };
+  EXPECT_EQ(best(), 16);
+  question.network->pitched = 0.5;
+  EXPECT_EQ(best(), 2);
 }
 
 TEST(Ranking, NamesTheLimit) {

@@ -26,6 +26,16 @@ def command(*arguments):
     return subprocess.run(words, capture_output=True, text=True, check=True).stdout
 
 
+def test_together_predicts_each_program_beside_the_others():
+    orbits = TRACES / "orbits.json.gz"
+    shared = overlap.together([orbits, orbits], range="run 1")
+    assert shared.together_s > shared.in_turn_s > shared.programs[0].alone_s
+    apart = overlap.together([orbits, orbits], gpus=2)
+    assert [each.gpu for each in apart.programs] == [0, 1]
+    with pytest.raises(overlap.InputError, match="from 2 to 64"):
+        overlap.together([orbits])
+
+
 def test_predict_answers_as_the_command_does():
     answer = overlap.predict(**SIZES, profile="h100", memory="staged", rereads=2, budget="1GB")
     same = "predict --in 704MB --out 352MB --kernel-time 0.39ms --profile h100"

@@ -151,6 +151,7 @@ TEST(Together, RefusesWhatItCannotReplay) {
   };
   EXPECT_THAT(message_for({kernels(1, 10)}), HasSubstr("from 2 to 64"));
   EXPECT_THAT(message_for({kernels(1, 10), kernels(1, 4e9)}), HasSubstr("--range"));
+  EXPECT_THAT(message_for({kernels(1, 10), copies(3, 500_GB, false)}), HasSubstr("--range"));
 }
 
 TEST(Grouping, IsTheBestOfAllPartitions) {

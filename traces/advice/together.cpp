@@ -18,13 +18,14 @@ constexpr model::ProcessSharing usual_sharing{
     .sms = {Seconds{2.05e-3}, Seconds{133e-6}, Seconds{230e-6}}, .copies = {Seconds{1.05e-3}}};
 
 void require_within_limits(const Trace& trace, const Window& window) {
-  const auto events = std::ranges::count_if(
-                          trace.calls, [&](const Call& call) { return window.holds(call.start); }) +
-                      std::ranges::count_if(trace.activities, [&](const Activity& each) {
-                        return is_enqueued_in(window, trace, each);
-                      });
-  if (static_cast<std::size_t>(events) > max_events_together ||
-      window.end - window.start > max_time_together) {
+  std::size_t events = std::ranges::count_if(
+      trace.calls, [&](const Call& call) { return window.holds(call.start); });
+  for (const Activity& each : trace.activities) {
+    // A pageable copy is replayed in parts.
+    if (is_enqueued_in(window, trace, each))
+      events += 1 + (each.is_pageable ? each.bytes.count() >> 20U : 0);
+  }
+  if (events > max_events_together || window.end - window.start > max_time_together) {
     throw InputError(fmt::format(
         "it has {} events in {}, and a program that shares a GPU may have {} in an hour. Take a "
         "part with --range",

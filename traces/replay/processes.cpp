@@ -11,7 +11,6 @@ using model::Engine;
 constexpr Bytes embedded_pageable = 64_KiB;
 /// A larger one goes through pinned memory of the driver's, of which there is this much.
 constexpr Bytes driver_buffer = 2_MiB;
-constexpr std::size_t most_parts = 4096;
 
 Engine engine_of(const Activity& activity, const model::Profile& profile) {
   if (activity.kind == ActivityKind::Migration) return Engine::None;
@@ -27,8 +26,7 @@ Engine engine_of(const Activity& activity, const model::Profile& profile) {
 /// the engine once for each time that it fills.
 void add_in_parts(model::Outline& outline, model::Step copy, model::Enqueue enqueue,
                   const model::Profile& profile) {
-  const std::size_t parts =
-      std::min(ceil_div(copy.bytes.count(), driver_buffer.count()), most_parts);
+  const std::size_t parts = ceil_div(copy.bytes.count(), driver_buffer.count());
   copy.bytes = copy.bytes / parts;
   copy.alone /= static_cast<double>(parts);
   model::Step on_bus = copy;

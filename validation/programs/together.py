@@ -51,7 +51,9 @@ def command(name: str, build: Path, repeats: int | str) -> list[str]:
 
 
 def groups() -> list[Group]:
-    within = [part for four in FOURS for size in (3, 4) for part in itertools.combinations(four, size)]
+    within = [
+        part for four in FOURS for size in (3, 4) for part in itertools.combinations(four, size)
+    ]
     return [(name,) for name in PROGRAMS] + [*itertools.combinations(PROGRAMS, 2)] + within
 
 
@@ -61,7 +63,10 @@ def time_groups(build: Path) -> Json:
         pipes = {}
         for name in PROGRAMS:
             process = subprocess.Popen(
-                command(name, build, "cued"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+                command(name, build, "cued"),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
             )
             stack.enter_context(process)
             assert process.stdin and process.stdout
@@ -83,7 +88,9 @@ def measure(build: Path, folder: Path) -> Json:
     output_of(build / "overlap", "calibrate", "-o", folder / "profile.json.gz")
     for name in PROGRAMS:
         trace = folder / f"{name}.json.gz"
-        output_of(build / "overlap", "record", "-o", trace, "--", *command(name, build, TRACED_RUNS))
+        output_of(
+            build / "overlap", "record", "-o", trace, "--", *command(name, build, TRACED_RUNS)
+        )
     return {"times_s": time_groups(build)}
 
 
@@ -91,7 +98,9 @@ def predict(build: Path, folder: Path) -> Json:
     def advise(group: Group, gpus: int, field: str) -> list[float]:
         traces = [folder / f"{name}.json.gz" for name in group]
         options = [f"--profile={folder}/profile.json.gz", "--range=run 1", "--format=json"]
-        text = output_of(build / "overlap", "advise", *traces, "--together", f"--gpus={gpus}", *options)
+        text = output_of(
+            build / "overlap", "advise", *traces, "--together", f"--gpus={gpus}", *options
+        )
         return [each[field] for each in json.loads(text)["programs"]]
 
     shared = [group for group in groups() if len(group) > 1]
@@ -130,7 +139,9 @@ def show(results: Json) -> None:
         return float(max(max(measured[part]) for part in parts))
 
     for four, gpus in results["gpus"].items():
-        splits = [total(four, (0, *rest)) for rest in itertools.product((0, 1), repeat=3) if any(rest)]
+        splits = [
+            total(four, (0, *rest)) for rest in itertools.product((0, 1), repeat=3) if any(rest)
+        ]
         print(
             f"{four} on two GPUs: the advice takes {total(four, gpus) * 1e3:.0f} ms,"
             f" the best split {min(splits) * 1e3:.0f}, and the worst {max(splits) * 1e3:.0f}"

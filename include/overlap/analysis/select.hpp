@@ -19,6 +19,8 @@ struct Target {
   /// If the data reaches it over a network.
   std::optional<Rate> link_rate;
   Seconds link_latency{};  // one way
+  /// In place of those two, a file from `overlap calibrate --link`.
+  std::filesystem::path link;
 };
 
 struct SelectOptions {

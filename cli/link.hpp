@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+
+#include "bench/options.hpp"
+#include "cli/output.hpp"
+
+// The commands' --link forms, which run on two MPI ranks: 0 has the data, and 1 stands for the
+// GPU's host. Only rank 0 prints and saves. Each returns the exit status. A build without MPI has
+// only the refusals.
+
+namespace overlap::cli {
+
+int calibrate_link(const std::filesystem::path& file, Format format, Console& console);
+
+/// `file` may be empty.
+int bench_link(std::span<const harness::BenchItem> items, const harness::BenchOptions& options,
+               int device, const std::filesystem::path& file, Format format, Console& console);
+
+}  // namespace overlap::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "analysis/history.hpp"
+#include "analysis/placement.hpp"
+#include "remote/protocol.hpp"
+
+namespace overlap::remote {
+
+/// A rank that asks servers, with what it has learnt of them.
+class Client {
+ public:
+  explicit Client(MPI_Comm ranks) : channel_(ranks, false) {}
+
+  [[nodiscard]] Channel& channel() { return channel_; }
+  /// Sends a request, and waits for its reply. Throws the error that that may carry.
+  Json ask(int server, Request request, Json body = Json::object());
+  void tell(int server, Request request, Json body = Json::object());
+
+  /// A server's GPU, its history, and the link to it.
+  analysis::GpuTarget& target(int server);
+  /// The runs of a kernel on this rank's CPU, by the bytes that it touches.
+  [[nodiscard]] std::vector<analysis::History::Run> cpu_runs(const std::string& kernel) const;
+  /// Adds a kernel's time alone on a server, or on this rank's CPU.
+  void remember(int rank, const std::string& kernel, Volume volume, Seconds time);
+  /// It changes whenever that has made a difference.
+  [[nodiscard]] std::size_t revision() const { return revision_; }
+
+  /// To every server. Without it, each is measured.
+  std::optional<model::Network> link;
+
+ private:
+  Channel channel_;
+  std::map<int, analysis::GpuTarget> targets_;
+  std::vector<formats::ProblemRecord> cpu_history_;
+  std::size_t revision_ = 0;
+  BeforeFinalize leaving_{[this] {
+    for (const int server : channel_.peers()) tell(server, Request::Leave);
+    channel_.close();
+  }};
+};
+
+}  // namespace overlap::remote
