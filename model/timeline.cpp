@@ -259,10 +259,6 @@ class Simulation {
       (stream->has_turn ? work.on_engine : work.ready).set(process);
       if (stream->head + 1 < stream->queue.size() && is_queued(stream->queue[stream->head + 1]))
         work.queued.set(process);
-      for (const Stream* follower = first_follower_[stream->id()]; follower != nullptr;
-           follower = follower->next_follower) {
-        if (is_queued(follower->id())) work.queued.set(process);
-      }
     }
     // Those in the short gap after the step ahead, or behind another stream's copy.
     for (const Stream* stream : waiting_) {

@@ -46,6 +46,7 @@ class DependencyFinder {
       for (const Index id : enqueued_by_[call]) enqueue(id);
       if (program_.calls[call].thread != none) follow(call);
     }
+    program_.inferred_waits.assign(ran_.size(), none);
     for (Index id = 0; id < ran_.size(); ++id) infer_wait(id);
   }
 
@@ -207,9 +208,9 @@ class DependencyFinder {
     for (const plan::OperationId other : outline_.steps[id].waits)
       wait.start = std::max(wait.start, ran_[other].end);
     if (wait.end - wait.start < least_stall) return;
-    add_once(outline_.steps[id].waits, explaining(wait, [&](Index other) {
-               return other < id && outline_.enqueues[other].call <= enqueuer;
-             }));
+    program_.inferred_waits[id] = explaining(
+        wait, [&](Index other) { return other < id && outline_.enqueues[other].call <= enqueuer; });
+    add_once(outline_.steps[id].waits, program_.inferred_waits[id]);
   }
 
   Program& program_;

@@ -20,6 +20,8 @@ struct Program {
   std::vector<Index> sources;        // each activity's place in the trace
   /// The steps of each call's own, in order.
   std::vector<std::vector<Index>> steps_of;
+  /// For each step as it was recorded: the one that it only seemed to wait for, or `none`.
+  std::vector<Index> inferred_waits;
   bool is_python = false;
   /// What the runtime or a framework adds on the host for each call. It comes and goes with the
   /// call.

@@ -71,8 +71,7 @@ def time_groups(build: Path) -> Json:
             stack.enter_context(process)
             assert process.stdin and process.stdout
             pipes[name] = process.stdin, process.stdout
-        for _, answers in pipes.values():
-            answers.readline()
+            process.stdout.readline()  # each sets up alone, as it did when it was recorded
 
         def run(group: Group) -> list[float]:
             start = time.monotonic() + 0.003
