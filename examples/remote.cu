@@ -8,6 +8,8 @@
 
 #include <overlap/remote.hpp>
 
+namespace {
+
 __global__ void saxpy_kernel(float a, const float* x, float* y, std::size_t begin,
                              std::size_t end) {
   const std::size_t i = begin + std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -28,9 +30,7 @@ overlap::Job make_saxpy(float a, std::span<const float> x, std::span<float> y) {
   return job;
 }
 
-const overlap::RemoteKernel saxpy{"saxpy", make_saxpy};
-
-int run_client() {
+int run_client(const auto& saxpy) {
   const overlap::Client client{MPI_COMM_WORLD};
   const std::vector<float> x(20'000'000, 1);
   std::vector<float> y(x.size());
@@ -45,14 +45,17 @@ int run_client() {
   return std::ranges::all_of(y, [](float value) { return value == 6; }) ? 0 : 1;
 }
 
+}  // namespace
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   int status = 0;
   try {
+    const overlap::RemoteKernel saxpy{"saxpy", make_saxpy};
     if (rank == 0) {
-      status = run_client();
+      status = run_client(saxpy);
     } else {
       const bool on_cpu = argc > 1 && std::string_view{argv[1]} == "--on-cpu";
       overlap::Server{MPI_COMM_WORLD, {.on_cpu = on_cpu}}.serve({saxpy});

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "overlap/plan/buffer.hpp"
 #include "remote/channel.hpp"
 
 namespace overlap::remote {

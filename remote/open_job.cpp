@@ -57,7 +57,7 @@ OpenJob::OpenJob(Client& client, std::string name, Instance instance,
   }
 }
 
-OpenJob::~OpenJob() {
+OpenJob::~OpenJob() {  // NOLINT(bugprone-exception-escape): only a malformed request could throw
   if (!client_.channel().is_open()) return;
   for (const auto& [rank, server] : servers_)
     client_.tell(rank, Request::Close, {{"job", server.job}});

@@ -59,12 +59,12 @@ void Server::answer(Channel::Message request, Messages& runs) {
   }
 }
 
-Engine& Server::engine() {
+Engine& Server::engine() const {
   if (!service_.engine) throw NoDevice("it serves no GPU");
   return *service_.engine;
 }
 
-Json Server::describe() {
+Json Server::describe() const {
   analysis::GpuTarget gpu{.bus = engine().profile()};
   for (const std::filesystem::path& bench : service_.benches) gpu.add_history(bench);
   Json history = Json::array();

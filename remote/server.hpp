@@ -29,8 +29,8 @@ class Server {
 
   /// Unless it is a run, which is added to `runs`.
   void answer(Channel::Message request, Messages& runs);
-  Engine& engine();
-  Json describe();
+  [[nodiscard]] Engine& engine() const;
+  [[nodiscard]] Json describe() const;
   void probe(const Channel::Message& request);
   Json open(const Channel::Message& request);
   void forget_plans_of(const ServedJob& job);

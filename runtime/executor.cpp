@@ -42,7 +42,7 @@ class Executor::Queue {
   void record(const Event& event, std::size_t stream) {
     OVERLAP_CUDA(cudaEventRecord(event.get(), enter(stream)));
   }
-  void synchronize(std::size_t stream) {
+  virtual void synchronize(std::size_t stream) {
     for (auto& [device, stager] : stagers_) stager.finish();
     OVERLAP_CUDA(cudaStreamSynchronize(enter(stream)));
   }
@@ -139,7 +139,7 @@ class Executor::GatedQueue : public TracingQueue {
     while (!gate_.may_start(submitted())) poll();
     TracingQueue::submit(operation);
   }
-  void synchronize(std::size_t stream) {
+  void synchronize(std::size_t stream) override {
     while (ended_ < submitted()) poll();
     TracingQueue::synchronize(stream);
   }

@@ -10,6 +10,7 @@ namespace {
 
 using testing::HasSubstr;
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest adds a parameter
 class OverLink : public ShellTest, public testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {

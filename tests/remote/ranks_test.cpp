@@ -14,6 +14,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 using Ints = std::vector<int>;
+using Input = std::span<const int>;
+using Output = std::span<int>;
 
 int own_rank() {
   int rank = 0;
@@ -83,28 +85,30 @@ Job peeking(std::span<const int> from, std::span<int> to) {
   return job;
 }
 
-const RemoteKernel triple{"triple", tripling};
-const RemoteKernel look_up{"look up", looking_up};
-const RemoteKernel blur{"blur", blurring};
-const RemoteKernel sum_rows{"sum rows", summing_rows<const Ints&>};
-const RemoteKernel sum_rows_by_span{"sum rows by span", summing_rows<std::span<const int>>};
-const RemoteKernel slow{"slow", slow_on};
-const RemoteKernel peek{"peek", peeking};
-
 class Ranks : public OnFakeCuda {
  protected:
   /// The ranks below `clients` run `work`, and the rest serve.
-  static void run(int clients, const ServerOptions& options,
-                  const std::function<void(const Client&)>& work) {
+  void run(int clients, const ServerOptions& options,
+           const std::function<void(const Client&)>& work) const {
     if (own_rank() < clients) return work(Client{MPI_COMM_WORLD});
     Server{MPI_COMM_WORLD, options}.serve(
         {triple, look_up, blur, sum_rows, sum_rows_by_span, slow, peek});
   }
 
+  const RemoteKernel<Input, Output> triple{"triple", tripling};
+  const RemoteKernel<int, Input, Input, Output> look_up{"look up", looking_up};
+  const RemoteKernel<Extent, Input, Output> blur{"blur", blurring};
+  const RemoteKernel<const Ints&, Input, Output> sum_rows{"sum rows", summing_rows<const Ints&>};
+  const RemoteKernel<Input, Input, Output> sum_rows_by_span{"sum rows by span",
+                                                            summing_rows<std::span<const int>>};
+  const RemoteKernel<int, Input, Output> slow{"slow", slow_on};
+  const RemoteKernel<Input, Output> peek{"peek", peeking};
+
   const Ints from = counting<Ints>(30'001);
   Ints to = Ints(from.size());
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest adds a parameter
 class OnEachEngine : public Ranks, public testing::WithParamInterface<bool> {
  protected:
   const ServerOptions server{.on_cpu = GetParam()};

@@ -47,10 +47,12 @@ void run_on_cue(const std::function<void()>& work) {
         .count();
   };
   std::cout << "ready\n";  // reading flushes it
-  for (double start = 0; std::cin >> start; std::cout << now() - start << '\n') {
+  double start = 0;
+  while (std::cin >> start) {
     while (now() < start) {
     }
     work();
+    std::cout << now() - start << '\n';
   }
 }
 
