@@ -55,8 +55,9 @@ std::string summary_of_strategies(const std::vector<Verdict>& all) {
     if (victories(strategy) == most) leaders.push_back(strategy_names[strategy]);
   }
   return fmt::format(
-      "The {} {} fastest, or tied, for {}.{}", fmt::join(leaders, " and "),
-      leaders.size() > 1 ? "strategies are each" : "strategy is",
+      "The {}{}{} {} fastest, or tied, for {}.{}",
+      fmt::join(leaders.begin(), leaders.end() - 1, ", "), leaders.size() > 1 ? " and " : "",
+      leaders.back(), leaders.size() > 1 ? "strategies are each" : "strategy is",
       most == std::ssize(largest) ? "every kernel"
                                   : fmt::format("{} of the {} kernels", most, largest.size()),
       gains.empty() ? ""

@@ -41,10 +41,11 @@ std::string advice_of(const analysis::Answer& answer, bool should_pin) {
                                        : "",
                                  model::limit_words[best.limit]);
   if (is_conditional) {
+    const std::string loads = fmt::format("{:.3g}", answer.condition->most_rereads);
     text += fmt::format(
-        " If it loads each more than {:.3g} times, as a stencil or a matrix product may, use {}: "
+        " If it loads each more than {}, as a stencil or a matrix product may, use {}: "
         "{}.",
-        answer.condition->most_rereads, plan_words(answer.condition->otherwise),
+        loads == "1" ? "once" : loads + " times", plan_words(answer.condition->otherwise),
         formats::format_time(answer.condition->otherwise.time));
   }
   return text;
