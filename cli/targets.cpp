@@ -30,10 +30,17 @@ fs::file_status status_of(const std::string& path) {
   return fs::status(path, ignored);
 }
 
+bool is_link_file(const std::string& path) {
+  std::error_code not_a_file;
+  return fs::file_size(path, not_a_file) < (4_KiB).count() &&
+         formats::read_document(path, 1_MB).text.find(formats::link_format) != std::string::npos;
+}
+
 Typed take_apart(const std::string& text) {
   Typed typed;
   std::istringstream parts{text};
   for (std::string part; std::getline(parts >> std::ws, part, ',');) {
+    if (is_link_file(part)) part.insert(0, "link=");
     const std::size_t equals = part.find('=');
     if (part.empty() || part.ends_with('=')) throw InputError("a part of it is empty");
     if (equals == std::string::npos || fs::exists(status_of(part))) {
@@ -45,6 +52,9 @@ Typed take_apart(const std::string& text) {
       throw InputError(fmt::format("{} is given twice", setting_names[setting]));
     }
   }
+  if (typed.sources.empty() && typed.settings.contains(Setting::Link))
+    throw InputError(
+        "it names no GPU, only a link; write the GPU first, as in h100,link=link.json");
   if (typed.sources.empty()) throw InputError("it names no recording, folder or profile");
   return typed;
 }

@@ -92,6 +92,24 @@ TEST_F(Advise, TogetherAddsEachProgramsTimeBesideTheOthers) {
   EXPECT_EQ(run({"advise", orbits, orbits, "--gpus=2"}).status, 2);
 }
 
+TEST_F(Advise, TogetherIsNearTheTimesOfTheRecordedGroups) {
+  const std::string recording = OVERLAP_SOURCE_DIR "/results/h100/together/";
+  const Json measured = Json::parse(read(recording + "together.json"))["times_s"];
+  for (const std::vector<std::string>& group :
+       {std::vector<std::string>{"frames-overlapped", "orbits"},
+        {"lookup", "volume"},
+        {"lookup", "orbits", "solver"}}) {
+    std::vector<std::string> command{"advise", "--together", "--range=run 1", "--format=json",
+                                     "--profile=" + recording + "profile.json.gz"};
+    for (const std::string& name : group) command.push_back(recording + name + ".json.gz");
+    const Json predicted = run(command).json()["programs"];
+    const Json& times = measured[fmt::format("{}", fmt::join(group, " "))].back();
+    for (std::size_t i = 0; i < group.size(); ++i)
+      EXPECT_NEAR(predicted[i]["together_s"].get<double>() / times[i].get<double>(), 1, 0.08)
+          << group[i];
+  }
+}
+
 TEST_F(Advise, TogetherSaysThatMpsIsNotModelled) {
   formats::ProfileRecord record = formats::load_profile("h100");
   const std::string orbits = recorded("orbits.json.gz");

@@ -73,6 +73,15 @@ TEST_F(Select, ASlowLinkLosesToTheCpuUntilTheWorkOutgrowsTheBytes) {
   EXPECT_THAT(small["assumptions"].dump(), HasSubstr("modelled, not measured"));
 }
 
+TEST_F(Select, TakesAMeasuredLinkWithOrWithoutItsKeyword) {
+  const std::string link = OVERLAP_SOURCE_DIR "/tests/formats/version1/link.json";
+  const formats::Json named = answer("--kernel spmv --target h200,link=" + link);
+  EXPECT_NEAR(named["targets"][0]["predicted_s"], 0.033, 0.002);
+  EXPECT_EQ(answer("--kernel spmv --target h200," + link), named);
+  EXPECT_THAT(run({"select", "--kernel", "spmv", "--target", link}).err,
+              HasSubstr("no GPU, only a link"));
+}
+
 TEST_F(Select, FindsAUsersKernelInSeveralBenchFilesHoweverItIsDescribed) {
   write("node/profile.json", formats::profile_document("h100").text);
   own_bench("node/bench-1.json", {20_MB, 10_MB}, 1ms);

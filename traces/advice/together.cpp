@@ -15,7 +15,7 @@ namespace {
 
 /// What `overlap calibrate` finds on an H200 with driver 580.
 constexpr model::ProcessSharing usual_sharing{
-    .sms = {Seconds{2.05e-3}, Seconds{133e-6}, Seconds{230e-6}}, .copies = {Seconds{1.05e-3}}};
+    .sms = {Seconds{2.05e-3}, Seconds{133e-6}, Seconds{224e-6}}, .copies = {Seconds{1.05e-3}}};
 
 void require_within_limits(const Trace& trace, const Window& window) {
   std::size_t events = std::ranges::count_if(
