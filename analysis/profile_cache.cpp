@@ -93,6 +93,7 @@ formats::ProfileRecord refreshed(formats::ProfileRecord start, formats::Origin o
 
   model::Profile profile = model::refreshed(std::move(start.profile), host);
   if (then.gpu_uuid != now.gpu_uuid) profile.shared_link = {};
+  if (base.is_generic) profile.processes.reset();
   profile.device_class =
       now.copy_engines > 1 ? model::DeviceClass::TwoEngines : model::DeviceClass::OneEngine;
   return {std::move(origin), std::move(profile), std::move(base)};

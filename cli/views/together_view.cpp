@@ -24,10 +24,12 @@ std::string headline(const traces::TogetherAnswer& answer) {
 
 View together_view(View each, const traces::TogetherAnswer& answer) {
   Json data = std::move(each.data);
+  std::vector<std::string> assumptions = answer.assumptions;
+  for (const Json& of_first : data["traces"][0]["assumptions"]) assumptions.push_back(of_first);
   data.update({{"together_s", to_json_value(answer.together.total())},
                {"in_turn_s", to_json_value(answer.in_turn)},
                {"programs", Json::array()},
-               {"assumptions", answer.assumptions},
+               {"assumptions", assumptions},
                {"warnings", answer.warnings}});
   Table table{{">GPU", "program", ">alone", ">together", ">slowdown"}};
   for (std::size_t gpu = 0; gpu < answer.together.groups.size(); ++gpu) {
@@ -44,9 +46,9 @@ View together_view(View each, const traces::TogetherAnswer& answer) {
                  format_time(time), fmt::format("{:.2f} x", time / alone)});
     }
   }
-  const std::string text = fmt::format("{}\n\n{}\nThe bus: {}.\n  - {}\n", headline(answer),
-                                       table.text(), data["traces"][0]["bus"].get<std::string>(),
-                                       fmt::join(answer.assumptions, "\n  - "));
+  const std::string text =
+      fmt::format("{}\n\n{}\nThe bus: {}.\n  - {}\n", headline(answer), table.text(),
+                  data["traces"][0]["bus"].get<std::string>(), fmt::join(assumptions, "\n  - "));
   return {text, std::move(data), "programs"};
 }
 

@@ -110,6 +110,14 @@ TEST_F(Advise, TogetherIsNearTheTimesOfTheRecordedGroups) {
   }
 }
 
+TEST_F(Advise, TogetherSaysWhatItAssumesOfAnUnknownGpu) {
+  test::PretendProgram program;
+  program.launch(500);
+  const std::string trace = write("trace.json", program.text());
+  EXPECT_THAT(run({"advise", trace, trace, "--together"}).out,
+              testing::AllOf(HasSubstr("as on an H200"), HasSubstr("pinned copies run at")));
+}
+
 TEST_F(Advise, TogetherSaysThatMpsIsNotModelled) {
   formats::ProfileRecord record = formats::load_profile("h100");
   const std::string orbits = recorded("orbits.json.gz");

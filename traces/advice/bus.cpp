@@ -123,6 +123,7 @@ analysis::DescribedBus bus_of(const Trace& trace) {
            formats::parse_profile(formats::recorded_profile("h100").value()).profile, figures)
            .profile},
       fmt::format("{}, not calibrated", gpu.empty() ? "a GPU that the trace does not name" : gpu)};
+  bus.profile.processes.reset();  // they are another GPU's
   bus.profile.margins = model::interval(h2d || d2h ? model::Knowledge::FreshFromGeneric
                                                    : model::Knowledge::Published);
   bus.assumptions = {
