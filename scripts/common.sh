@@ -12,7 +12,7 @@ to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034 # npm fetches Vega for the report, and Chromium draws it
 to_draw=(npm:npm chromium:chromium)
 # shellcheck disable=SC2034 # the tests of ranks link MPI, and start them with the real launcher
-to_launch=(mpirun:openmpi-bin mpicxx:libopenmpi-dev)
+to_launch=(mpirun:openmpi-bin libopenmpi-dev)
 
 say() { echo "overlap: $*" >&2; }
 
