@@ -53,8 +53,7 @@ void add_notes(TogetherAnswer& answer, std::span<const Tenant> tenants) {
   if (std::ranges::any_of(tenants, [](const Tenant& each) { return each.bus.has_mps; })) {
     answer.warnings.emplace_back(
         "MPS is on, and is not modelled. Its clients' kernels run at the same time, and these "
-        "times "
-        "are for processes that take turns, without it");
+        "times are for processes that take turns, without it");
   }
   const auto other = std::ranges::adjacent_find(tenants, std::not_equal_to{}, &Tenant::gpu);
   if (other != tenants.end()) {
@@ -111,9 +110,12 @@ TogetherAnswer predict_together(std::span<const Tenant> tenants, std::size_t gpu
     for (const std::size_t each : group) sum += answer.alone[each];
     return std::vector(group.size(), sum);
   };
+  const auto together = [&](const model::ProgramGroup& group) {
+    return group.size() == 1 ? in_turn(group) : side_by_side(group);
+  };
   // About ten seconds of simulation.
   const std::size_t most_groups = std::min<std::size_t>(5'000, 20'000'000 * gpus / steps);
-  answer.together = model::group_programs(tenants.size(), gpus, most_groups, side_by_side);
+  answer.together = model::group_programs(tenants.size(), gpus, most_groups, together);
   answer.in_turn = model::group_programs(tenants.size(), gpus, 100'000, in_turn).total();
   add_notes(answer, tenants);
   return answer;

@@ -14,8 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The driver copies this much pageable memory at once, and returns without waiting for the stream.
-constexpr Bytes largest_immediate_copy = 64_KiB;
 /// A launch waits only when about a thousand are queued.
 constexpr Index least_full_queue = 256;
 /// A step that starts this much later than it could have was waiting for something.

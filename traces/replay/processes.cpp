@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "traces/replay/schedule.hpp"
+
 namespace overlap::traces {
 namespace {
 
 using model::Engine;
 
-/// The driver writes a pageable H2D copy of up to this into its command.
-constexpr Bytes embedded_pageable = 64_KiB;
-/// A larger one goes through pinned memory of the driver's, of which there is this much.
+/// A large pageable copy goes through pinned memory of the driver's, of which there is this much.
 constexpr Bytes driver_buffer = 2_MiB;
 
 Engine engine_of(const Activity& activity, const model::Profile& profile) {
@@ -17,7 +17,8 @@ Engine engine_of(const Activity& activity, const model::Profile& profile) {
   if (activity.kind == ActivityKind::D2H)
     return profile.device_class == model::DeviceClass::TwoEngines ? Engine::D2H : Engine::H2D;
   // The SMs do memsets and copies within the device too.
-  const Bytes embedded = activity.is_pageable ? embedded_pageable : profile.embedded_copy_limit;
+  const Bytes embedded =
+      activity.is_pageable ? largest_immediate_copy : profile.embedded_copy_limit;
   return activity.kind == ActivityKind::H2D && activity.bytes > embedded ? Engine::H2D
                                                                          : Engine::Sms;
 }

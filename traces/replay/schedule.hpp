@@ -9,6 +9,10 @@ namespace overlap::traces {
 /// The clocks of host and GPU agree to about this.
 constexpr Seconds clock_slack = std::chrono::microseconds{2};
 
+/// The driver writes a pageable H2D copy of up to this into its command, and returns without
+/// waiting for the stream.
+constexpr Bytes largest_immediate_copy = 64_KiB;
+
 /// When each step ran, made consistent: none starts before its call, or before the one ahead of it
 /// on its stream has ended.
 struct Schedule {
