@@ -10,6 +10,20 @@
 namespace overlap::model {
 namespace {
 
+/// How many bytes of one message would take as long as this region.
+Bytes as_contiguous(const Network& network, Rate rate, const Buffer& buffer, Region region) {
+  double bytes = region.size().real();
+  double messages = 1;
+  if (!buffer.is_one_run(region)) {
+    if (Bytes{region.bytes.size()} < Network::long_row)
+      bytes /= network.pitched;
+    else
+      messages = static_cast<double>(region.rows.size());
+  }
+  return Bytes{static_cast<std::size_t>(bytes + messages * network.per_message.count() *
+                                                    rate.bytes_per_second)};
+}
+
 /// A copy on the network for each operation that has transfers that way.
 std::map<plan::OperationId, Step> network_steps(const Network& network, const Workload& workload,
                                                 const plan::Plan& plan, const Outline& outline,
@@ -23,10 +37,8 @@ std::map<plan::OperationId, Step> network_steps(const Network& network, const Wo
   std::map<plan::OperationId, Step> steps;
   for (const auto& [id, buffer, region] : plan::transfers_of(
            workload, plan, h2d ? plan::BusDirection::H2D : plan::BusDirection::D2H)) {
-    // As so many contiguous bytes.
-    const double kept = workload.buffers()[buffer].is_one_run(region) ? 1 : network.pitched;
-    steps.try_emplace(id, empty).first->second.bytes += Bytes{static_cast<std::size_t>(
-        region.size().real() / kept + network.per_message.count() * rate.bytes_per_second)};
+    steps.try_emplace(id, empty).first->second.bytes +=
+        as_contiguous(network, rate, workload.buffers()[buffer], region);
   }
   return steps;
 }

@@ -11,8 +11,11 @@ struct Network {
   Duplex at_once;
   Seconds latency{};      // one way
   Seconds per_message{};  // of many in a row, beyond its bytes' time
-  double pitched = 1;     // the share of its rate that it keeps on rows that lie apart
+  double pitched = 1;     // the share of its rate that it keeps on short rows that lie apart
   bool is_measured = false;
+
+  /// A row of this length or more is a message of its own, which costs less than packing it.
+  static constexpr Bytes long_row = 64_KiB;
 
   static Network full_duplex(Rate rate, Seconds latency) {
     return {{rate, rate}, {rate, rate}, latency};

@@ -4,6 +4,8 @@
 
 #include <sys/mman.h>
 
+#include "model/network.hpp"
+
 namespace overlap::remote {
 namespace {
 
@@ -34,9 +36,10 @@ Pages::Pages(std::size_t size) : size_(size) {
 
 Exchange::Messages::Messages(std::span<const Block> blocks) {
   for (const auto& [start, width, rows, pitch] : blocks) {
-    // Several rows, or some of one.
-    const std::size_t rows_each =
-        std::max<std::size_t>(1, largest_message / std::max<std::size_t>(1, width));
+    // Several short rows, or all or some of a long one.
+    const std::size_t rows_each = Bytes{width} < model::Network::long_row
+                                      ? largest_message / std::max<std::size_t>(1, width)
+                                      : 1;
     for (std::size_t row = 0; row < rows; row += rows_each) {
       for (const Range part : split_evenly(width, ceil_div(width, largest_message), row_alignment))
         all.push_back({start + row * pitch + part.begin, part.size(),

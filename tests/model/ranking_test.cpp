@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "kernels/buoydiff/buoydiff.hpp"
 #include "kernels/matmul/matmul.hpp"
 #include "model/floor.hpp"
 #include "model/pacing.hpp"
@@ -89,6 +90,22 @@ TEST(Ranking, ALinkThatIsSlowOnPitchedRowsFavoursPlansWithNone) {
   EXPECT_EQ(best(), 16);
   question.network->pitched = 0.5;
   EXPECT_EQ(best(), 2);
+}
+
+TEST(Ranking, OnALinkEachLongRowCostsAMessageAndNoPacking) {
+  // In two chunks, each of the 100 rows has halves of 500 kB.
+  const kernels::Buoydiff buoydiff{kernels::seawater::Ocean::of(125'000, 100), {}};
+  model::Question question{.strategies = {Strategy::Streams},
+                           .chunk_counts = {2},
+                           .network = model::Network::full_duplex(1_GBps, {})};
+  const auto time = [&] {
+    return model::rank(test::ideal_bus(50_GBps, 50_GBps), buoydiff, 1ms, question).front().time;
+  };
+  const Seconds plain = time();
+  question.network->pitched = 0.5;
+  EXPECT_EQ(time(), plain);
+  question.network->per_message = 1ms;
+  EXPECT_GT(time(), plain + 200ms);
 }
 
 TEST(Ranking, NamesTheLimit) {

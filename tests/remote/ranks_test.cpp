@@ -161,6 +161,20 @@ TEST_P(OnEachEngine, SeveralServersShareAJobOfPitchedColumnsWithHalos) {
   });
 }
 
+TEST_P(OnEachEngine, RowsArriveWholeWhetherPackedOrSentOneByOneOrInParts) {
+  run(1, server, [&](const Client& client) {
+    constexpr Extent extent{600'000, 3};
+    const auto image = counting<Ints>((extent.width + 3) * extent.height);
+    Ints expected(image.size(), -1);
+    RemoteRunner{client, blur(extent, image, expected), {.ranks = {0}}}.run();
+    for (const std::size_t chunks : {2, 8, 64}) {  // rows of 1.2 MB, 300 kB and 38 kB
+      Ints blurred(image.size(), -1);
+      RemoteRunner{client, blur(extent, image, blurred), {{1}, chunks}}.run();
+      EXPECT_TRUE(blurred == expected) << chunks;
+    }
+  });
+}
+
 TEST_P(OnEachEngine, AFunctionMayReadAVectorAndNotASpan) {
   run(1, server, [&](const Client& client) {
     const Ints offsets{0, 1, 1, 4, 10};
