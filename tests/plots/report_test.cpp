@@ -173,21 +173,23 @@ TEST_F(Report, RunWithNoGpuLabelsTheRecording) {
   EXPECT_EQ(run(arguments).status, 2);
 }
 
-class Browser : public Report {
+class Browser : public Report, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
     Report::SetUp();
-    if (shell("command -v chromium >/dev/null") != 0) GTEST_SKIP() << "chromium is not on PATH";
+    if (shell("command -v " + GetParam() + " >/dev/null") != 0)
+      GTEST_SKIP() << GetParam() << " is not on PATH";
     if (!plots::report_network_notice().empty()) GTEST_SKIP() << plots::report_network_notice();
   }
 
   /// The page as drawn, after `action` has run on it.
   std::string render(const std::string& page, const std::string& action = {},
-                     const std::string& options = {}) {
-    write(output, page + "<script>setTimeout(() => {" + action + "}, 10000)</script>");
+                     const std::string& environment = {}) {
+    write(output, page);
     const std::string drawn = folder / "drawn.html";
-    EXPECT_EQ(shell(cli::shell_quoted(RENDER) + " " + cli::shell_quoted(output) + " " + options +
-                    " >" + cli::shell_quoted(drawn)),
+    EXPECT_EQ(shell(environment + " " + cli::shell_quoted(RENDER) + " " + GetParam() + " " +
+                    cli::shell_quoted(output) + " " + cli::shell_quoted(action) + " >" +
+                    cli::shell_quoted(drawn)),
               0);
     return read(drawn);
   }
@@ -201,7 +203,10 @@ class Browser : public Report {
   static int shell(const std::string& command) { return std::system(command.c_str()); }
 };
 
-TEST_F(Browser, DrawsEveryChartOfARecordingOffline) {
+INSTANTIATE_TEST_SUITE_P(Each, Browser, testing::Values("chromium", "firefox"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(Browser, DrawsEveryChartOfARecordingOffline) {
   const std::string page = render(page_of(formats::load_bench("h100")));
   for (const std::string name : {"bandwidth", "times", "chunks", "accuracy", "timeline"}) {
     const std::string drawn = figure(page, name);
@@ -213,7 +218,7 @@ TEST_F(Browser, DrawsEveryChartOfARecordingOffline) {
   }
 }
 
-TEST_F(Browser, MenuChoosesTheTimelineAndKeepsItOverAReload) {
+TEST_P(Browser, MenuChoosesTheTimelineAndKeepsItOverAReload) {
   const std::string page =
       render(page_of(small_bench()),
              "const menu = document.getElementById('case');"
@@ -224,12 +229,12 @@ TEST_F(Browser, MenuChoosesTheTimelineAndKeepsItOverAReload) {
               AllOf(HasSubstr(": explicit"), HasSubstr("above traced")));
 }
 
-TEST_F(Browser, AMixNamesItsJobsAndFitsADarkNarrowWindow) {
+TEST_P(Browser, AMixNamesItsJobsAndFitsADarkNarrowWindow) {
   const std::string page = render(
       page_of(one_mix()),
       "const root = document.documentElement;"
       "document.title = [root.scrollWidth - root.clientWidth, getComputedStyle(root).colorScheme];",
-      "--window-size=500,800 --blink-settings=preferredColorScheme=0");
+      "NARROW_AND_DARK=1");
   EXPECT_EQ(between(page, "<title>", "</"), "<title>0,dark");
   EXPECT_NE(between(figure(page, "orders"), ">state-derivatives &gt; matmul", "<"), "");
   EXPECT_NE(between(figure(page, "timeline"), ">matmul: H2D", "<"), "");
@@ -237,7 +242,7 @@ TEST_F(Browser, AMixNamesItsJobsAndFitsADarkNarrowWindow) {
   EXPECT_EQ(between(figure(page, "chunks"), "<svg", ">"), "") << "each has one chunk count";
 }
 
-TEST_F(Browser, DrawnWorkloadsAreNoSizesAndHaveNoTrace) {
+TEST_P(Browser, DrawnWorkloadsAreNoSizesAndHaveNoTrace) {
   formats::BenchRecord bench = small_bench();
   bench.problems[0].kernel = "random";
   bench.problems.push_back(bench.problems[0]);
@@ -250,7 +255,7 @@ TEST_F(Browser, DrawnWorkloadsAreNoSizesAndHaveNoTrace) {
   EXPECT_EQ(between(figure(page, "timeline"), "above traced", "<"), "");
 }
 
-TEST_F(Browser, NamesStayTextInTablesChartsAndTooltips) {
+TEST_P(Browser, NamesStayTextInTablesChartsAndTooltips) {
   formats::BenchRecord bench = small_bench();
   bench.problems[0].kernel = bench.problems[0].preset = awkward;
   bench.origin.command = bench.origin.machine.gpu = awkward;
@@ -266,7 +271,7 @@ TEST_F(Browser, NamesStayTextInTablesChartsAndTooltips) {
   EXPECT_THAT(between(page, "<div id=\"vg-tooltip-element", "</table>"), HasSubstr(as_text));
 }
 
-TEST_F(Browser, EmptyBenchStillShowsTheBus) {
+TEST_P(Browser, EmptyBenchStillShowsTheBus) {
   formats::BenchRecord bench = small_bench();
   bench.problems.clear();
   const std::string page = render(page_of(bench));
