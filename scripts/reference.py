@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Usage: scripts/reference.py
+"""Usage: scripts/reference.py [--check]
 
 Rewrites the generated part of docs/reference-cpp.md and docs/reference-python.md from the public
-declarations. It needs Doxygen, which reads the headers.
+declarations. It needs Doxygen, which reads the headers. With --check it only fails if they differ.
 """
 
 import ast
@@ -206,14 +206,20 @@ def python_reference() -> Iterator[str]:
             yield "\n".join(python_members(node))
 
 
-def rewrite(name: str, paragraphs: Iterator[str]) -> None:
-    page = ROOT / "docs" / name
-    preface = page.read_text().partition(MARK)[0]
-    page.write_text(preface + "\n\n".join([MARK, *paragraphs]) + "\n")
+def main() -> None:
+    if sys.argv[1:] not in ([], ["--check"]):
+        sys.exit(__doc__)
+    if shutil.which("doxygen") is None:
+        sys.exit("overlap: install doxygen, from Debian or conda-forge")
+    for language, paragraphs in ("cpp", cpp_reference()), ("python", python_reference()):
+        page = ROOT / f"docs/reference-{language}.md"
+        old = page.read_text()
+        new = old.partition(MARK)[0] + "\n\n".join([MARK, *paragraphs]) + "\n"
+        if not sys.argv[1:]:
+            page.write_text(new)
+        elif new != old:
+            sys.exit(f"overlap: {page.name} is out of date. Run scripts/reference.py")
 
 
 if __name__ == "__main__":
-    if shutil.which("doxygen") is None:
-        sys.exit("overlap: install doxygen, from Debian or conda-forge")
-    rewrite("reference-cpp.md", cpp_reference())
-    rewrite("reference-python.md", python_reference())
+    main()
