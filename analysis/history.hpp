@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,12 @@ class History {
     Seconds time;
     std::string size;
   };
+
+  /// The work of a recorded problem, if that is a run of the kernel.
+  using WorkOf = std::function<std::optional<double>(const formats::ProblemRecord&)>;
+
+  static std::vector<Run> runs_among(std::span<const formats::ProblemRecord> problems,
+                                     const WorkOf& work_of);
 
   /// There must be at least one. Runs of the same work count as one, at their median.
   explicit History(const std::vector<Run>& runs);

@@ -23,16 +23,6 @@ void require_distinct_names(const Alternatives& alternatives) {
   }
 }
 
-std::vector<History::Run> runs_of(const Task& task, const GpuTarget& gpu_target) {
-  std::vector<History::Run> runs;
-  for (const formats::ProblemRecord& problem : gpu_target.history) {
-    if (const auto work = task.work_of(problem)) {
-      runs.push_back({*work, problem.kernel_time, problem.size});
-    }
-  }
-  return runs;
-}
-
 Seconds in_proportion(Seconds as_asked, const Task& task, const Instance& instance) {
   return as_asked * (instance.work / task.asked.work);
 }
@@ -40,7 +30,8 @@ Seconds in_proportion(Seconds as_asked, const Task& task, const Instance& instan
 std::optional<TargetTime> time_on(const Task& task, const Instance& instance,
                                   const GpuTarget& gpu_target, model::Question question) {
   TargetTime result{gpu_target.name};
-  if (const std::vector<History::Run> runs = runs_of(task, gpu_target); !runs.empty()) {
+  if (const std::vector<History::Run> runs = History::runs_among(gpu_target.history, task.work_of);
+      !runs.empty()) {
     const History history{runs};
     result.kernel_time = history.time_at(instance.work);
     result.basis = history.basis_for(instance.work);

@@ -11,12 +11,11 @@ namespace {
 
 std::vector<History::Run> runs_of(const kernels::SuiteKernel& kernel,
                                   const formats::BenchRecord& bench) {
-  std::vector<History::Run> runs;
-  for (const formats::ProblemRecord& problem : bench.problems) {
-    if (const auto size = suite_size(kernel, problem)) {
-      runs.push_back({kernel.work(*size), problem.kernel_time, problem.size});
-    }
-  }
+  std::vector<History::Run> runs =
+      History::runs_among(bench.problems, [&](const formats::ProblemRecord& problem) {
+        const auto size = suite_size(kernel, problem);
+        return size ? std::optional{kernel.work(*size)} : std::nullopt;
+      });
   if (runs.empty()) {
     throw InputError(fmt::format("the bench has no run of {} to scale from", kernel.name));
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/bench_file.hpp"
+#include "analysis/history.hpp"
 #include "plan/sketch.hpp"
 
 namespace overlap::analysis {
@@ -26,8 +26,7 @@ struct Task {
   /// With about `factor` times the bytes. Throws `InputError` past the sizes that it can take.
   /// Empty if it has only the one size.
   std::function<Instance(double factor)> scaled;
-  /// The work of a recorded problem, if that is a run of this computation.
-  std::function<std::optional<double>(const formats::ProblemRecord&)> work_of;
+  History::WorkOf work_of;
   /// The kernel's time at the size asked, for a machine that never ran it.
   std::optional<Seconds> fallback;
 };

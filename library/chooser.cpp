@@ -126,11 +126,11 @@ class Chooser {
     return record.profile;
   }
 
-  /// For kernels that may not be timed. Taking them to be half as long as the bus's work picks a
-  /// plan that does well whether they are far shorter or longer.
+  /// For kernels that may not be timed.
   std::vector<model::Prediction> predict_untimed() {
-    const Seconds on_bus = model::floor_time(profiles_.front(), Volume::of(problem_.buffers()), {});
-    times_.each.assign(problem_.tasks(), on_bus / 2 / problem_.tasks());
+    const Seconds all =
+        model::assumed_kernel_time(profiles_.front(), Volume::of(problem_.buffers()));
+    times_.each.assign(problem_.tasks(), all / problem_.tasks());
     return model::rank({profiles_, gpus_}, problem_, times_, question_);
   }
 

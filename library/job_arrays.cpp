@@ -1,12 +1,12 @@
 // How a job's arrays are declared, and what of each a chunk touches.
 
 #include <algorithm>
-#include <cstdint>
 #include <numeric>
 
 #include <fmt/format.h>
 
 #include "overlap/library/job.hpp"
+#include "plan/addresses.hpp"
 
 namespace overlap {
 namespace {
@@ -170,8 +170,7 @@ void Job::lay_out_appended(Buffer& buffer, Array& array) {
 void Job::refuse_aliasing(const Buffer& buffer, const Array& array, const std::byte* address,
                           std::span<std::byte* const> earlier) const {
   const auto span_of = [](const Array& each, const std::byte* data) {
-    const auto start = reinterpret_cast<std::uintptr_t>(data);
-    return Range{start, start + each.count * each.value_size};
+    return plan::addresses_of(data, each.count * each.value_size);
   };
   const auto item_bytes = [](const Array& each) {
     return each.pattern.before_ + each.pattern.after_ + each.group > 0

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "library/located.hpp"
+#include "plan/addresses.hpp"
 #include "plan/composite.hpp"
 
 namespace overlap::library {
@@ -23,10 +24,9 @@ Bytes KeptInputs::size() const {
 }
 
 void KeptInputs::invalidate(std::span<const std::byte> bytes) {
-  const std::less<> before;
+  const Range changed = plan::addresses_of(bytes.data(), bytes.size());
   for (Input& input : inputs_) {
-    if (input.source != nullptr && before(input.source, bytes.data() + bytes.size()) &&
-        before(bytes.data(), input.source + input.size.count()))
+    if (!intersect(changed, plan::addresses_of(input.source, input.size.count())).empty())
       input.source = nullptr;
   }
 }

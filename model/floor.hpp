@@ -18,4 +18,10 @@ Seconds floor_time(std::span<const Profile> gpus, Volume volume, Seconds kernel)
 /// The same for a workload, by the bytes that it needs and its kernels on the fastest of the GPUs.
 Seconds floor_time(std::span<const Profile> gpus, const Workload& workload, const TaskTimes& times);
 
+/// For a kernel that has not been timed: half the bus's least time. The plan that suits this does
+/// well whether the kernel is far shorter or longer.
+inline Seconds assumed_kernel_time(const Profile& profile, Volume volume) {
+  return floor_time(profile, volume, {}) / 2;
+}
+
 }  // namespace overlap::model

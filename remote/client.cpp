@@ -37,15 +37,6 @@ analysis::GpuTarget& Client::target(int server) {
   return targets_.emplace(server, std::move(gpu)).first->second;
 }
 
-std::vector<analysis::History::Run> Client::cpu_runs(const std::string& kernel) const {
-  std::vector<analysis::History::Run> runs;
-  for (const formats::ProblemRecord& run : cpu_history_) {
-    if (run.kernel == kernel)
-      runs.push_back({(run.volume.in + run.volume.out).real(), run.kernel_time, run.size});
-  }
-  return runs;
-}
-
 void Client::remember(int rank, const std::string& kernel, Volume volume, Seconds time) {
   const Bytes moved = volume.in + volume.out;
   if (!moved) return;

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "analysis/history.hpp"
 #include "analysis/placement.hpp"
 #include "remote/protocol.hpp"
 
@@ -22,8 +21,10 @@ class Client {
 
   /// A server's GPU, its history, and the link to it.
   analysis::GpuTarget& target(int server);
-  /// The runs of a kernel on this rank's CPU, by the bytes that it touches.
-  [[nodiscard]] std::vector<analysis::History::Run> cpu_runs(const std::string& kernel) const;
+  /// The kernels that have run on this rank's CPU.
+  [[nodiscard]] const std::vector<formats::ProblemRecord>& cpu_history() const {
+    return cpu_history_;
+  }
   /// Adds a kernel's time alone on a server, or on this rank's CPU.
   void remember(int rank, const std::string& kernel, Volume volume, Seconds time);
   /// It changes whenever that has made a difference.

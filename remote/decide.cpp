@@ -15,7 +15,7 @@ constexpr std::size_t chunk_counts = 9;
 
 std::optional<Seconds> cpu_time(const Client& client, const analysis::Task& task,
                                 const RemoteOptions& options) {
-  const std::vector<analysis::History::Run> runs = client.cpu_runs(task.name);
+  const auto runs = analysis::History::runs_among(client.cpu_history(), task.work_of);
   return options.cpu_time || runs.empty() ? options.cpu_time
                                           : analysis::History{runs}.time_at(task.asked.work);
 }
@@ -108,9 +108,8 @@ Decision decide(Client& client, const OpenJob& job, const RemoteOptions& options
                      : strategies::chunk_counts_for(workload, question.budget, 1, chunk_counts);
   for (const auto& [rank, gpu] : servers)
     alternatives.gpus.emplace_back(gpu).bus.origin.machine.gpu_memory = question.budget;
-  // This picks a plan that does well whether the kernel is far shorter or longer.
   task.fallback =
-      model::floor_time(alternatives.gpus.front().bus.profile, task.asked.volume, {}) / 2;
+      model::assumed_kernel_time(alternatives.gpus.front().bus.profile, task.asked.volume);
   const analysis::Placement placement = analysis::place(task, task.asked, alternatives);
   if (options.ranks.size() > 1) return share(servers, workload, placement, question);
 

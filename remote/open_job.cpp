@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "plan/addresses.hpp"
 #include "plan/forwarding.hpp"
 #include "plan/host_arrays.hpp"
 
@@ -64,11 +65,11 @@ OpenJob::~OpenJob() {  // NOLINT(bugprone-exception-escape): only a malformed re
 }
 
 void OpenJob::invalidate(std::span<const std::byte> bytes) {
+  const Range changed = plan::addresses_of(bytes.data(), bytes.size());
   for (BufferId id = 0; id < instance_.addresses.size(); ++id) {
-    const std::byte* const start = instance_.addresses[id];
-    if (!std::less{}(start, bytes.data() + bytes.size()) ||
-        !std::less{}(bytes.data(), start + served_->buffers()[id].host_length().count()))
-      continue;
+    const Range array =
+        plan::addresses_of(instance_.addresses[id], served_->buffers()[id].host_length().count());
+    if (intersect(changed, array).empty()) continue;
     for (auto& [rank, server] : servers_) server.changed.push_back(id);
   }
 }

@@ -152,7 +152,7 @@ void note_what_is_left_out(TraceAnswer& answer, const Trace& trace, const Window
 }  // namespace
 
 TraceAnswer advise(const Trace& trace, const AdviceQuestion& question) {
-  const Window window = question.range ? range_of(trace, *question.range) : span_of(trace);
+  const Window window = window_of(trace, question.range);
   const analysis::DescribedBus bus = bus_for(trace, question);
   TraceAnswer answer{bus.origin, bus.assumptions, trace.is_python, !question.range,
                      window.end - window.start};

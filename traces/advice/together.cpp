@@ -67,7 +67,7 @@ void add_notes(TogetherAnswer& answer, std::span<const Tenant> tenants) {
 }  // namespace
 
 Tenant::Tenant(const Trace& trace, const AdviceQuestion& question) : bus(bus_for(trace, question)) {
-  const Window window = question.range ? range_of(trace, *question.range) : span_of(trace);
+  const Window window = window_of(trace, question.range);
   require_within_limits(trace, window);
   Program program = program_of(Excerpts{trace}, window, bus.profile);
   if (question.on) move_to_bus(program, bus.profile);

@@ -26,6 +26,11 @@ Window span_of(const Trace& trace);
 /// enqueued by then. Throws `InputError` if there is none, or it holds no work.
 Window range_of(const Trace& trace, const std::string& name);
 
+/// The range if one is named, or else the span.
+inline Window window_of(const Trace& trace, const std::optional<std::string>& range) {
+  return range ? range_of(trace, *range) : span_of(trace);
+}
+
 /// The names of the longest ranges, longest first.
 std::vector<std::string> range_names(const Trace& trace, std::size_t most);
 
