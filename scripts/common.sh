@@ -5,8 +5,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${OVERLAP_BUILD_DIR:-$root/build}
 
 # A need is PROGRAM:PACKAGE, met by any such program on PATH, or just a Debian PACKAGE.
+optional=(libsqlite3-dev libxxhash-dev) # the build does without these, as docs/source.md says
 to_build=(g++:g++ cmake:cmake ninja:ninja-build libfmt-dev nlohmann-json3-dev libcli11-dev
-  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev libsqlite3-dev libxxhash-dev)
+  libeigen3-dev zlib1g-dev libbenchmark-dev libnuma-dev "${optional[@]}")
 # shellcheck disable=SC2034 # read by the scripts
 to_test=("${to_build[@]}" libgtest-dev libgmock-dev)
 # shellcheck disable=SC2034 # npm fetches Vega for the report, and Chromium draws it
@@ -25,7 +26,7 @@ is_met() {
 }
 
 install_missing() {
-  local need missing=() as_root=()
+  local need missing=() as_root=() is_needed=''
   for need in "$@"; do is_met "$need" || missing+=("${need#*:}"); done
   ((${#missing[@]})) || return 0
 
@@ -38,6 +39,11 @@ install_missing() {
       apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2 && return
   fi
   say "these packages are missing and could not be installed: ${missing[*]}"
+  for need in "${missing[@]}"; do [[ " ${optional[*]} " == *" $need "* ]] || is_needed=yes; done
+  if [[ ! $is_needed ]]; then
+    say "building without them; docs/source.md says what is then left out"
+    return
+  fi
   say "without root, conda has all that building and testing need:"
   say "  conda env create -f ${root@Q}/environment.yml && conda activate overlap"
   exit 1

@@ -9,3 +9,9 @@ add_test(NAME package.a_shared_name_is_found
          COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-names ${CMAKE_CURRENT_SOURCE_DIR}/shared_name)
 set_tests_properties(package.a_shared_name_is_found PROPERTIES
   PASS_REGULAR_EXPRESSION "^overlap::one::Trial is defined in [^\n]*\n$")
+
+set(lacking ${CMAKE_CURRENT_SOURCE_DIR}/missing_packages.sh)
+add_test(NAME package.builds_without_optional_packages COMMAND ${lacking} libsqlite3-dev libxxhash-dev)
+add_test(NAME package.names_a_missing_package COMMAND ${lacking} libfmt-dev libsqlite3-dev)
+set_tests_properties(package.names_a_missing_package PROPERTIES
+  PASS_REGULAR_EXPRESSION "could not be installed: libfmt-dev" FAIL_REGULAR_EXPRESSION "the build starts")
