@@ -64,7 +64,6 @@ std::vector<Chosen> plans_by_size(const Request& request) {
 
 std::vector<model::Prediction> contenders(std::span<const model::Prediction> ranked,
                                           const Choice* leader) {
-  constexpr double close = 1.15;
   std::vector<model::Prediction> kept;
   std::set<Strategy> seen;
   for (std::size_t place = 0; place < ranked.size(); ++place) {
@@ -72,7 +71,7 @@ std::vector<model::Prediction> contenders(std::span<const model::Prediction> ran
     const bool is_best_of_its_kind = seen.insert(each.strategy).second;
     if (is_plan_of(each, leader)) {
       kept.insert(kept.begin(), each);
-    } else if ((place < 2 || is_best_of_its_kind) && each.time <= ranked.front().time * close) {
+    } else if (place < 2 || is_best_of_its_kind) {
       kept.push_back(each);
     }
   }

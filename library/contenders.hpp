@@ -18,8 +18,7 @@ bool allows_trials(const Request& request);
 /// be chosen by hand, and only a small job's may map. The likeliest is first.
 std::vector<Chosen> plans_by_size(const Request& request);
 
-/// The leader so far, the two that are predicted fastest, and the best of each other strategy that
-/// is within the model's error of them.
+/// The leader so far, the two that are predicted fastest, and the best of each other strategy.
 std::vector<model::Prediction> contenders(std::span<const model::Prediction> ranked,
                                           const Choice* leader);
 

@@ -63,7 +63,10 @@ void Prepared::ask_model(const Arrays& arrays) {
 
 void Prepared::start_trials(std::vector<Chosen> plans) {
   plans_ = std::move(plans);
-  trials_ = Trials{plans_.size()};
+  std::vector<Seconds> predicted(plans_.size());
+  std::ranges::transform(plans_, predicted.begin(),
+                         [](const Chosen& each) { return each.choice.predicted; });
+  trials_ = Trials{predicted};
   const plan::Plan& first = plans_.front().plan;
   room_ = {.device_sizes = first.device_sizes, .arena = first.arena, .scratch = first.scratch};
   for (const Chosen& each : plans_)

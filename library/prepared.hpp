@@ -59,7 +59,7 @@ class Prepared {
   Locations locations_;
   StreamGuard problem_;
   std::vector<Chosen> plans_;  // none if there is no work
-  Trials trials_{0};
+  Trials trials_;
   plan::Plan room_;  // what each instance has memory for
   std::deque<Instance> instances_;
   bool may_ask_model_ = false;

@@ -6,26 +6,37 @@
 namespace overlap::library {
 namespace {
 
-/// How far behind a plan may be after one run, after two, and so on. Its first also makes its
-/// streams and events.
+/// How far behind a plan may be after one run, after two, and so on.
 constexpr std::array allowed_lag{2.0, 1.1, 1.03, 1.01};
+/// And before any, by its prediction: about the model's error.
+constexpr double allowed_predicted_lag = 1.15;
 
 }  // namespace
+
+Trials::Trials(const std::vector<Seconds>& predicted) {
+  entries_.reserve(predicted.size());
+  for (const Seconds time : predicted) entries_.push_back({time});
+}
 
 std::size_t Trials::leader() const {
   return std::ranges::min_element(entries_, {}, &Entry::fastest) - entries_.begin();
 }
 
 bool Trials::is_in(const Entry& entry) const {
-  if (entry.runs == 0) return true;
-  return entry.runs <= allowed_lag.size() &&
-         entry.fastest <= entries_[leader()].fastest * allowed_lag[entry.runs - 1];
+  const Entry& first = entries_[leader()];
+  if (entry.runs > 0)
+    return entry.runs <= allowed_lag.size() &&
+           entry.fastest <= first.fastest * allowed_lag[entry.runs - 1];
+  const Seconds hoped = std::ranges::min(entries_, {}, &Entry::predicted).predicted;
+  const Seconds found = first.is_warm() ? first.fastest : Seconds{};
+  return entry.predicted <= std::max(hoped, found) * allowed_predicted_lag;
 }
 
 bool Trials::are_over() const {
   const Entry& first = entries_[leader()];
-  return std::ranges::none_of(entries_,
-                              [&](const Entry& each) { return &each != &first && is_in(each); });
+  return std::ranges::none_of(entries_, [&](const Entry& each) {
+    return &each != &first && (is_in(each) || (each.runs == 0 && !first.is_warm()));
+  });
 }
 
 std::size_t Trials::next() const {

@@ -9,10 +9,12 @@ namespace overlap::library {
 
 /// Finds the fastest of some plans from the user's own runs. They take turns, and one that is
 /// clearly behind drops out at once. A plan counts by its fastest run, since a host only ever slows
-/// one.
+/// one. A plan starts only if it is predicted close to the best prediction, or to what the leader
+/// really takes: the model may have been wrong about its favourite.
 class Trials {
  public:
-  explicit Trials(std::size_t plans) : entries_(plans) {}
+  /// With a time for each plan, which is zero if the model was not asked.
+  explicit Trials(const std::vector<Seconds>& predicted = {});
 
   [[nodiscard]] bool are_over() const;
   /// The plan to run next, which in the end is the winner.
@@ -25,8 +27,12 @@ class Trials {
 
  private:
   struct Entry {
+    Seconds predicted{};
     std::size_t runs = 0;
     Seconds fastest = Seconds::max();
+
+    /// A plan's first run also makes its streams and events.
+    [[nodiscard]] bool is_warm() const { return runs > 1; }
   };
 
   [[nodiscard]] bool is_in(const Entry& entry) const;

@@ -13,7 +13,7 @@ TEST(Trials, FindAPlanThatIsClearlyFastestInFewRunsThoughTheHostSlowsSome) {
     std::vector<double> times{1, 1.05, 1.3, 20};
     std::ranges::shuffle(times, random);
     std::vector<int> runs(times.size());
-    library::Trials trials{times.size()};
+    library::Trials trials{std::vector<Seconds>(times.size())};
     while (!trials.are_over()) {
       const std::size_t plan = trials.next();
       const double slowed = ++runs[plan] == 1 ? 1 + static_cast<double>(random() % 80) / 100 : 1;
@@ -23,6 +23,25 @@ TEST(Trials, FindAPlanThatIsClearlyFastestInFewRunsThoughTheHostSlowsSome) {
     ASSERT_EQ(runs[std::ranges::find(times, 20) - times.begin()], 1);
     ASSERT_LE(std::reduce(runs.begin(), runs.end()), 10);
   }
+}
+
+/// How often each plan runs, if its first run takes half as long again.
+std::vector<int> runs_in_trials(const std::vector<Seconds>& predicted,
+                                const std::vector<double>& real) {
+  library::Trials trials{predicted};
+  std::vector<int> runs(real.size());
+  while (!trials.are_over()) {
+    const std::size_t plan = trials.next();
+    trials.add(plan, Seconds{real[plan] * (++runs[plan] == 1 ? 1.5 : 1)});
+  }
+  EXPECT_EQ(real[trials.next()], std::ranges::min(real));
+  return runs;
+}
+
+TEST(Trials, TakeInThePlansThatWerePredictedSlowerOnlyIfTheFavouriteIsSlowToo) {
+  const std::vector predicted{Seconds{5.7}, Seconds{6.9}, Seconds{60}};
+  EXPECT_THAT(runs_in_trials(predicted, {5.8, 6.6, 60}), testing::ElementsAre(2, 0, 0));
+  EXPECT_THAT(runs_in_trials(predicted, {8.7, 6.6, 60}), testing::ElementsAre(2, 2, 0));
 }
 
 TEST_F(FirstRuns, LaunchEachItemOnceAndNeedNoProfile) {

@@ -35,7 +35,7 @@ struct RunOptions {
 /// What a runner's choice of plan rests on.
 enum class Basis : std::uint8_t {
   Model,      ///< the model's prediction, or the options
-  Measuring,  ///< several plans are close, and take turns in the next runs; this one leads so far
+  Measuring,  ///< plans take turns in the next runs; this one leads so far
   Measured,   ///< it was the fastest of those
 };
 
