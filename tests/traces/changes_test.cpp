@@ -48,6 +48,24 @@ TEST_F(Changed, PinAndOverlapDoNotAddUp) {
   EXPECT_EQ(simulated_ms(answer, {Change::Overlap}), -1) << "pageable copies cannot";
 }
 
+TEST_F(Changed, AnIntervalIsWiderWhereTheHostIsTheLimitThanWhereKernelsAre) {
+  const auto high_over_predicted = [](double host_us, double kernel_us) {
+    test::PretendProgram loop;
+    for (int frame = 0; frame < 20; ++frame) {
+      loop.h2d({10_MB, false, input});
+      loop.launch(kernel_us);
+      loop.sync();
+      loop.work(host_us);
+    }
+    analysis::DescribedBus bus = test::PretendProgram::bus();
+    bus.profile.margins = {0.8, 1.2};
+    const traces::TraceAnswer answer = traces::advise(test::read_text(loop.text()), {bus});
+    return answer.advice.at(0).high / answer.advice.at(0).predicted;
+  };
+  EXPECT_NEAR(high_over_predicted(50'000, 1), 1.07 * 1.2, 0.01);
+  EXPECT_NEAR(high_over_predicted(1, 50'000), 1.07, 0.01);
+}
+
 TEST_F(Changed, PinningForOneCopyLosesAndSaysWhenItPays) {
   program.h2d({100_MB, false, input});
   program.launch(100);

@@ -109,7 +109,8 @@ class Adviser {
     if (tried != nullptr) answer_.no_gain.push_back(in_full({tried->changes}));
   }
 
-  /// The interval's ends are simulated too, so it is narrow where the bus matters little.
+  /// The interval's ends are simulated too, so it is narrow where the bus and the host matter
+  /// little.
   Advice in_full(Pricer::Trial trial) {
     const Outcome outcome = pricer_.price(trial).value();
     Advice advice{trial.changes,  total(outcome), outcome.once(), best_part_of(trial.changes),

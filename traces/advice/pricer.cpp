@@ -112,6 +112,10 @@ Program Pricer::changed(const Sample& sample, const Trial& trial, Outcome& outco
   }
 
   Program program = sample.program;
+  for (model::HostCall& call : program.outline.calls) {
+    call.work *= trial.slowness;
+    if (call.time > Seconds{}) call.time *= trial.slowness;
+  }
   Editor editor{program, profile_, trial.slowness};
   const auto make = [&](Change change, const auto& edit) {
     if (!changes.has(change)) return;

@@ -36,7 +36,7 @@ class Pricer {
 
   struct Trial {
     Changes changes;
-    double slowness = 1;    // of all that is taken from the profile
+    double slowness = 1;    // of the host, and of all that is taken from the profile
     bool is_proven = true;  // see `find_repeats`
   };
   /// Nothing if one of the changes finds no place. It lasts as long as this does.
