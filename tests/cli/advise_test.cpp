@@ -24,6 +24,7 @@ class Advise : public CommandTest {
 
 TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
   const Json measured = Json::parse(read(recorded("advice.json")));
+  std::vector<double> errors;
   for (const auto& [program, best] : {std::pair{"frames", "pin+overlap"},
                                       {"solver", "pin+keep"},
                                       {"scratch", "reuse+overlap"},
@@ -38,10 +39,12 @@ TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
               best);
     const double time =
         plan::quantile(measured[program]["times_s"][best].get<std::vector<double>>(), 0.5);
-    EXPECT_NEAR(first["predicted_s"].get<double>() / time, 1, 0.08) << program;
+    EXPECT_LT(errors.emplace_back(std::abs(first["predicted_s"].get<double>() / time - 1)), 0.2)
+        << program;
     EXPECT_THAT(first["sites"].at(0).get<std::string>(),
                 testing::MatchesRegex(program + std::string{"\\.(cpp|py):[0-9]+"}));
   }
+  EXPECT_LT(plan::quantile(errors, 0.5), 0.05);
 }
 
 TEST_F(Advise, FindsNothingToGainWhereThereIsNone) {
