@@ -173,6 +173,7 @@ TEST_F(Report, RunWithNoGpuLabelsTheRecording) {
   EXPECT_EQ(run(arguments).status, 2);
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest adds a parameter to a fixture
 class Browser : public Report, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override {
