@@ -9,13 +9,16 @@
 namespace overlap::analysis {
 namespace {
 
+History::WorkOf work_of(const kernels::SuiteKernel& kernel) {
+  return [&kernel](const formats::ProblemRecord& problem) {
+    const std::optional<kernels::Dimensions> size = suite_size(kernel, problem);
+    return size ? std::optional{kernel.work(*size)} : std::nullopt;
+  };
+}
+
 std::vector<History::Run> runs_of(const kernels::SuiteKernel& kernel,
                                   const formats::BenchRecord& bench) {
-  std::vector<History::Run> runs =
-      History::runs_among(bench.problems, [&](const formats::ProblemRecord& problem) {
-        const auto size = suite_size(kernel, problem);
-        return size ? std::optional{kernel.work(*size)} : std::nullopt;
-      });
+  std::vector<History::Run> runs = History::runs_among(bench.problems, work_of(kernel));
   if (runs.empty()) {
     throw InputError(fmt::format("the bench has no run of {} to scale from", kernel.name));
   }
@@ -73,10 +76,7 @@ Task suite_task(const kernels::SuiteKernel& kernel, const kernels::Dimensions& s
           [&kernel, size, usual](double factor) {
             return suite_instance(kernel, grown(kernel, size, factor), usual);
           },
-          [&kernel](const formats::ProblemRecord& problem) {
-            const std::optional<kernels::Dimensions> recorded = suite_size(kernel, problem);
-            return recorded ? std::optional{kernel.work(*recorded)} : std::nullopt;
-          }};
+          work_of(kernel)};
 }
 
 }  // namespace overlap::analysis

@@ -1,22 +1,17 @@
 #include "overlap/library/sequence.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "overlap/plan/errors.hpp"
+#include "plan/addresses.hpp"
 #include "plan/composite.hpp"
 #include "plan/region_map.hpp"
 
 namespace overlap::detail {
 namespace {
-
-Range extent_of(const std::byte* start, std::size_t size) {
-  const auto address = reinterpret_cast<std::uintptr_t>(start);
-  return {address, address + size};
-}
 
 /// A range of host memory that the jobs' arrays cover without a break.
 struct HostRange {
@@ -25,10 +20,13 @@ struct HostRange {
   plan::RegionMap<bool> written;
   bool is_input = false;
 
-  [[nodiscard]] Range extent() const { return extent_of(start, buffer.host_length().count()); }
+  [[nodiscard]] Range extent() const {
+    return plan::addresses_of(start, buffer.host_length().count());
+  }
   [[nodiscard]] bool is_written() const { return !written.filled(buffer.whole()).empty(); }
   [[nodiscard]] bool has_result_in(std::span<const std::byte> bytes) const {
-    return is_written() && !intersect(extent(), extent_of(bytes.data(), bytes.size())).empty();
+    return is_written() &&
+           !intersect(extent(), plan::addresses_of(bytes.data(), bytes.size())).empty();
   }
   [[nodiscard]] bool starts_on_host() const {
     return is_input || !written.gaps(buffer.whole()).empty();
