@@ -27,13 +27,14 @@ bool Trials::is_in(const Entry& entry) const {
   if (entry.runs > 0)
     return entry.runs <= allowed_lag.size() &&
            entry.fastest <= first.fastest * allowed_lag[entry.runs - 1];
-  const Seconds hoped = std::ranges::min(entries_, {}, &Entry::predicted).predicted;
-  const Seconds found = first.is_warm() ? first.fastest : Seconds{};
-  return entry.predicted <= std::max(hoped, found) * allowed_predicted_lag;
+  const Seconds best_predicted = std::ranges::min(entries_, {}, &Entry::predicted).predicted;
+  const Seconds measured = first.is_warm() ? first.fastest : Seconds{};
+  return entry.predicted <= std::max(best_predicted, measured) * allowed_predicted_lag;
 }
 
 bool Trials::are_over() const {
   const Entry& first = entries_[leader()];
+  // Until the leader is warm, its time may yet let in a plan that has not run.
   return std::ranges::none_of(entries_, [&](const Entry& each) {
     return &each != &first && (is_in(each) || (each.runs == 0 && !first.is_warm()));
   });
