@@ -48,7 +48,7 @@ TEST_F(Changed, PinAndOverlapDoNotAddUp) {
   EXPECT_EQ(simulated_ms(answer, {Change::Overlap}), -1) << "pageable copies cannot";
 }
 
-TEST_F(Changed, AnIntervalIsWiderWhereTheHostIsTheLimitThanWhereKernelsAre) {
+TEST_F(Changed, AnIntervalHasTheProfilesMarginsOnlyWhereTheTraceMeasuredNothing) {
   const auto high_over_predicted = [](double host_us, double kernel_us) {
     test::PretendProgram loop;
     for (int frame = 0; frame < 20; ++frame) {
@@ -58,12 +58,58 @@ TEST_F(Changed, AnIntervalIsWiderWhereTheHostIsTheLimitThanWhereKernelsAre) {
       loop.work(host_us);
     }
     analysis::DescribedBus bus = test::PretendProgram::bus();
-    bus.profile.margins = {0.8, 1.2};
+    bus.profile.margins = {0.7, 1.4};
     const traces::TraceAnswer answer = traces::advise(test::read_text(loop.text()), {bus});
     return answer.advice.at(0).high / answer.advice.at(0).predicted;
   };
-  EXPECT_NEAR(high_over_predicted(50'000, 1), 1.07 * 1.2, 0.01);
-  EXPECT_NEAR(high_over_predicted(1, 50'000), 1.07, 0.01);
+  EXPECT_NEAR(high_over_predicted(1, 1), 1.07 * 1.4, 0.01) << "bound by the pinned copies";
+  // In ms: 20 of pinned copies and 4 to pin are the profile's, and the other 1,000 the trace's.
+  EXPECT_NEAR(high_over_predicted(50'000, 1), 1.07 * (24 * 1.4 + 1083) / 1024, 0.001) << "host";
+  EXPECT_NEAR(high_over_predicted(1, 50'000), 1.07 * (24 * 1.4 + 1000) / 1024, 0.001) << "kernels";
+}
+
+TEST_F(Changed, AnIntervalHasTheProfilesMarginsForChunksToo) {
+  program.h2d({100_MB, true, input});
+  program.launch(1);
+  program.d2h({100_MB, true, output});
+  analysis::DescribedBus bus = test::PretendProgram::bus();
+  bus.profile.margins = {0.7, 1.4};
+  const traces::Advice chunked =
+      traces::advise(test::read_text(program.text()), {bus}).advice.at(0);
+  EXPECT_NEAR(chunked.low / chunked.predicted, 0.93 * 0.7, 0.01);
+  EXPECT_NEAR(chunked.high / chunked.predicted, 1.07 * 1.4, 0.01);
+}
+
+TEST_F(Changed, AnIntervalScalesAllThatIsLeftButTheKernels) {
+  for (std::uint64_t item = 0; item < 50; ++item) {
+    program.work(28);
+    program.h2d({1000_B, false, input + item * 1000});
+    program.work(19);
+    program.sync();
+  }
+  program.launch(0.001);
+  program.d2h({10_MB, true, output});
+  const std::string in_python =
+      program.text(R"("format":"overlap-trace","version":1,"python":true)");
+  const traces::TraceAnswer answer =
+      traces::advise(test::read_text(in_python), {test::PretendProgram::bus()});
+  ASSERT_TRUE(answer.advises(Change::Batch));
+  const traces::Advice& batched =
+      *std::ranges::find(answer.advice, Changes{Change::Batch}, &traces::Advice::changes);
+  EXPECT_NEAR(batched.low / batched.predicted, 0.93 / 1.083, 0.002);
+  EXPECT_NEAR(batched.high / batched.predicted, 1.07 * 1.083, 0.002);
+}
+
+TEST_F(Changed, AnIntervalsEndsHaveTheSameEditsAsItsMiddle) {
+  // A little longer, such a cudaFree would be taken for a library's start.
+  for (int step = 0; step < 5; ++step) {
+    program.allocate(100);
+    program.launch(500);
+    program.release(48'000);
+  }
+  const traces::TraceAnswer answer = program.advise();
+  ASSERT_TRUE(answer.advises(Change::Reuse));
+  EXPECT_LT(answer.advice[0].high / answer.advice[0].predicted, 1.07 * 1.084);
 }
 
 TEST_F(Changed, PinningForOneCopyLosesAndSaysWhenItPays) {

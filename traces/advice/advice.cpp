@@ -51,7 +51,7 @@ class Adviser {
     simulate_all();
     for (const Advice& each : answer_.simulated) {
       if (each.predicted <= worthwhile * best_part_of(each.changes))
-        answer_.advice.push_back(in_full({each.changes}));
+        answer_.advice.push_back(in_full(each.changes));
     }
     std::ranges::stable_sort(answer_.advice, {}, &Advice::predicted);
     for (const Change change : change_names.values()) note_if_useless(change);
@@ -60,12 +60,16 @@ class Adviser {
         trace_.activities, [](const Activity& each) { return each.contents != none; });
     const Pricer::Trial unproven{.changes = {Change::Keep}, .is_proven = false};
     const std::optional<Outcome> kept = has_hashes ? std::nullopt : pricer_.price(unproven);
-    if (kept && kept->time <= worthwhile * answer_.replayed) answer_.suspected = in_full(unproven);
+    if (kept && kept->time <= worthwhile * answer_.replayed)
+      answer_.suspected = in_full(unproven, *kept);
   }
 
  private:
-  [[nodiscard]] Seconds total(const Outcome& outcome, double slowness = 1) const {
-    return outcome.time + (answer_.counts_once ? outcome.once() * slowness : Seconds{});
+  [[nodiscard]] Seconds counted_once(const Outcome& outcome) const {
+    return answer_.counts_once ? outcome.once() : Seconds{};
+  }
+  [[nodiscard]] Seconds total(const Outcome& outcome) const {
+    return outcome.time + counted_once(outcome);
   }
 
   void simulate_all() {
@@ -84,8 +88,10 @@ class Adviser {
 
   bool simulate(Changes changes) {
     const std::optional<Outcome> outcome = pricer_.price({changes});
-    if (outcome) answer_.simulated.push_back({changes, total(*outcome), outcome->once()});
-    return outcome.has_value();
+    if (!outcome) return false;
+    answer_.simulated.push_back({changes, total(*outcome), outcome->once()});
+    outcomes_[changes.to_ulong()] = *outcome;
+    return true;
   }
 
   [[nodiscard]] const Advice* find(Changes changes) const {
@@ -106,24 +112,20 @@ class Adviser {
     if (answer_.advises(change)) return;
     const Advice* tried = find({change});
     if (tried == nullptr) tried = find({Change::Pin, change});
-    if (tried != nullptr) answer_.no_gain.push_back(in_full({tried->changes}));
+    if (tried != nullptr) answer_.no_gain.push_back(in_full(tried->changes));
   }
+
+  Advice in_full(Changes changes) { return in_full({changes}, outcomes_.at(changes.to_ulong())); }
 
   /// The interval's ends are simulated too, so it is narrow where the bus and the host matter
   /// little.
-  Advice in_full(Pricer::Trial trial) {
-    const Outcome outcome = pricer_.price(trial).value();
-    Advice advice{trial.changes,  total(outcome), outcome.once(), best_part_of(trial.changes),
-                  total(outcome), total(outcome)};
+  Advice in_full(const Pricer::Trial& trial, const Outcome& outcome) {
+    Advice advice{trial.changes, total(outcome), outcome.once(), best_part_of(trial.changes)};
     put_in_words(advice, outcome, trace_, trial.is_proven);
-    for (const double slowness : {margins_.low, margins_.high}) {
-      trial.slowness = slowness;
-      const Seconds time = total(pricer_.price(trial).value(), slowness);
-      advice.low = std::min(advice.low, time);
-      advice.high = std::max(advice.high, time);
-    }
-    advice.low *= 1 - run_to_run;
-    advice.high *= 1 + run_to_run;
+    const auto [low, high] = pricer_.price_at_ends(trial);
+    const Seconds once = counted_once(outcome);
+    advice.low = std::min(advice.predicted, low + once * margins_.low) * (1 - run_to_run);
+    advice.high = std::max(advice.predicted, high + once * margins_.high) * (1 + run_to_run);
     return advice;
   }
 
@@ -131,6 +133,7 @@ class Adviser {
   Pricer& pricer_;
   model::Margins margins_;
   TraceAnswer& answer_;
+  std::map<std::uint64_t, Outcome> outcomes_;  // by the bits of their changes
 };
 
 void note_what_is_left_out(TraceAnswer& answer, const Trace& trace, const Window& window) {

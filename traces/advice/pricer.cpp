@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/interval.hpp"
 #include "overlap/plan/errors.hpp"
 
 namespace overlap::traces {
@@ -13,9 +14,9 @@ namespace {
 constexpr std::size_t events_in_part = 50'000;
 constexpr std::size_t most_samples = 4;
 
-model::Timeline replay(const model::Profile& profile, const Program& program) {
+model::Timeline replay(const model::Profile& profile, const model::Outline& outline) {
   try {
-    return model::simulate(profile, program.outline);
+    return model::simulate(profile, outline);
   } catch (const InputError&) {
     throw InputError(
         "its times contradict each other, so that some work would have to wait for itself");
@@ -38,6 +39,22 @@ std::map<std::size_t, double> draw_parts(const std::vector<double>& sizes) {
     }
   }
   return weights;
+}
+
+/// Kernels keep their times.
+model::Outline scaled(const Program& program, double host_and_bus, double retimed) {
+  model::Outline outline = program.outline;
+  for (model::HostCall& call : outline.calls) {
+    call.work *= host_and_bus;
+    call.time *= host_and_bus;
+  }
+  for (model::Enqueue& enqueue : outline.enqueues) enqueue.latency *= host_and_bus;
+  for (model::Step& step : outline.steps) {
+    if (step.kind != model::StepKind::Launch) step.alone *= host_and_bus;
+  }
+  for (const Index id : program.retimed)
+    outline.steps[id].alone = program.outline.steps[id].alone * retimed;
+  return outline;
 }
 
 }  // namespace
@@ -67,7 +84,7 @@ Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile,
   std::vector<double> avoidable;
   for (const Window& each : parts) {
     const Program program = part(each);
-    const model::Timeline timeline = replay(profile_, program);
+    const model::Timeline timeline = replay(profile_, program.outline);
     const TimeByUse spent = picture_as_simulated(trace, program, timeline).time_by_use();
     std::ranges::transform(spent_, spent, spent_.begin(), std::plus{});
     replayed_ += times.emplace_back(timeline.total);
@@ -112,11 +129,7 @@ Program Pricer::changed(const Sample& sample, const Trial& trial, Outcome& outco
   }
 
   Program program = sample.program;
-  for (model::HostCall& call : program.outline.calls) {
-    call.work *= trial.slowness;
-    if (call.time > Seconds{}) call.time *= trial.slowness;
-  }
-  Editor editor{program, profile_, trial.slowness};
+  Editor editor{program, profile_};
   const auto make = [&](Change change, const auto& edit) {
     if (!changes.has(change)) return;
     const Effect found = edit(editor);
@@ -134,6 +147,10 @@ Program Pricer::changed(const Sample& sample, const Trial& trial, Outcome& outco
   return program;
 }
 
+Seconds Pricer::time_added(const Sample& sample, const model::Outline& outline) const {
+  return (replay(profile_, outline).total - sample.time) * sample.weight;
+}
+
 std::optional<Outcome> Pricer::price(const Trial& trial) {
   Outcome outcome{replayed_};
   std::vector<Program> programs;
@@ -142,15 +159,30 @@ std::optional<Outcome> Pricer::price(const Trial& trial) {
   if (std::ranges::any_of(outcome.effects, [](const auto& entry) { return entry.second.empty(); }))
     return std::nullopt;
   for (std::size_t i = 0; i < samples_.size(); ++i)
-    outcome.time += (replay(profile_, programs[i]).total - samples_[i].time) * samples_[i].weight;
+    outcome.time += time_added(samples_[i], programs[i].outline);
   outcome.time = std::max(Seconds{}, outcome.time);
   return outcome;
+}
+
+std::array<Seconds, 2> Pricer::price_at_ends(const Trial& trial) {
+  // However little is known of the bus, what the trace holds was measured on it.
+  const model::Margins measured = model::interval(model::Knowledge::Fresh);
+  Seconds low = replayed_;
+  Seconds high = replayed_;
+  for (const Sample& sample : samples_) {
+    Outcome outcome;
+    // The changes come first, since they find their places by the recorded times.
+    const Program program = changed(sample, trial, outcome);
+    low += time_added(sample, scaled(program, measured.low, profile_.margins.low));
+    high += time_added(sample, scaled(program, measured.high, profile_.margins.high));
+  }
+  return {std::max(Seconds{}, low), std::max(Seconds{}, high)};
 }
 
 Picture Pricer::draw(Changes changes) {
   Outcome outcome;
   const Program program = changed(samples_.front(), {changes}, outcome);
-  return picture_as_simulated(trace_, program, replay(profile_, program));
+  return picture_as_simulated(trace_, program, replay(profile_, program.outline));
 }
 
 }  // namespace overlap::traces

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "traces/advice/advice.hpp"
@@ -36,11 +37,12 @@ class Pricer {
 
   struct Trial {
     Changes changes;
-    double slowness = 1;    // of the host, and of all that is taken from the profile
     bool is_proven = true;  // see `find_repeats`
   };
   /// Nothing if one of the changes finds no place. It lasts as long as this does.
   std::optional<Outcome> price(const Trial& trial);
+  /// The outcome's time with the host and the bus as fast as they may be, and as slow.
+  std::array<Seconds, 2> price_at_ends(const Trial& trial);
 
   /// Of the part with the most to gain.
   [[nodiscard]] Picture draw_recorded() const {
@@ -58,6 +60,8 @@ class Pricer {
   [[nodiscard]] Program part(const Window& window) const;
   /// Adds what the changes did to `outcome`.
   Program changed(const Sample& sample, const Trial& trial, Outcome& outcome);
+  /// What putting `outline` in the sample's place adds to the whole window's time.
+  [[nodiscard]] Seconds time_added(const Sample& sample, const model::Outline& outline) const;
 
   const Trace& trace_;
   Window window_;

@@ -33,9 +33,7 @@ void merge(Editor& editor, const Batch& copies, Index kept, Effect& effect) {
   effect.count += copies.size();
   program.outline.steps[kept].bytes = bytes;
   editor.retime_copy(kept);
-  if (!is_packed)
-    program.outline.calls[program.activities[kept].call].work +=
-        bytes / packing * editor.slowness();
+  if (!is_packed) program.outline.calls[program.activities[kept].call].work += bytes / packing;
 }
 
 /// Runs of small copies one way, with no other work between them.

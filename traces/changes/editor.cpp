@@ -9,12 +9,11 @@ namespace overlap::traces {
 using namespace std::chrono_literals;
 using model::Overheads;
 
-Editor::Editor(Program& edited, const model::Profile& profile, double slowness)
+Editor::Editor(Program& edited, const model::Profile& profile)
     : program(edited),
       threads(edited.threads()),
       profile_(profile),
       bus_(profile, edited.outline.cache_footprint()),
-      slowness_(slowness),
       next_call_(edited.calls.size(), none),
       next_work_(edited.calls.size(), none),
       behind_(edited.activities.size(), none) {
@@ -51,11 +50,11 @@ std::optional<Index> Editor::sync_after(Index call) const {
 
 Seconds Editor::time_of(const model::Step& copy) const {
   const model::LinearFit& fit = profile_.paths[model::Bus::path_of(copy)].fit;
-  return (std::min(fit.gap, fit.latency) + bus_.copy_time(copy)) * slowness_;
+  return std::min(fit.gap, fit.latency) + bus_.copy_time(copy);
 }
 
 Seconds Editor::call_time(Seconds Overheads::* cost) const {
-  return overhead(cost) + program.framework_time * slowness_;
+  return overhead(cost) + program.framework_time;
 }
 
 void Editor::retime_copy(Index id) {
@@ -65,10 +64,11 @@ void Editor::retime_copy(Index id) {
   step.kind = copy.kind == ActivityKind::H2D ? model::StepKind::H2D : model::StepKind::D2H;
   if (step.memory == Memory::Pinned) warm_up_after(id);
   step.alone = time_of(step);
+  program.retimed.push_back(id);
   const model::LinearFit& fit = profile_.paths[model::Bus::path_of(step)].fit;
   const Seconds enqueue = overhead(&Overheads::enqueue_h2d);
   // What is left of a tiny copy's whole time, once it has been enqueued and has run.
-  const Seconds completion = std::max(Seconds{}, (fit.latency - fit.gap) * slowness_ - enqueue);
+  const Seconds completion = std::max(Seconds{}, fit.latency - fit.gap - enqueue);
   program.outline.enqueues[id].latency = std::max(program.least_call_time, enqueue);
   program.outline.enqueues[id].gap =
       std::min(program.outline.enqueues[id].gap, overhead(&Overheads::engine_switch));
@@ -146,7 +146,7 @@ void Editor::remove_staging(Index id) {
   Seconds& work = std::ranges::max_element(before, {}, &model::HostCall::work)->work;
   // The driver's own staging blocks stay in the cache, so this one can take twice as long.
   const Seconds longest = 2 * (copy.bytes / profile_.alone(model::Path::PageableH2D, copy.bytes));
-  work = std::max(Seconds{}, work - longest / slowness_);
+  work = std::max(Seconds{}, work - longest);
 }
 
 void Editor::remove_call(Index index) {
@@ -174,7 +174,7 @@ void Editor::remove_copy(Index call) {
   }
   remove_call(call);
   Seconds& work = program.outline.calls[call].work;
-  work = std::max(Seconds{}, work - program.framework_time / slowness_);
+  work = std::max(Seconds{}, work - program.framework_time);
 }
 
 void Editor::remove_sync(Index call) {

@@ -8,8 +8,7 @@ namespace overlap::traces {
 /// The edits that changes are made of. An `id` is a step's. Program and profile must outlive it.
 class Editor {
  public:
-  /// Each time that it takes from the profile is multiplied by `slowness`.
-  Editor(Program& edited, const model::Profile& profile, double slowness = 1);
+  Editor(Program& edited, const model::Profile& profile);
 
   /// A copy's one step, if it crosses the bus, its size is known, and no change has removed it.
   [[nodiscard]] std::optional<Index> copy_of(Index call) const;
@@ -37,9 +36,8 @@ class Editor {
   /// The host's time for one more call, with its framework's.
   [[nodiscard]] Seconds call_time(Seconds model::Overheads::* cost) const;
   [[nodiscard]] Seconds overhead(Seconds model::Overheads::* cost) const {
-    return profile_.streams.*cost * slowness_;
+    return profile_.streams.*cost;
   }
-  [[nodiscard]] double slowness() const { return slowness_; }
   std::size_t new_stream() { return streams_++; }
 
   Program& program;
@@ -52,7 +50,6 @@ class Editor {
 
   const model::Profile& profile_;
   model::Bus bus_;
-  double slowness_;
   std::size_t streams_ = 0;
   std::vector<Index> next_call_;  // on its thread
   std::vector<Index> next_work_;  // the same, of those with steps

@@ -115,8 +115,7 @@ void pipeline(Editor& editor, std::span<const Iteration> loop, Effect& effect) {
     if (!iteration.inputs.empty())
       outline.steps[iteration.body.front()].waits.push_back(iteration.inputs.back());
     outline.calls[iteration.calls.front()].work +=
-        editor.overhead(&Overheads::sync) +
-        editor.program.framework_time * added_calls * editor.slowness();
+        editor.overhead(&Overheads::sync) + editor.program.framework_time * added_calls;
     // The next iteration needs the buffers of an earlier one. The last waits for all.
     if (i + 1 >= depth) await_at_end(editor, iteration, last_of(loop[i + 1 - depth]));
   }
@@ -151,6 +150,7 @@ void chunk(Editor& editor, const Iteration& iteration, Effect& effect) {
         part.bytes = part.bytes / chunks;
         part.alone = is_copy(id) ? editor.time_of(part)
                                  : part.alone / chunks + editor.overhead(&Overheads::setup_launch);
+        if (is_copy(id)) editor.program.retimed.push_back(outline.steps.size());
         outline.steps.push_back(std::move(part));
         outline.enqueues.push_back({outline.enqueues[id].call, outline.enqueues[id].latency});
         outline.calls[outline.enqueues[id].call].time +=

@@ -22,6 +22,8 @@ struct Program {
   std::vector<std::vector<Index>> steps_of;
   /// For each step as it was recorded: the one that it only seemed to wait for, or `none`.
   std::vector<Index> inferred_waits;
+  /// The copies whose times are now a profile's, and not the trace's. Some may be listed twice.
+  std::vector<Index> retimed;
   bool is_python = false;
   /// What the runtime or a framework adds on the host for each call. It comes and goes with the
   /// call.
