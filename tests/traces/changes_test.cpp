@@ -27,6 +27,12 @@ class Changed : public testing::Test {
     }
   }
 
+  static traces::TraceAnswer advise_with(model::Margins margins, const std::string& trace) {
+    analysis::DescribedBus bus = test::PretendProgram::bus();
+    bus.profile.margins = margins;
+    return traces::advise(test::read_text(trace), {bus});
+  }
+
   test::PretendProgram program;
 };
 
@@ -57,14 +63,12 @@ TEST_F(Changed, AnIntervalHasTheProfilesMarginsOnlyWhereTheTraceMeasuredNothing)
       loop.sync();
       loop.work(host_us);
     }
-    analysis::DescribedBus bus = test::PretendProgram::bus();
-    bus.profile.margins = {0.7, 1.4};
-    const traces::TraceAnswer answer = traces::advise(test::read_text(loop.text()), {bus});
+    const traces::TraceAnswer answer = advise_with({0.7, 1.4}, loop.text());
     return answer.advice.at(0).high / answer.advice.at(0).predicted;
   };
   EXPECT_NEAR(high_over_predicted(1, 1), 1.07 * 1.4, 0.01) << "bound by the pinned copies";
   // In ms: 20 of pinned copies and 4 to pin are the profile's, and the other 1,000 the trace's.
-  EXPECT_NEAR(high_over_predicted(50'000, 1), 1.07 * (24 * 1.4 + 1083) / 1024, 0.001) << "host";
+  EXPECT_NEAR(high_over_predicted(50'000, 1), 1.07 * (24 * 1.4 + 1139) / 1024, 0.001) << "host";
   EXPECT_NEAR(high_over_predicted(1, 50'000), 1.07 * (24 * 1.4 + 1000) / 1024, 0.001) << "kernels";
 }
 
@@ -72,10 +76,7 @@ TEST_F(Changed, AnIntervalHasTheProfilesMarginsForChunksToo) {
   program.h2d({100_MB, true, input});
   program.launch(1);
   program.d2h({100_MB, true, output});
-  analysis::DescribedBus bus = test::PretendProgram::bus();
-  bus.profile.margins = {0.7, 1.4};
-  const traces::Advice chunked =
-      traces::advise(test::read_text(program.text()), {bus}).advice.at(0);
+  const traces::Advice chunked = advise_with({0.7, 1.4}, program.text()).advice.at(0);
   EXPECT_NEAR(chunked.low / chunked.predicted, 0.93 * 0.7, 0.01);
   EXPECT_NEAR(chunked.high / chunked.predicted, 1.07 * 1.4, 0.01);
 }
@@ -91,13 +92,12 @@ TEST_F(Changed, AnIntervalScalesAllThatIsLeftButTheKernels) {
   program.d2h({10_MB, true, output});
   const std::string in_python =
       program.text(R"("format":"overlap-trace","version":1,"python":true)");
-  const traces::TraceAnswer answer =
-      traces::advise(test::read_text(in_python), {test::PretendProgram::bus()});
+  const traces::TraceAnswer answer = advise_with({0.9, 1.1}, in_python);
   ASSERT_TRUE(answer.advises(Change::Batch));
   const traces::Advice& batched =
       *std::ranges::find(answer.advice, Changes{Change::Batch}, &traces::Advice::changes);
-  EXPECT_NEAR(batched.low / batched.predicted, 0.93 / 1.083, 0.002);
-  EXPECT_NEAR(batched.high / batched.predicted, 1.07 * 1.083, 0.002);
+  EXPECT_NEAR(batched.low / batched.predicted, 0.93 * 0.9, 0.002);
+  EXPECT_NEAR(batched.high / batched.predicted, 1.07 * 1.1, 0.002);
 }
 
 TEST_F(Changed, AnIntervalsEndsHaveTheSameEditsAsItsMiddle) {
@@ -107,9 +107,9 @@ TEST_F(Changed, AnIntervalsEndsHaveTheSameEditsAsItsMiddle) {
     program.launch(500);
     program.release(48'000);
   }
-  const traces::TraceAnswer answer = program.advise();
+  const traces::TraceAnswer answer = advise_with({0.9, 1.1}, program.text());
   ASSERT_TRUE(answer.advises(Change::Reuse));
-  EXPECT_LT(answer.advice[0].high / answer.advice[0].predicted, 1.07 * 1.084);
+  EXPECT_LT(answer.advice[0].high / answer.advice[0].predicted, 1.07 * 1.101);
 }
 
 TEST_F(Changed, PinningForOneCopyLosesAndSaysWhenItPays) {

@@ -165,8 +165,9 @@ std::optional<Outcome> Pricer::price(const Trial& trial) {
 }
 
 std::array<Seconds, 2> Pricer::price_at_ends(const Trial& trial) {
-  // However little is known of the bus, what the trace holds was measured on it.
-  const model::Margins measured = model::interval(model::Knowledge::Fresh);
+  // However little the profile knows of the bus, the trace's own times were measured on it.
+  const model::Margins measured = std::ranges::min(
+      profile_.margins, model::interval(model::Knowledge::Stored), {}, &model::Margins::high);
   Seconds low = replayed_;
   Seconds high = replayed_;
   for (const Sample& sample : samples_) {
