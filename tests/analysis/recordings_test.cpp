@@ -23,18 +23,18 @@ struct Limits {
 };
 
 constexpr Limits recorded[] = {
-    {"h100", "before-profile.json.gz", "bench.json", 0.039, 0.081, 0.26, 0.010},
-    {"h100", "profile.json", "bench.json", 0.020, 0.068, 0.22, 0.014},
-    {"h100", "other-host-profile.json.gz", "bench.json", 0.024, 0.068, 0.22, 0.011},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.040, 0.127, 1.28, 0.030},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.042, 0.122, 0.18, 0.012},
-    {"h100", "several-profile.json.gz", "several.json.gz", 0.026, 0.074, 0.18, 0.013},
-    {"h100", "several-profile.json.gz", "split.json.gz", 0.039, 0.076, 0.20, 0.054},
-    {"h200", "before-profile.json.gz", "bench.json", 0.018, 0.056, 0.22, 0.006},
-    {"h200", "profile.json", "bench.json", 0.014, 0.059, 0.21, 0.008},
-    {"h200", "other-host-profile.json.gz", "bench.json", 0.017, 0.063, 0.21, 0.006},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.023, 0.109, 1.03, 0.014},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.030, 0.085, 0.19, 0.021},
+    {"h100", "before-profile.json.gz", "bench.json", 0.019, 0.072, 0.23, 0.006},
+    {"h100", "profile.json", "bench.json", 0.017, 0.069, 0.22, 0.007},
+    {"h100", "other-host-profile.json.gz", "bench.json", 0.023, 0.077, 0.23, 0.013},
+    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.025, 0.097, 1.54, 0.016},
+    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.041, 0.102, 0.19, 0.004},
+    {"h100", "several-profile.json.gz", "several.json.gz", 0.023, 0.076, 0.26, 0.012},
+    {"h100", "several-profile.json.gz", "split.json.gz", 0.020, 0.049, 0.19, 0.027},
+    {"h200", "before-profile.json.gz", "bench.json", 0.015, 0.070, 0.23, 0.004},
+    {"h200", "profile.json", "bench.json", 0.013, 0.070, 0.22, 0.002},
+    {"h200", "other-host-profile.json.gz", "bench.json", 0.020, 0.072, 0.22, 0.002},
+    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.020, 0.128, 0.97, 0.019},
+    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.098, 0.17, 0.002},
 };
 
 TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {

@@ -39,9 +39,7 @@ TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
               best);
     const double time =
         plan::quantile(measured[program]["times_s"][best].get<std::vector<double>>(), 0.5);
-    // Mending leaves so little of spectra that 2 ms is a fifth of it.
-    const double allowed = std::string_view{program} == "spectra" ? 0.2 : 0.08;
-    EXPECT_LT(errors.emplace_back(std::abs(first["predicted_s"].get<double>() / time - 1)), allowed)
+    EXPECT_LT(errors.emplace_back(std::abs(first["predicted_s"].get<double>() / time - 1)), 0.08)
         << program;
     EXPECT_THAT(first["sites"].at(0).get<std::string>(),
                 testing::MatchesRegex(program + std::string{"\\.(cpp|py):[0-9]+"}));

@@ -127,9 +127,11 @@ TEST_F(Predict, TellsPageableMemoryToPinAndWhenThatPays) {
 }
 
 TEST_F(Predict, AdvisesImplicitOnlyUpToTheRereadsAtWhichItLoses) {
-  const std::string line =
-      "--in 704MB --out 352MB --kernel-time 0.39ms --profile h100 --strategy implicit,streams "
-      "--format json ";
+  // Implicit wins on this bus, whose two directions disturb each other.
+  const std::filesystem::path bus = folder / "bus.json";
+  std::filesystem::copy(OVERLAP_SOURCE_DIR "/tests/formats/version1/profile.json", bus);
+  const std::string line = "--in 704MB --out 352MB --kernel-time 0.39ms --profile " + bus.string() +
+                           " --strategy implicit,streams --format json ";
   const formats::Json answer = predict(line).json();
   EXPECT_THAT(answer["verdict"], HasSubstr("Use implicit if the kernel loads each byte only once"));
   const double flip = answer["condition"]["most_rereads"];
