@@ -96,7 +96,7 @@ class Bench final : public Command {
   harness::BenchOptions bench_;
   bool link_ = false;
   DeviceChoice device_;
-  Destination output_{"bench.json"};
+  Destination output_{formats::FileKind::Bench, "bench.json"};
   Format format_ = Format::Table;
 };
 

@@ -144,7 +144,7 @@ class Calibrate final : public Command {
   bool link_ = false;
   std::optional<formats::ProfileRecord> start_;
   DeviceChoice devices_;
-  Destination output_{"profile.json"};
+  Destination output_{formats::FileKind::Profile, "profile.json"};
   Format format_ = Format::Table;
 };
 

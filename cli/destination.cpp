@@ -51,7 +51,7 @@ void Destination::check_file() const {
   check_ranks();
   if (given_ ? !given_->is_literal() : !rank_.alone()) return;
   formats::require_no_input(pattern().fill({}, 0), inputs_);
-  formats::require_writable(pattern().fill({}, 0));
+  formats::require_writable(pattern().fill({}, 0), kind_);
 }
 
 void Destination::check_ranks() const {
@@ -78,7 +78,7 @@ fs::path Destination::file(const machine::Machine& machine, Console& console) {
   if (!pattern().is_literal()) make_folders_above(name);
   name = apart_from_other_writers(name, machine, console);
   formats::require_no_input(name, inputs_);
-  formats::require_writable(name);
+  formats::require_writable(name, kind_);
   return name;
 }
 

@@ -17,7 +17,8 @@ namespace overlap::cli {
 class Destination {
  public:
   /// `usual` is the default name, which gains the host and the GPU where there are several.
-  explicit Destination(std::string usual = {}) : usual_(std::move(usual)) {}
+  explicit Destination(formats::FileKind kind, std::string usual = {})
+      : kind_(kind), usual_(std::move(usual)) {}
 
   void declare(Options& options, const std::string& form, const std::string& help);
   [[nodiscard]] bool given() const { return given_.has_value(); }
@@ -48,6 +49,7 @@ class Destination {
   std::filesystem::path apart_from_other_writers(const std::filesystem::path& name,
                                                  const machine::Machine& machine, Console& console);
 
+  formats::FileKind kind_;
   std::string usual_;
   std::vector<std::filesystem::path> inputs_;
   std::optional<formats::NamePattern> given_;

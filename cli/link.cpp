@@ -59,7 +59,7 @@ int calibrate_link(const std::filesystem::path& file, Format format, Console& co
     return 0;
   }
   remote::Client client{MPI_COMM_WORLD};
-  formats::require_writable(file);
+  formats::require_writable(file, formats::FileKind::Link);
   const formats::LinkRecord link = measure_link(client, 256_MB, 5, console);
   console.save(file, formats::to_text(link));
   print(console.out(), link_view(link), format);

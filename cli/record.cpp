@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <map>
 #include <system_error>
@@ -12,8 +13,8 @@
 #include "machine/rank.hpp"
 #include "machine/system.hpp"
 #include "overlap/plan/errors.hpp"
-#include "traces/files/trace_file.hpp"
 #include "traces/record/recording.hpp"
+#include "traces/record/saving.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -64,7 +65,7 @@ class Record final : public Command {
                     if (output_.has(formats::Placeholder::Gpu))
                       throw InputError("a trace holds all the GPUs of a rank; use {rank}");
                   });
-    options.flag("--contents", "Also hash what is copied, to prove a copy repeated",
+    options.flag("--contents", "Also compare what is copied, to find copies that are not needed",
                  [this] { contents_ = true; });
     options.positionals("PROGRAM", "The program and its arguments, after --", without_dashes_);
   }
@@ -83,7 +84,7 @@ class Record final : public Command {
     if (formats::is_standard_output(first))
       throw InputError("-o: standard output is the program's; name a file");
     formats::require_no_input(first, {command_.begin(), command_.end()});
-    formats::require_writable(first);
+    formats::require_writable(first, formats::FileKind::Trace);
     return traces::exit_likewise(record(console));
   }
 
@@ -98,56 +99,59 @@ class Record final : public Command {
   }
 
   traces::Exit record(Console& console) const {
-    const traces::Recording recording;
+    traces::Recording recording;
     traces::Exit exit;
     try {
-      exit = recording.run(command_, contents_);
+      exit = recording.run(command_, contents_, [&](std::string_view text) { console.note(text); });
     } catch (const std::system_error& error) {
       console.note(error.what());
       return {error.code().value() == ENOENT ? 127 : 126};  // as a shell does
     }
     // From here a signal stops only the calibration.
     std::ignore = console.progress();
+    bool is_as_asked = false;
     try {
-      save(recording, exit, console);
+      is_as_asked = save(recording, exit, console);
     } catch (const std::exception& error) {
-      console.note(error.what());
-      if (exit.status == 0) exit.status = 1;
+      console.note(fmt::format("{}. The recorder's logs are kept in {}", error.what(),
+                               recording.keep().string()));
     }
+    if (exit.status == 0 && !is_as_asked) exit.status = 1;
     return exit;
   }
 
-  [[nodiscard]] std::filesystem::path write(const traces::RecordedRank& rank) const {
-    std::filesystem::path name = name_for(rank.rank);
-    formats::write_in_pieces(
-        name, [&](const formats::TextSink& sink) { traces::write_trace(rank.trace, sink); });
-    return name;
-  }
-
-  void save(const traces::Recording& recording, traces::Exit exit, Console& console) const {
+  /// Returns whether each trace is where it was asked for.
+  bool save(const traces::Recording& recording, traces::Exit exit, Console& console) const {
     std::vector<traces::RecordedRank> ranks = recording.ranks();
     for (const traces::RecordedRank& rank : ranks) {
-      for (const std::string& warning : rank.warnings) console.warn(warning);
+      for (const std::string& loss : rank.trace.losses) console.warn(loss);
     }
     std::erase_if(ranks,
                   [](const traces::RecordedRank& rank) { return rank.trace.activities.empty(); });
     if (ranks.empty()) {
       const std::optional<std::string> error = recording.load_error();
-      return console.note(error ? "no trace was written, because the recorder cannot be loaded: " +
-                                      *error
-                                : "no kernel or copy was seen to run, so no trace was written");
+      console.note(error ? "no trace was written, because the recorder cannot be loaded: " + *error
+                         : "no kernel or copy was seen to run, so no trace was written");
+      return true;
     }
-    // A launcher that stops a job kills what is left of it a second later.
+
+    std::vector<traces::TraceSaver> savers;
     for (const traces::RecordedRank& rank : ranks) {
-      if (exit.status != 0 && rank.rank && !formats::is_stream(name_for(rank.rank)))
-        std::ignore = write(rank);
+      savers.emplace_back(name_for(rank.rank),
+                          [&](const std::string& text) { console.note(text); });
+      // A launcher that stops a job kills what is left of it a second later.
+      if (exit.status != 0 && rank.rank && !formats::is_stream(savers.back().name()))
+        savers.back().save(rank.trace);
     }
     add_calibrations(ranks, recording, console);
-    for (const traces::RecordedRank& rank : ranks) {
-      const std::filesystem::path name = write(rank);
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+      if (!savers[i].save(ranks[i].trace))
+        throw std::runtime_error("no folder has room for the trace");
       console.note(fmt::format("wrote {}, with {} kernels and copies. Next: overlap advise {}",
-                               name.string(), rank.trace.activities.size(), shell_quoted(name)));
+                               savers[i].name().string(), ranks[i].trace.activities.size(),
+                               shell_quoted(savers[i].name())));
     }
+    return std::ranges::all_of(savers, &traces::TraceSaver::is_where_asked);
   }
 
   formats::NamePattern output_{"trace.json.gz"};

@@ -111,7 +111,7 @@ class Run final : public Command {
     return 0;
   }
 
-  Destination folder_{dated_folder()};
+  Destination folder_{formats::FileKind::Other, dated_folder()};
   ProblemSelection problems_;
   harness::BenchOptions bench_;
   DeviceChoice device_;

@@ -70,7 +70,7 @@ class Validate final : public Command {
   std::size_t count_ = 24;
   std::size_t sizes_ = 3;
   std::optional<std::string> profile_;
-  Destination output_;
+  Destination output_{formats::FileKind::Bench};
   harness::BenchOptions bench_{.tracing = harness::Tracing::None};
   DeviceChoice device_;
   Format format_ = Format::Table;

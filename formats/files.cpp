@@ -8,6 +8,7 @@
 #include <optional>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -81,6 +82,14 @@ class TemporaryFile {
     if (!temporary_.empty()) unlink(temporary_.c_str());
   }
 
+  void require_replaceable_by(FileKind kind) const {
+    const FileKind held = temporary_.empty() ? FileKind::Other : kind_of_file(target_);
+    if (held == FileKind::Other || held == kind) return;
+    throw InputError(
+        fmt::format("the output would overwrite {}, which is a {} file; name another file",
+                    target_.string(), file_kind_names[held]));
+  }
+
   void publish(const std::function<void(const TextSink&)>& produce, bool compress) {
     const auto require = [&](bool holds) {
       if (!holds) throw std::runtime_error(cannot("write", target_));
@@ -88,7 +97,9 @@ class TemporaryFile {
     const char* mode = compress ? "wb" : "wbT";
     GzFile file{descriptor_ < 0 ? gzopen(target_.c_str(), mode) : gzdopen(dup(descriptor_), mode)};
     require(file != nullptr);
+    bool is_first = true;
     produce([&](std::string_view text) {
+      if (std::exchange(is_first, false)) require_replaceable_by(kind_of_text(text));
       require(gzfwrite(text.data(), 1, text.size(), file.get()) == text.size());
     });
     require(gzclose(file.release()) == Z_OK);
@@ -105,7 +116,7 @@ class TemporaryFile {
 }  // namespace
 
 InputFile::InputFile(const fs::path& path)
-    : file_(GzFile{gzopen(path.c_str(), "rb")}), block_(1U << 16U, '\0') {
+    : file_(GzFile{gzopen(path.c_str(), "rb")}), block_(block_size, '\0') {
   if (!file_) throw UnreadableFile(cannot("read", path));
 }
 
@@ -154,7 +165,9 @@ bool is_stream(const fs::path& path) {
   return descriptor_of(path) || fs::is_other(fs::status(path, absent));
 }
 
-void require_writable(const fs::path& path) { const TemporaryFile trial{path}; }
+void require_writable(const fs::path& path, FileKind kind) {
+  TemporaryFile{path}.require_replaceable_by(kind);
+}
 
 void write_atomically(const fs::path& path, std::string_view text) {
   write_in_pieces(path, [&](const TextSink& sink) { sink(text); });

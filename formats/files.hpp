@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/file_kind.hpp"
 #include "overlap/plan/errors.hpp"
 #include "overlap/plan/units.hpp"
 
@@ -29,6 +30,8 @@ class UnreadableFile : public InputError {
 /// A file that is read a block at a time. It unpacks gzip, and throws `UnreadableFile`.
 class InputFile {
  public:
+  static constexpr std::size_t block_size = 1U << 16U;
+
   explicit InputFile(const std::filesystem::path& path);
 
   /// Empty at the end. It lasts until the next call.
@@ -52,11 +55,13 @@ bool is_standard_output(const std::filesystem::path& path);
 /// Whether it is written in place, as standard output, a device or a pipe is.
 bool is_stream(const std::filesystem::path& path);
 
-/// Throws `InputError` if `write_atomically` would fail. Call it before work that takes long.
-void require_writable(const std::filesystem::path& path);
+/// Throws `InputError` if `write_atomically` would fail for a file of that kind. Call it before
+/// work that takes long.
+void require_writable(const std::filesystem::path& path, FileKind kind = FileKind::Other);
 
 /// The file holds either what it held before or all of `text`, whenever the program is stopped.
-/// A name that ends in .gz is compressed. A stream is appended to.
+/// A name that ends in .gz is compressed. A stream is appended to. It throws `InputError` rather
+/// than replace a measurement with a file of another kind.
 void write_atomically(const std::filesystem::path& path, std::string_view text);
 
 using TextSink = std::function<void(std::string_view)>;

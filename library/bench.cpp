@@ -69,7 +69,7 @@ void enter(const Problem& problem, const std::filesystem::path& file, const RunO
       throw InputError("bench compares values by their place, and " + buffer.name +
                        " is appended to");
   }
-  if (!file.empty()) formats::require_writable(file);
+  if (!file.empty()) formats::require_writable(file, formats::FileKind::Bench);
   const std::vector<int> gpus = library::devices_of(options);
   library::follow_caller(gpus);
   current.to(gpus.front());

@@ -12,7 +12,7 @@ endif()
 
 overlap_component(traces PROGRAM
   SOURCES builder.cpp call_kind.cpp files/json_events.cpp files/json_trace.cpp files/read_trace.cpp
-          files/repaired_json.cpp files/write_trace.cpp ${nsys}
+          files/repaired_json.cpp files/write_trace.cpp unseen_work.cpp ${nsys}
   USES formats model plan
   PRIVATE nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:overlap_sqlite>)
 
@@ -26,8 +26,9 @@ overlap_component(advice PROGRAM
   PRIVATE nlohmann_json::nlohmann_json)
 
 overlap_component(record PROGRAM
-  SOURCES record/process.cpp record/process_log.cpp record/read_logs.cpp record/recorder_library.cpp
-          record/recording.cpp record/sites.cpp
+  SOURCES record/activities.cpp record/losses.cpp record/process.cpp record/process_log.cpp
+          record/read_logs.cpp record/recorder_library.cpp record/recording.cpp record/saving.cpp
+          record/sites.cpp
   USES traces
   PRIVATE ${CMAKE_DL_LIBS})
 
@@ -55,8 +56,8 @@ endif()
 # The library that runs within the user's program. It exports only its entry points, and brings its
 # own C++ library where it can, since the program's may be older.
 add_library(overlap_recorder MODULE
-  call_kind.cpp recorder/activities.cpp recorder/calls.cpp recorder/flush.cpp recorder/injection.cpp
-  recorder/nvtx.cpp)
+  call_kind.cpp recorder/activities.cpp recorder/arguments.cpp recorder/calls.cpp
+  recorder/device_reader.cpp recorder/flush.cpp recorder/injection.cpp recorder/nvtx.cpp)
 overlap_set_options(overlap_recorder)
 set_target_properties(overlap_recorder PROPERTIES OUTPUT_NAME overlap-recorder
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/recorder/exports.map)

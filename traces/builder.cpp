@@ -77,7 +77,33 @@ void merge_pauses(Trace& trace) {
   trace.pauses = std::move(merged);
 }
 
+bool holds_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
+Framework framework_by_kernels(const Trace& trace) {
+  std::vector<bool> is_seen(trace.texts.size());
+  for (const Activity& kernel : trace.activities) {
+    if (kernel.kind != ActivityKind::Kernel || is_seen[kernel.name]) continue;
+    is_seen[kernel.name] = true;
+    const std::string& name = trace.texts[kernel.name];
+    if (holds_any(name, {"at::native"})) return Framework::PyTorch;
+    if (name.starts_with("cupy_")) return Framework::CuPy;
+    if (trace.is_python && holds_any(name, {"_fusion", "fusion_"})) return Framework::Jax;
+  }
+  return trace.is_python ? Framework::PyTorch : Framework::Cuda;
+}
+
 }  // namespace
+
+std::vector<Activity> equal_copies(const Activity& all, std::size_t count) {
+  count = std::clamp<std::size_t>(std::min(count, all.bytes.count()), 1, max_events);
+  std::vector<Activity> copies(count, all);
+  for (Activity& copy : copies) copy.bytes = all.bytes / count;
+  copies.back().bytes += Bytes{all.bytes.count() % count};
+  return copies;
+}
 
 Index TraceBuilder::text(std::string_view text) {
   if (const auto found = texts_.find(text); found != texts_.end()) return found->second;
@@ -122,6 +148,18 @@ void TraceBuilder::add_activity(Activity activity, const Place& place, Index cor
   add(trace_.activities, activity);
 }
 
+void TraceBuilder::add_batch(const plan::Interval& ran, std::span<const Activity> copies,
+                             const Place& place, Index correlation) {
+  double total = 0;
+  for (const Activity& copy : copies) total += copy.bytes.real();
+  Seconds start = ran.start;
+  for (Activity copy : copies) {
+    copy.start = start;
+    copy.end = start += (ran.end - ran.start) * (copy.bytes.real() / std::max(1.0, total));
+    add_activity(copy, place, correlation);
+  }
+}
+
 void TraceBuilder::add_detail(const CallDetail& detail) {
   check({});
   details_.push_back(detail);
@@ -141,6 +179,8 @@ Trace TraceBuilder::finish() && {
   keep_calls_that_matter();
   name_sites();
   name_gpus();
+  mark_pitched_copies();
+  trace_.framework = framework_ ? *framework_ : framework_by_kernels(trace_);
   return std::move(trace_);
 }
 
@@ -163,7 +203,7 @@ void TraceBuilder::join_by_correlation() {
     const Index call = find(process.value_or(0), correlation);
     if (call == none) continue;
     if (stream != none) trace_.calls[call].stream = stream;
-    if (event != 0) trace_.calls[call].event = event;
+    if (event != 0) trace_.calls[call].handle = event;
   }
 }
 
@@ -218,6 +258,14 @@ void TraceBuilder::name_sites() {
       site += " in " + name(named.back()).substr(0, name(named.back()).find_first_of("#,"));
     }
     call.site = text(site);
+  }
+}
+
+void TraceBuilder::mark_pitched_copies() {
+  for (Activity& copy : trace_.activities) {
+    if (!copy.crosses_bus() || copy.call == none) continue;
+    const std::string& name = trace_.texts[trace_.calls[copy.call].name];
+    copy.is_pitched = holds_any(name, {"2D", "3D", "Array", "HtoA", "AtoH"});
   }
 }
 

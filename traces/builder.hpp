@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string_view>
 #include <unordered_map>
 
@@ -27,6 +28,9 @@ struct CallDetail {
   std::uint64_t event = 0;
 };
 
+/// Divides a record of several copies whose sizes are not known.
+std::vector<Activity> equal_copies(const Activity& all, std::size_t count);
+
 /// Takes a file's events in any order, and joins them. It throws `InputError` past a limit.
 class TraceBuilder {
  public:
@@ -39,6 +43,9 @@ class TraceBuilder {
   /// It sets the kind from the name.
   void add_call(Call call);
   void add_activity(Activity activity, const Place& place, Index correlation);
+  /// CUPTI gives one record for several copies of a batch. Each gets its share of the time.
+  void add_batch(const plan::Interval& ran, std::span<const Activity> copies, const Place& place,
+                 Index correlation);
   void add_detail(const CallDetail& detail);
   void add_range(const Scope& range) { add(trace_.ranges, range); }
   void add_pause(const Scope& pause) { add(trace_.pauses, pause); }
@@ -48,6 +55,8 @@ class TraceBuilder {
 
   /// For the fields that are no events.
   Trace& trace() { return trace_; }
+  /// Without this, a Python program's framework is told from the names of its kernels.
+  void set_framework(Framework framework) { framework_ = framework; }
   Trace finish() &&;
 
  private:
@@ -65,8 +74,10 @@ class TraceBuilder {
   void keep_calls_that_matter();
   void name_sites();
   void name_gpus();
+  void mark_pitched_copies();
 
   Trace trace_;
+  std::optional<Framework> framework_;
   std::size_t events_ = 0;
   std::size_t text_size_ = 0;
   bool has_processes_ = false;

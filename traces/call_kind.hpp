@@ -18,6 +18,7 @@ enum class CallKind : std::uint8_t {
   EventRecord,
   StreamWaitEvent,
   HostFunction,
+  ShareMemory,  // it lets the host or another process reach memory that kernels use
   Malloc,
   Free,
   HostAlloc,

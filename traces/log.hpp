@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 // What the recorder writes within a traced process, and `overlap record` reads once it has ended. A
 // log is entries one after another, each a header and one of the structures below. It never
@@ -12,6 +13,9 @@ namespace overlap::traces::log {
 /// How `overlap record` sets the recorder up.
 constexpr const char* folder_variable = "OVERLAP_RECORD_FOLDER";
 constexpr const char* contents_variable = "OVERLAP_RECORD_CONTENTS";
+
+/// A log is named this, its process's id, a dash and some letters.
+constexpr std::string_view name_prefix = "log-";
 
 /// The file grows by this much at a time, and no entry crosses from one block into the next.
 constexpr std::size_t block_size = 1U << 20U;
@@ -26,7 +30,10 @@ enum class Type : std::uint32_t {
   Stack,
   Call,
   Activity,
+  BatchedCopy,
+  PageFaults,
   Contents,
+  ReadBack,
   Range,
   PythonLine,
   Pause,
@@ -44,6 +51,11 @@ struct Process {
   std::uint64_t id;
   std::uint64_t rank;
   std::uint64_t ranks;
+  // These are set in place, so that they need no room.
+  std::uint64_t dropped;   // records for which CUPTI had no buffer
+  std::uint64_t timeless;  // records that CUPTI handed over with no times
+  std::int32_t error;      // the `errno` with which the log stopped growing, or 0
+  bool has_flushed;        // the process asked for CUPTI's last records as it ended
 };
 
 /// Its characters follow it.
@@ -91,6 +103,25 @@ struct Activity {
   TextId name;
   Kind kind;
   bool pageable;
+  std::uint32_t copies = 1;  // of a batch, which this record stands for
+};
+
+/// One of the copies that a call of `cuMemcpyBatchAsync` asked for.
+struct BatchedCopy {
+  static constexpr Type type = Type::BatchedCopy;
+  std::uint64_t destination;
+  std::uint64_t source;
+  std::uint64_t bytes;
+  std::uint32_t correlation;
+  Activity::Kind kind;
+};
+
+/// A thread's page faults during a large copy's call, and since its last one.
+struct PageFaults {
+  static constexpr Type type = Type::PageFaults;
+  std::uint32_t correlation;
+  std::uint32_t during;
+  std::uint32_t before;
 };
 
 /// A hash of the host's side of a copy, as it was at some time.
@@ -99,6 +130,13 @@ struct Contents {
   Time time;
   std::uint64_t hash;
   std::uint32_t correlation;
+};
+
+/// The recorder fetched what an H2D copy was about to overwrite.
+struct ReadBack {
+  static constexpr Type type = Type::ReadBack;
+  std::uint32_t correlation;
+  bool was_equal;  // to what the copy then sent
 };
 
 struct Range {

@@ -7,6 +7,7 @@
 
 #include "formats/profile_file.hpp"
 #include "model/call_costs.hpp"
+#include "overlap/plan/names.hpp"
 #include "traces/call_kind.hpp"
 
 namespace overlap::traces {
@@ -21,7 +22,7 @@ struct Call : plan::Interval {
   Index name = 0;
   Index site = none;         // where it was made, among the texts
   Index stream = none;       // CUDA's number, for a call that `names_stream`
-  std::uint64_t event = 0;   // 0 if the trace does not say
+  std::uint64_t handle = 0;  // an event, or an allocation's address; 0 if the trace does not say
   Bytes bytes;               // of an allocation, likewise
   Index correlation = none;  // CUPTI's number, which its activities share
   CallKind kind = CallKind::Other;
@@ -41,11 +42,25 @@ struct Activity : plan::Interval {
   Bytes bytes;
   std::uint64_t host_address = 0;  // 0 if the trace does not say
   std::uint64_t device_address = 0;
+  /// The thread's page faults during a large copy's call, and since its last large copy.
+  Index faults = 0;
+  Index faults_before = 0;
   ActivityKind kind = ActivityKind::Kernel;
   bool is_pageable = false;
+  bool is_pitched = false;  // a 2D or 3D copy, or one of a CUDA array
+  /// Whether the GPU already held what an H2D copy sent. Only `record --contents` gives it.
+  std::optional<bool> was_on_device;
 
   [[nodiscard]] bool crosses_bus() const {
     return kind == ActivityKind::H2D || kind == ActivityKind::D2H;
+  }
+  /// These are empty if the trace does not say which bytes a copy touched.
+  [[nodiscard]] Range on_host() const { return range_from(host_address); }
+  [[nodiscard]] Range on_device() const { return range_from(device_address); }
+
+ private:
+  [[nodiscard]] Range range_from(std::uint64_t address) const {
+    return address == 0 || is_pitched ? Range{} : Range{address, address + bytes.count()};
   }
 };
 
@@ -83,12 +98,20 @@ struct Calibration {
 
 enum class Source : std::uint8_t { Overlap, PyTorch, NsightSystems };
 
+/// What the program's author calls to make a copy.
+enum class Framework : std::uint8_t { Cuda, PyTorch, CuPy, Jax };
+inline constexpr Names<Framework, 4> framework_names{"framework",
+                                                     {"CUDA", "PyTorch", "CuPy", "JAX"}};
+
 /// What a program did, whoever recorded it. Calls, activities, ranges and pauses are in the order
 /// of their starts. No two calls of one thread overlap, nor do two of its pauses.
 struct Trace {
   Source source = Source::Overlap;
   bool is_python = false;
-  std::vector<std::string> texts;  // valid UTF-8
+  bool is_rank = false;  // a launcher started it among others
+  Framework framework = Framework::Cuda;
+  std::vector<std::string> losses;  // each says what the recording lacks, and why
+  std::vector<std::string> texts;   // valid UTF-8
   std::vector<Thread> threads;
   std::vector<Gpu> gpus;
   std::vector<Stream> streams;

@@ -29,14 +29,37 @@ enum class Key : std::uint8_t {
   OwnProcess,
   HostAddress,
   DeviceAddress,
-  Contents
+  Contents,
+  OnDevice,
+  Address,
+  Faults,
+  FaultsBefore
 };
 
-inline constexpr Names<Key, 19> key_names{
-    "key",
-    {"ph", "cat", "name", "pid", "tid", "ts", "dur", "bytes", "correlation", "device", "stream",
-     "wait_on_stream", "wait_on_cuda_event_record_corr_id", "event", "site", "process",
-     "host address", "device address", "contents"}};
+inline constexpr Names<Key, 23> key_names{"key",
+                                          {"ph",
+                                           "cat",
+                                           "name",
+                                           "pid",
+                                           "tid",
+                                           "ts",
+                                           "dur",
+                                           "bytes",
+                                           "correlation",
+                                           "device",
+                                           "stream",
+                                           "wait_on_stream",
+                                           "wait_on_cuda_event_record_corr_id",
+                                           "event",
+                                           "site",
+                                           "process",
+                                           "host address",
+                                           "device address",
+                                           "contents",
+                                           "on device",
+                                           "address",
+                                           "faults",
+                                           "faults before"}};
 
 /// An event in the Trace Event Format.
 struct JsonEvent {

@@ -45,6 +45,10 @@ constexpr auto categories =
                                                           {"python_function", Category::Python},
                                                           {"recorder", Category::Pause}});
 
+constexpr auto root_fields =
+    std::to_array<std::string_view>({"format", "version", "deviceProperties", "python", "rank",
+                                     "framework", "losses", "calibration", "call_costs"});
+
 bool holds(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -87,17 +91,12 @@ model::CallCosts read_call_costs(const formats::Field& field) {
 class JsonTraceReader {
  public:
   Trace read(std::string_view first_block, const std::function<std::string_view()>& next_block) && {
-    const bool has_events = read_json_events(first_block, next_block,
-                                             {[this](const JsonEvent& event) { add(event); },
-                                              [](std::string_view key) {
-                                                return key == "format" || key == "version" ||
-                                                       key == "deviceProperties" ||
-                                                       key == "python" || key == "calibration" ||
-                                                       key == "call_costs";
-                                              },
-                                              [this](std::string_view key, std::string value) {
-                                                fields_[std::string{key}] = std::move(value);
-                                              }});
+    const JsonListener listener{
+        .event = [this](const JsonEvent& event) { add(event); },
+        .wants = [](std::string_view key) { return std::ranges::count(root_fields, key) > 0; },
+        .field = [this](std::string_view key,
+                        std::string value) { fields_[std::string{key}] = std::move(value); }};
+    const bool has_events = read_json_events(first_block, next_block, listener);
     builder_.trace().is_python = true;
     const formats::Json format = field("format");
     if (format == trace_format) {
@@ -126,6 +125,12 @@ class JsonTraceReader {
     Trace& trace = builder_.trace();
     trace.source = Source::Overlap;
     trace.is_python = field("python") == true;
+    trace.is_rank = field("rank") == true;
+    if (const formats::Json name = field("framework"); name.is_string())
+      builder_.set_framework(framework_names.parse(name.get<std::string>()));
+    for (const formats::Json& loss : field("losses")) {
+      if (loss.is_string()) trace.losses.push_back(loss);
+    }
     if (!fields_.contains("calibration")) return;
     const formats::JsonFile costs{{"call_costs", fields_["call_costs"]}};
     trace.calibration = {formats::parse_profile({"calibration", fields_["calibration"]}),
@@ -202,12 +207,12 @@ class JsonTraceReader {
     const std::optional<plan::Interval> interval = interval_of(event);
     if (!interval) return;
     const std::string& site = event[Key::Site].text;
-    builder_.add_call({*interval, thread_of(event), builder_.text(event[Key::Name].text),
-                       site.empty() ? none : builder_.text(site),
-                       event[Key::Stream].number ? index_in(event[Key::Stream]) : none,
-                       whole_in(event[Key::Event]).value_or(0),
-                       Bytes{whole_in(event[Key::Bytes]).value_or(0)},
-                       index_in(event[Key::Correlation])});
+    builder_.add_call(
+        {*interval, thread_of(event), builder_.text(event[Key::Name].text),
+         site.empty() ? none : builder_.text(site),
+         event[Key::Stream].number ? index_in(event[Key::Stream]) : none,
+         whole_in(event[Key::Event]).value_or(whole_in(event[Key::Address]).value_or(0)),
+         Bytes{whole_in(event[Key::Bytes]).value_or(0)}, index_in(event[Key::Correlation])});
   }
 
   void add_activity(const JsonEvent& event, ActivityKind kind) {
@@ -218,6 +223,9 @@ class JsonTraceReader {
     activity.bytes = Bytes{whole_in(event[Key::Bytes]).value_or(0)};
     activity.host_address = whole_in(event[Key::HostAddress]).value_or(0);
     activity.device_address = whole_in(event[Key::DeviceAddress]).value_or(0);
+    activity.faults = static_cast<Index>(whole_in(event[Key::Faults]).value_or(0));
+    activity.faults_before = static_cast<Index>(whole_in(event[Key::FaultsBefore]).value_or(0));
+    if (const auto held = whole_in(event[Key::OnDevice])) activity.was_on_device = *held != 0;
     activity.kind = kind;
     activity.is_pageable = activity.crosses_bus() && holds(name, "Pageable");
     const auto either = [&](Key argument, Key field) {

@@ -151,10 +151,11 @@ class NsysReader {
     activity.bytes = size_in(row, "bytes");
     activity.kind = kind;
     activity.is_pageable = is_pageable && activity.crosses_bus();
-    builder_.add_activity(
-        activity,
-        {row["globalPid"] / threads_per_process, row["deviceId"], index_in(row, "streamId")},
-        index_in(row, "correlationId"));
+    const Place place{row["globalPid"] / threads_per_process, row["deviceId"],
+                      index_in(row, "streamId")};
+    const Index correlation = index_in(row, "correlationId");
+    if (row["copyCount"] <= 1) return builder_.add_activity(activity, place, correlation);
+    builder_.add_batch(activity, equal_copies(activity, row["copyCount"]), place, correlation);
   }
 
   plan::Interval interval_of(const Rows& row) {

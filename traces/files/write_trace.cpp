@@ -24,6 +24,9 @@ Json header_of(const Trace& trace) {
   Json header{{"format", trace_format},
               {"version", trace_version},
               {"python", trace.is_python},
+              {"rank", trace.is_rank},
+              {"framework", framework_names[trace.framework]},
+              {"losses", trace.losses},
               {"deviceProperties", Json::array()}};
   for (const auto& [id, name, memory] : trace.gpus)
     header["deviceProperties"].push_back(
@@ -92,7 +95,7 @@ class EventWriter {
     if (call.site != none) add(R"("site":{})", quoted_[call.site]);
     argument("correlation", call.correlation, none);
     argument("stream", call.stream, none);
-    argument("event", call.event, 0);
+    argument(manages_memory(call.kind) ? "address" : "event", call.handle, 0);
     argument("bytes", call.bytes.count(), 0);
     end();
   }
@@ -108,6 +111,9 @@ class EventWriter {
     argument("host address", activity.host_address, 0);
     argument("device address", activity.device_address, 0);
     argument("contents", activity.contents, none);
+    if (activity.was_on_device) argument("on device", *activity.was_on_device ? 1 : 0, none);
+    argument("faults", activity.faults, 0);
+    argument("faults before", activity.faults_before, 0);
     end();
   }
 

@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,74 +35,91 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return entries;
 }
 
-/// Holds signals back for as long as it lives, so that `sigwaitinfo` can take them.
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigemptyset(&blocked);
-    for (const int signal : passed_signals) sigaddset(&blocked, signal);
-    sigaddset(&blocked, SIGCHLD);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    // If it were ignored, there would be no status to wait for.
-    std::signal(SIGCHLD, SIG_DFL);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() {
-    // One that was meant for the program must not cost it its trace.
-    for (constexpr timespec no_wait{}; sigtimedwait(&blocked, nullptr, &no_wait) > 0;) {
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  }
+/// It needs no room in TMPDIR, which the logs may have filled.
+struct MemoryFile {
+  MemoryFile() = default;
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor); }
 
-  sigset_t blocked{};
-  sigset_t before{};
+  int descriptor = memfd_create("overlap", MFD_CLOEXEC);
 };
 
 }  // namespace
 
-Exit run_in_foreground(const std::vector<std::string>& command,
-                       const std::map<std::string, std::string>& variables) {
-  const BlockedSignals signals;
+ForegroundProgram::ForegroundProgram(const std::vector<std::string>& command,
+                                     const std::map<std::string, std::string>& variables) {
+  sigemptyset(&held_);
+  for (const int signal : passed_signals) sigaddset(&held_, signal);
+  sigaddset(&held_, SIGCHLD);
+  pthread_sigmask(SIG_BLOCK, &held_, &blocked_before_);
+  // If it were ignored, there would be no status to wait for.
+  std::signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+
   posix_spawnattr_t attributes{};
   posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &signals.before);
+  posix_spawnattr_setsigmask(&attributes, &blocked_before_);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   const std::vector<std::string> environment = environment_with(variables);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command.front().c_str(), nullptr, &attributes,
+  const int error = posix_spawnp(&id_, command.front().c_str(), nullptr, &attributes,
                                  pointers_to(command).data(), pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
-  if (error != 0)
-    throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
+  if (error == 0) return;
+  pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr);
+  throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
+}
 
+ForegroundProgram::~ForegroundProgram() {
+  // A signal that was meant for the program must not cost it its trace.
+  for (constexpr timespec no_wait{}; sigtimedwait(&held_, nullptr, &no_wait) > 0;) {
+  }
+  pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr);
+}
+
+Exit ForegroundProgram::wait() {
   int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
+  for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) != id_;) {
+    if (ended > 0) continue;
     siginfo_t sent{};
-    const int signal = sigwaitinfo(&signals.blocked, &sent);
+    const int signal = sigwaitinfo(&held_, &sent);
+    if (signal <= 0 || signal == SIGCHLD || sent.si_pid == id_) continue;
+    was_signalled_ |= signal == SIGHUP || signal == SIGINT || signal == SIGTERM;
     // A terminal sends its keys to the whole group, and twice could mean more than once.
-    const bool is_from_keyboard = sent.si_code == SI_KERNEL && signal != SIGHUP;
-    if (signal > 0 && signal != SIGCHLD && !is_from_keyboard && sent.si_pid != child)
-      kill(child, signal);
+    if (sent.si_code != SI_KERNEL || signal == SIGHUP) kill(id_, signal);
   }
   return WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)}
                              : Exit{WEXITSTATUS(status)};
 }
 
-bool run_filter(const std::vector<std::string>& command, const std::filesystem::path& input,
-                const std::filesystem::path& output) {
+bool ForegroundProgram::wait_for_orphans(const std::function<bool()>& goes_on) {
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (ended > 0) continue;
+    if (was_signalled_ || !goes_on()) return false;
+    constexpr timespec a_while{0, 100'000'000};
+    const int signal = sigtimedwait(&held_, nullptr, &a_while);
+    was_signalled_ = signal > 0 && signal != SIGCHLD;
+  }
+  return true;
+}
+
+std::string run_filter(const std::vector<std::string>& command, std::string_view input) {
+  const MemoryFile from;
+  const MemoryFile to;
+  if (pwrite(from.descriptor, input.data(), input.size(), 0) != std::ssize(input)) return {};
   posix_spawn_file_actions_t actions{};
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_adddup2(&actions, from.descriptor, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, to.descriptor, STDOUT_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
   const int error = posix_spawnp(&child, command.front().c_str(), &actions, nullptr,
                                  pointers_to(command).data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
-  return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+  if (error != 0 || waitpid(child, &status, 0) != child || status != 0) return {};
+  std::string output(lseek(to.descriptor, 0, SEEK_END), '\0');
+  return pread(to.descriptor, output.data(), output.size(), 0) == std::ssize(output) ? output : "";
 }
 
 int exit_likewise(Exit exit) {

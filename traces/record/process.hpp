@@ -1,8 +1,10 @@
 #pragma once
 
-#include <filesystem>
+#include <csignal>
+#include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace overlap::traces {
@@ -13,14 +15,34 @@ struct Exit {
   int signal = 0;  // if one ended it
 };
 
-/// Runs a program with our standard streams and these further variables. Signals that are sent to
-/// us go to it until it ends. Throws `std::system_error` if it cannot be started.
-Exit run_in_foreground(const std::vector<std::string>& command,
-                       const std::map<std::string, std::string>& variables);
+/// A program that runs with our standard streams. For as long as this lives, the signals that are
+/// sent to us are held for it, and the processes that it leaves behind become our children.
+class ForegroundProgram {
+ public:
+  /// Starts it with these further variables. Throws `std::system_error` if it cannot be started.
+  ForegroundProgram(const std::vector<std::string>& command,
+                    const std::map<std::string, std::string>& variables);
+  ForegroundProgram(const ForegroundProgram&) = delete;
+  ForegroundProgram& operator=(const ForegroundProgram&) = delete;
+  ~ForegroundProgram();
 
-/// Runs a tool from one file to another, and returns whether it could and did well.
-bool run_filter(const std::vector<std::string>& command, const std::filesystem::path& input,
-                const std::filesystem::path& output);
+  /// Passes signals on until the program ends.
+  Exit wait();
+  /// Then waits for the processes that it left behind, while `goes_on` and no signal comes. Returns
+  /// whether they have all ended.
+  bool wait_for_orphans(const std::function<bool()>& goes_on);
+  /// Whether we were asked to stop.
+  [[nodiscard]] bool was_signalled() const { return was_signalled_; }
+
+ private:
+  sigset_t held_{};
+  sigset_t blocked_before_{};
+  pid_t id_ = 0;
+  bool was_signalled_ = false;
+};
+
+/// Runs a tool on a text and returns what it prints, or nothing if it cannot be run or fails.
+std::string run_filter(const std::vector<std::string>& command, std::string_view input);
 
 /// Ends this process as that one did, so that a shell's loop stops on Ctrl-C, or returns its
 /// status.

@@ -25,7 +25,10 @@ void add_entry(ProcessLog& read, log::Type type, std::string_view body) {
   add(read.stacks);
   add(read.calls);
   add(read.activities);
+  add(read.batched_copies);
+  add(read.page_faults);
   add(read.contents);
+  add(read.read_backs);
   add(read.ranges);
   add(read.python_lines);
   add(read.pauses);

@@ -16,12 +16,16 @@ struct ProcessLog {
   std::vector<log::Stack> stacks;
   std::vector<log::Call> calls;
   std::vector<log::Activity> activities;
+  std::vector<log::BatchedCopy> batched_copies;
+  std::vector<log::PageFaults> page_faults;
   std::vector<log::Contents> contents;
+  std::vector<log::ReadBack> read_backs;
   std::vector<log::Range> ranges;
   std::vector<log::PythonLine> python_lines;
   std::vector<log::Pause> pauses;
   std::vector<log::Device> devices;
   std::vector<log::Failure> failures;
+  bool is_unfinished = false;  // its process was still running when the recording ended
 
   /// It reads as far as the file is sound.
   static ProcessLog read(const std::filesystem::path& path);

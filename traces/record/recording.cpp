@@ -1,6 +1,7 @@
 #include "traces/record/recording.hpp"
 
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <system_error>
 
@@ -36,15 +37,68 @@ Recording::Recording() {
 
 Recording::~Recording() {
   std::error_code ignored;
-  fs::remove_all(folder_, ignored);
+  if (!folder_.empty()) fs::remove_all(folder_, ignored);
 }
 
-Exit Recording::run(const std::vector<std::string>& command, bool hashes_contents) const {
+Exit Recording::run(const std::vector<std::string>& command, bool hashes_contents,
+                    const std::function<void(std::string_view)>& note) {
   std::map<std::string, std::string> variables{{"CUDA_INJECTION64_PATH", library()},
                                                {"NVTX_INJECTION64_PATH", library()},
                                                {log::folder_variable, folder_}};
   if (hashes_contents) variables[log::contents_variable] = "1";
-  return run_in_foreground(command, variables);
+  ForegroundProgram program{command, variables};
+  // The program has its own way with a closed pipe by now. Ours must not end us before we save.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const Exit exit = program.wait();
+
+  // A child may be about to start CUDA, or may be a daemon that never ends.
+  constexpr std::chrono::seconds grace{3};
+  const auto ended = std::chrono::steady_clock::now();
+  bool has_told = false;
+  const bool have_all_ended = program.wait_for_orphans([&] {
+    if (std::chrono::steady_clock::now() < ended + grace) return true;
+    if (logs_in_use().empty()) return false;
+    if (!std::exchange(has_told, true))
+      note("waiting for a process that the program left using the GPU. Ctrl-C saves the trace now");
+    return true;
+  });
+  // A terminal that closes from now on must not end us either.
+  std::signal(SIGHUP, SIG_IGN);
+  if (!have_all_ended) {
+    unfinished_ = logs_in_use();
+    left_idle_process_ = unfinished_.empty() && !program.was_signalled();
+  }
+  return exit;
+}
+
+std::vector<fs::path> Recording::logs() const {
+  std::vector<fs::path> paths{fs::directory_iterator{folder_}, {}};
+  std::erase_if(paths, [](const fs::path& path) {
+    return !path.filename().string().starts_with(log::name_prefix);
+  });
+  return paths;
+}
+
+std::set<fs::path> Recording::logs_in_use() const {
+  std::set<fs::path> in_use;
+  for (const fs::path& path : logs()) {
+    const pid_t writer = std::stoi(path.filename().string().substr(log::name_prefix.size()));
+    if (kill(writer, 0) == 0) in_use.insert(path);
+  }
+  return in_use;
+}
+
+std::vector<RecordedRank> Recording::ranks() const {
+  std::vector<RecordedRank> ranks = read_logs(logs(), unfinished_);
+  if (!left_idle_process_) return ranks;
+  if (ranks.empty()) ranks.emplace_back();
+  for (RecordedRank& rank : ranks) {
+    rank.trace.losses.emplace_back(
+        "a process that the program started was still running when the recording ended. If it went "
+        "on to use the GPU, that is lost");
+  }
+  return ranks;
 }
 
 std::optional<std::string> Recording::load_error() const {

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "traces/record/process.hpp"
 #include "traces/trace.hpp"
@@ -13,12 +15,12 @@ struct RecordedRank {
   std::optional<std::size_t> rank;  // if a launcher started it among others
   Trace trace;
   std::string gpu_uuid;  // of the GPU that it used most, if it used any
-  std::vector<std::string> warnings;
 };
 
-/// Joins the logs in a folder, whose other files it may overwrite. It leaves out processes that
-/// made no CUDA call.
-std::vector<RecordedRank> read_logs(const std::filesystem::path& folder);
+/// Joins logs, and leaves out processes that made no CUDA call. The `unfinished` logs are those
+/// whose processes had not ended.
+std::vector<RecordedRank> read_logs(const std::vector<std::filesystem::path>& paths,
+                                    const std::set<std::filesystem::path>& unfinished);
 
 /// A temporary folder, which holds the recorder's library and the logs that it writes.
 class Recording {
@@ -29,9 +31,14 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
   ~Recording();
 
-  /// Throws `std::system_error` if the program cannot be started.
-  [[nodiscard]] Exit run(const std::vector<std::string>& command, bool hashes_contents) const;
-  [[nodiscard]] std::vector<RecordedRank> ranks() const { return read_logs(folder_); }
+  /// Runs the program, and waits for any process that it leaves using the GPU, which `note` is told
+  /// of. Throws `std::system_error` if the program cannot be started.
+  [[nodiscard]] Exit run(const std::vector<std::string>& command, bool hashes_contents,
+                         const std::function<void(std::string_view)>& note);
+  [[nodiscard]] std::vector<RecordedRank> ranks() const;
+
+  /// Leaves the logs where they are for good, and returns their folder.
+  std::filesystem::path keep() { return std::exchange(folder_, {}); }
 
   /// Why the library cannot be loaded here, if it cannot. The driver would not have said.
   [[nodiscard]] std::optional<std::string> load_error() const;
@@ -41,7 +48,12 @@ class Recording {
  private:
   [[nodiscard]] std::filesystem::path library() const { return folder_ / "liboverlap-recorder.so"; }
 
+  [[nodiscard]] std::vector<std::filesystem::path> logs() const;
+  [[nodiscard]] std::set<std::filesystem::path> logs_in_use() const;
+
   std::filesystem::path folder_;
+  std::set<std::filesystem::path> unfinished_;
+  bool left_idle_process_ = false;  // one that had not started CUDA when the recording ended
 };
 
 /// The bytes of the recorder's library, which the program carries. None if it was built without

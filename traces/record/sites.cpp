@@ -1,7 +1,8 @@
 #include "traces/record/sites.hpp"
 
 #include <algorithm>
-#include <fstream>
+#include <filesystem>
+#include <sstream>
 
 #include <fmt/format.h>
 
@@ -21,16 +22,12 @@ struct Symbol {
 /// For each address, its function and those that it was inlined into.
 using Symbols = std::map<std::uint64_t, std::vector<Symbol>>;
 
-void look_up(const std::string& module, Symbols& symbols, const fs::path& scratch) {
-  {
-    std::ofstream addresses{scratch / "addresses"};
-    for (const auto& entry : symbols) addresses << fmt::format("{:#x}\n", entry.first);
-  }
-  if (!run_filter(
-          {"addr2line", "--addresses", "--functions", "--inlines", "--demangle", "--exe", module},
-          scratch / "addresses", scratch / "symbols"))
-    return;
-  std::ifstream answer{scratch / "symbols"};
+void look_up(const std::string& module, Symbols& symbols) {
+  std::string addresses;
+  for (const auto& entry : symbols) addresses += fmt::format("{:#x}\n", entry.first);
+  std::istringstream answer{run_filter(
+      {"addr2line", "--addresses", "--functions", "--inlines", "--demangle", "--exe", module},
+      addresses)};
   std::vector<Symbol>* current = nullptr;
   for (std::string first, line; std::getline(answer, first);) {
     if (first.starts_with("0x")) {
@@ -76,7 +73,7 @@ std::string site_of(const log::Stack& stack, const ProcessLog& log,
 
 }  // namespace
 
-Sites::Sites(const ProcessLog& log, const fs::path& scratch) {
+Sites::Sites(const ProcessLog& log) {
   for (const auto& [id, file, line] : log.python_lines)
     by_python_line_[id] = fmt::format("{}:{}", file_name(log.text(file)), line);
   std::map<log::TextId, Symbols> modules;
@@ -87,7 +84,7 @@ Sites::Sites(const ProcessLog& log, const fs::path& scratch) {
         modules[module][address];
     }
   }
-  for (auto& [module, symbols] : modules) look_up(log.text(module), symbols, scratch);
+  for (auto& [module, symbols] : modules) look_up(log.text(module), symbols);
   for (const log::Stack& stack : log.stacks) by_stack_[stack.id] = site_of(stack, log, modules);
 }
 

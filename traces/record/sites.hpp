@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <string>
 
@@ -11,8 +10,8 @@ namespace overlap::traces {
 /// Where a process's calls were made: "frames.cu:41", or without debug information the function.
 class Sites {
  public:
-  /// It runs addr2line, with its files in `scratch`.
-  Sites(const ProcessLog& log, const std::filesystem::path& scratch);
+  /// It runs addr2line.
+  explicit Sites(const ProcessLog& log);
 
   /// Empty if it is not known.
   [[nodiscard]] const std::string& of(const log::Call& call) const;

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -20,16 +21,32 @@ const Record& as(const CUpti_Activity& record) {
 
 template <class Record>
 void log_activity(const Record& record, Kind kind, std::uint64_t bytes, log::TextId name = 0,
-                  bool pageable = false) {
+                  bool pageable = false, std::uint32_t copies = 1) {
   // A forced flush also hands over what has not run yet.
-  if (record.start == 0 || record.end < record.start) return;
+  if (record.start == 0 || record.end < record.start) {
+    ++std::atomic_ref{process_entry().timeless};
+    return;
+  }
   append(log::Activity{record.start, record.end, bytes, record.deviceId, record.streamId,
-                       record.correlationId, name, kind, pageable});
+                       record.correlationId, name, kind, pageable, copies});
+}
+
+/// CUDA 12.8 added batches, and the field that counts their copies.
+std::uint32_t copies_in([[maybe_unused]] const CUpti_ActivityMemcpy5& copy) {
+#if CUDA_VERSION >= 12080
+  static const bool has_count = [] {
+    std::uint32_t version = 0;
+    return cuptiGetVersion(&version) == CUPTI_SUCCESS && version >= 26;
+  }();
+  if (has_count) return reinterpret_cast<const CUpti_ActivityMemcpy6&>(copy).copyCount;
+#endif
+  return 1;
 }
 
 void log_copy(const CUpti_ActivityMemcpy5& copy) {
   const auto log_as = [&](Kind kind, std::uint8_t host_memory) {
-    log_activity(copy, kind, copy.bytes, 0, host_memory == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+    log_activity(copy, kind, copy.bytes, 0, host_memory == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE,
+                 copies_in(copy));
   };
   switch (copy.copyKind) {
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
@@ -85,13 +102,16 @@ void CUPTIAPI give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t*
   *most_records = 0;
 }
 
-void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
+void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                           std::size_t /*size*/, std::size_t used) {
   for (CUpti_Activity* record = nullptr;
        cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
     log_record(*record);
   }
   std::free(buffer);
+  std::size_t dropped = 0;
+  cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+  std::atomic_ref{process_entry().dropped} += dropped;
 }
 
 }  // namespace

@@ -3,13 +3,14 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
-#include <thread>
 
 #include <semaphore.h>
 #include <unistd.h>
 
 #include "traces/recorder/cupti.hpp"
+#include "traces/recorder/log_writer.hpp"
 #include "traces/recorder/python.hpp"
+#include "traces/recorder/quiet_thread.hpp"
 
 namespace overlap::recorder {
 namespace {
@@ -29,6 +30,7 @@ void flush_until_exit() {
     until.tv_nsec = (until.tv_nsec + period_ns) % 1'000'000'000;
     if (sem_timedwait(&requested, &until) == 0) {
       cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+      process_entry().has_flushed = true;
       ++forced_flushes;
     } else if (!is_exiting) {
       cuptiActivityFlushAll(0);
@@ -62,13 +64,7 @@ void flush_and_die(int signal) {
 void start_flushing() {
   recording_process = getpid();
   sem_init(&requested, 0, 0);
-  // The program's signals must go to its own threads.
-  sigset_t all{};
-  sigset_t before{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread{flush_until_exit}.detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  start_quiet_thread(flush_until_exit);
 
   std::atexit(flush_at_exit);
   at_python_exit(force_flush);

@@ -1,6 +1,7 @@
 #include "traces/recorder/log_writer.hpp"
 
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -26,18 +28,27 @@ class LogFile {
  public:
   LogFile() {
     const char* folder = std::getenv(log::folder_variable);
-    if (folder != nullptr) path_ = std::string{folder} + "/log-XXXXXX";
+    if (folder != nullptr) {
+      path_ = std::string{folder} + '/' + std::string{log::name_prefix} + std::to_string(getpid()) +
+              "-XXXXXX";
+    }
     const int file = mkstemp(path_.data());
     if (file < 0) return;
     close(file);
     const machine::Rank rank = machine::Rank::of_this_process();
-    const log::Process process{static_cast<std::uint64_t>(getpid()), rank.index, rank.count};
-    append(log::Type::Process, std::as_bytes(std::span{&process, 1}), {});
+    const log::Process entry{static_cast<std::uint64_t>(getpid()), rank.index, rank.count};
+    if (void* const logged = append(log::Type::Process, std::as_bytes(std::span{&entry, 1}), {}))
+      process_ = static_cast<log::Process*>(logged);
   }
+
+  log::Process& process() { return *process_; }
 
   void* append(log::Type type, std::span<const std::byte> entry, std::string_view text) {
     const std::scoped_lock lock{mutex_};
-    return free_.size() >= size_of(entry, text) || grow() ? put(type, entry, text) : nullptr;
+    // A log that went on after a gap would lack texts that its later entries name.
+    if (process_->error != 0) return nullptr;
+    if (free_.size() < size_of(entry, text)) process_->error = grow();
+    return process_->error == 0 ? put(type, entry, text) : nullptr;
   }
 
   log::TextId text_id(std::string_view text) {
@@ -69,28 +80,36 @@ class LogFile {
     return body;
   }
 
-  /// No descriptor is kept, since a program may close those that it does not know.
-  bool grow() {
+  /// Returns an `errno`, or 0. No descriptor is kept, since a program may close those that it does
+  /// not know.
+  int grow() {
     const log::Time start = now();
     const bool is_first = size_ == 0;  // which must start with the process
+    // Past this limit, the kernel would end the program with SIGXFSZ.
+    if (rlimit limit{};
+        getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size_ + log::block_size)
+      return EFBIG;
     const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
-    if (file < 0) return false;
+    if (file < 0) return errno;
     // With the space reserved, a full disk is an error here and not a SIGBUS later.
-    void* const block =
-        posix_fallocate(file, size_, log::block_size) != 0
-            ? MAP_FAILED
-            : mmap(nullptr, log::block_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, size_);
+    int error = posix_fallocate(file, size_, log::block_size);
+    void* block = nullptr;
+    if (error == 0)
+      block = mmap(nullptr, log::block_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, size_);
+    if (block == MAP_FAILED) error = errno;
     close(file);
-    if (block == MAP_FAILED) return false;
+    if (error != 0) return error;
     size_ += log::block_size;
     free_ = {static_cast<std::byte*>(block), log::block_size};
     // Page faults, taken one by one, would pass for the program's own work.
     std::memset(block, 0, log::block_size);
     const log::Pause pause{start, now(), thread_id()};
     if (!is_first) put(log::Type::Pause, std::as_bytes(std::span{&pause, 1}), {});
-    return true;
+    return 0;
   }
 
+  log::Process unlogged_{};
+  log::Process* process_ = &unlogged_;
   std::string path_;
   std::mutex mutex_;
   off_t size_ = 0;
@@ -129,6 +148,8 @@ std::uint32_t thread_id() {
 void* append(log::Type type, std::span<const std::byte> entry, std::string_view text) {
   return log_file().append(type, entry, text);
 }
+
+log::Process& process_entry() { return log_file().process(); }
 
 log::TextId text_id(std::string_view text) { return log_file().text_id(text); }
 

@@ -9,17 +9,12 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "traces/recorder/log_writer.hpp"
+#include "traces/recorder/wide_text.hpp"
 
 namespace overlap::recorder {
 namespace {
 
 using Attributes = nvtxEventAttributes_t;
-
-std::string narrowed(std::wstring_view text) {
-  std::string narrow;
-  for (const wchar_t c : text) narrow += c > 0 && c < 128 ? static_cast<char>(c) : '?';
-  return narrow;
-}
 
 log::TextId name_of(const char* text) { return text_id(text != nullptr ? text : ""); }
 log::TextId name_of(const wchar_t* text) { return text_id(narrowed(text != nullptr ? text : L"")); }
@@ -84,7 +79,8 @@ nvtxRangeId_t start(Name name) {
 }
 void end(nvtxRangeId_t id) { end_in(nullptr, id); }
 
-nvtxDomainHandle_t create_domain(const char* name) {
+template <class Name>
+nvtxDomainHandle_t create_domain(Name name) {
   const std::uintptr_t id = name_of(name);
   return reinterpret_cast<nvtxDomainHandle_t>(id);  // NOLINT(performance-no-int-to-ptr)
 }
@@ -92,6 +88,10 @@ nvtxDomainHandle_t create_domain(const char* name) {
 /// The handle is a copy of the text, which lasts as long as the process.
 nvtxStringHandle_t register_string(nvtxDomainHandle_t /*domain*/, const char* text) {
   return reinterpret_cast<nvtxStringHandle_t>(strdup(text));
+}
+
+nvtxStringHandle_t register_wide_string(nvtxDomainHandle_t domain, const wchar_t* text) {
+  return register_string(domain, narrowed(text).c_str());
 }
 
 }  // namespace
@@ -121,7 +121,9 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
   set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangePop, pop_in);
   set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangeStartEx, start_in<const Attributes*>);
   set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangeEnd, end_in);
-  set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainCreateA, create_domain);
+  set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainCreateA, create_domain<const char*>);
+  set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainCreateW, create_domain<const wchar_t*>);
+  set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRegisterStringW, register_wide_string);
   set(NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRegisterStringA, register_string);
   return 1;
 }

@@ -94,8 +94,8 @@ class DependencyFinder {
                                      : none;
     };
     const auto before_event = [&] {
-      const auto found = events_.find({process, call.event});
-      return call.event == 0 ? thread.last_recorded : found != events_.end() ? found->second : none;
+      const auto found = events_.find({process, call.handle});
+      return call.handle == 0 ? thread.last_recorded : found != events_.end() ? found->second : none;
     };
     // A guess must agree with the times. With one stream there is nothing to guess.
     const auto await = [&](Index id, bool is_certain) {
@@ -104,7 +104,7 @@ class DependencyFinder {
 
     switch (call.kind) {
       case CallKind::EventRecord:
-        events_[{process, call.event}] = thread.last_recorded = last_on_stream();
+        events_[{process, call.handle}] = thread.last_recorded = last_on_stream();
         return;
       case CallKind::StreamWaitEvent:
         if (call.stream == none) {
@@ -119,7 +119,7 @@ class DependencyFinder {
       }
       case CallKind::StreamSync: await(last_on_stream(), call.stream != none); break;
       case CallKind::EventSync:
-        if (call.event != 0 || ended_by(before_event(), call.end)) add_once(awaits, before_event());
+        if (call.handle != 0 || ended_by(before_event(), call.end)) add_once(awaits, before_event());
         break;
       case CallKind::DeviceSync:
       case CallKind::Free:
