@@ -75,7 +75,8 @@ def type_name(array: Array) -> str:
 
 def host_like(array: Array, shape: tuple[int, ...], as_tensor: bool) -> Array:
     module = importlib.import_module("torch" if as_tensor else "numpy")
-    return module.empty(shape, dtype=dtype_in(module, type_name(array)))
+    place = {"device": "cpu"} if as_tensor else {}  # PyTorch's default device may be a GPU
+    return module.empty(shape, dtype=dtype_in(module, type_name(array)), **place)
 
 
 def dtype_in(module: Any, name: str) -> Any:
@@ -93,8 +94,17 @@ class Library(Protocol):
     def device(self) -> int: ...
     def stream(self) -> int: ...
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array: ...
+    def owns(self, array: Array) -> bool: ...
+    def wait_for_stream(self) -> None: ...
+    def view_of(self, foreign: Array) -> Array:
+        """Another library's array, whose producer the current stream then follows.
+
+        DLPack tells the producer of that stream. The CUDA array interface need not name the
+        producer's, so for an array that has only that, this waits for the whole device.
+        """
+
     def copy_of(self, array: Array, dtype: str | None) -> Array:
-        """In C order. It takes any GPU array with DLPack or the CUDA array interface."""
+        """In C order."""
 
 
 class Torch:
@@ -110,13 +120,19 @@ class Torch:
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         return self.torch.empty(shape, dtype=dtype_in(self.torch, dtype), device="cuda")
 
+    def owns(self, array: Array) -> bool:
+        return is_torch(array)
+
+    def wait_for_stream(self) -> None:
+        self.torch.cuda.current_stream().synchronize()
+
+    def view_of(self, foreign: Array) -> Array:
+        if hasattr(foreign, "__dlpack__"):
+            return self.torch.from_dlpack(foreign)
+        self.torch.cuda.synchronize()
+        return self.torch.as_tensor(foreign, device="cuda")
+
     def copy_of(self, array: Array, dtype: str | None) -> Array:
-        if not is_torch(array):
-            array = (
-                self.torch.from_dlpack(array)
-                if hasattr(array, "__dlpack__")
-                else self.torch.as_tensor(array, device="cuda")
-            )
         return self.empty(array.shape, dtype or type_name(array)).copy_(array.detach())
 
 
@@ -133,9 +149,19 @@ class CuPy:
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         return self.cupy.empty(shape, dtype=dtype_in(self.cupy, dtype))
 
+    def owns(self, array: Array) -> bool:
+        return isinstance(array, self.cupy.ndarray)
+
+    def wait_for_stream(self) -> None:
+        self.cupy.cuda.get_current_stream().synchronize()
+
+    def view_of(self, foreign: Array) -> Array:
+        if hasattr(foreign, "__dlpack__"):
+            return self.cupy.from_dlpack(foreign.detach() if is_torch(foreign) else foreign)
+        self.cupy.cuda.runtime.deviceSynchronize()
+        return self.cupy.asarray(foreign)
+
     def copy_of(self, array: Array, dtype: str | None) -> Array:
-        if not hasattr(array, "__cuda_array_interface__"):
-            array = self.cupy.from_dlpack(array)
         return self.cupy.array(array, dtype=dtype and dtype_in(self.cupy, dtype), order="C")
 
 

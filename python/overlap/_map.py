@@ -41,7 +41,8 @@ def map(
     of one batch overlap the function's kernels for another.
 
     function: takes a GPU array for each input, and returns one with as many rows. It is called on
-        this thread, and must launch on the current stream. What it raises passes through.
+        this thread. It must launch on the current stream, unless it returns an array of another
+        library, such as JAX, whose work is then waited for. What it raises passes through.
     out: a C-contiguous host array, to whose type the results are converted. By default a new one,
         which is a tensor if the first input is.
     batch_size: in rows. By default it follows from the arrays' sizes.
@@ -112,11 +113,13 @@ def map_batches(
 
 @dataclasses.dataclass
 class _Copy:
-    """It keeps both arrays from being freed while it is in flight."""
+    """It keeps its arrays from being freed while it is in flight."""
 
     host: Array
     device: Array
     end: "Event"
+    # What `device` is copied from. Its allocator may know nothing of the stream that reads it.
+    source: Array = None
 
     def wait(self) -> Array:
         while not self.end.wait():
@@ -131,6 +134,8 @@ class _Pipeline:
     place_for: Callable[[Array], Array]
     dtype: str | None = None
     batches_are_reused: bool = False
+    # Whether the function may work on streams that follow none of ours. Its results tell.
+    may_be_foreign: bool = True
 
     def results(self, batches: Iterator[list[Array]], in_flight: int) -> Iterator[Array]:
         sent: collections.deque[list[_Copy]] = collections.deque()
@@ -164,14 +169,22 @@ class _Pipeline:
     def _compute(self, queues: "CopyQueues", inputs: list[_Copy], held: list[Array]) -> _Copy:
         for copy in inputs:
             copy.end.hold(self.library.stream())
+            if self.may_be_foreign:
+                copy.wait()
         result = self.function(*(copy.device for copy in inputs))
         if not (hasattr(result, "__dlpack__") or hasattr(result, "__cuda_array_interface__")):
             raise InputError(f"the function returned a {type(result).__name__}, not a GPU array")
+        self.may_be_foreign = not self.library.owns(result)
+        view = self.library.view_of(result) if self.may_be_foreign else result
         # The function may write the same array again for the next batch, as a CUDA graph does.
-        device = self.library.copy_of(result, self.dtype)
+        device = self.library.copy_of(view, self.dtype)
         host = self.place_for(device)
         held += host, device
-        return self._enqueue(queues.d2h, host, device)
+        returning = self._enqueue(queues.d2h, host, device)
+        returning.source = result
+        if self.may_be_foreign:
+            self.library.wait_for_stream()
+        return returning
 
     def _enqueue(
         self, copy: Callable[[int, int, int, int], "Event"], host: Array, device: Array

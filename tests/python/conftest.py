@@ -10,17 +10,37 @@ import overlap
 import pytest
 
 
+class PretendStream:
+    """CuPy's current stream, whose copies of another library's memory happen late."""
+
+    ptr = 0
+
+    def __init__(self):
+        self.work = []
+
+    def synchronize(self):
+        while self.work:
+            self.work.pop(0)()
+
+
+class Borrowed(numpy.ndarray):
+    """It keeps the other library's array alive, as its `owner`."""
+
+
 class PretendEvent:
     """Its copy happens as late as CUDA would allow, so that a missing wait gives a wrong result."""
 
-    def __init__(self, queue, to, source, size):
+    def __init__(self, queue, to, source, size, before=lambda: None):
         self.queue = queue
+        self.before = before
         self.copy = (to, source, size)
         queue.append(self)
 
     def wait(self):
         while self in self.queue:
-            ctypes.memmove(*self.queue.pop(0).copy)
+            first = self.queue.pop(0)
+            first.before()
+            ctypes.memmove(*first.copy)
         return True
 
     def hold(self, stream):
@@ -35,7 +55,8 @@ class PretendQueues:
         return PretendEvent(self.queues[0], device, host, size)
 
     def d2h(self, host, device, size, after):
-        return PretendEvent(self.queues[1], host, device, size)
+        stream = sys.modules["cupy"].cuda.get_current_stream()
+        return PretendEvent(self.queues[1], host, device, size, stream.synchronize)
 
     def drain(self):
         for queue in self.queues:
@@ -44,11 +65,36 @@ class PretendQueues:
 
 
 def pretend_cupy():
+    stream = PretendStream()
+    other_streams = PretendStream()
+
+    def borrow(foreign):
+        view = foreign.memory.view(Borrowed)
+        view.owner = foreign
+        return view
+
+    def from_dlpack(foreign):
+        foreign.__dlpack__(stream=1)
+        return borrow(foreign)
+
+    def array(source, dtype, order):
+        if type(source) is numpy.ndarray:
+            return numpy.array(source, dtype, order=order)
+        memory = getattr(source, "owner", source).memory
+        copy = numpy.empty_like(memory, dtype, order)
+        stream.work.append(lambda: numpy.copyto(copy, memory))
+        return copy
+
     cupy = types.ModuleType("cupy")
     cupy.__dict__.update({name: getattr(numpy, name) for name in numpy.__all__})
+    cupy.__dict__.update(
+        array=array, asarray=borrow, from_dlpack=from_dlpack, other_streams=other_streams
+    )
     cupy.cuda = types.SimpleNamespace(
-        runtime=types.SimpleNamespace(getDevice=lambda: 0),
-        get_current_stream=lambda: types.SimpleNamespace(ptr=0),
+        runtime=types.SimpleNamespace(
+            getDevice=lambda: 0, deviceSynchronize=other_streams.synchronize
+        ),
+        get_current_stream=lambda: stream,
     )
     return cupy
 

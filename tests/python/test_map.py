@@ -63,6 +63,96 @@ def test_a_function_may_return_the_same_array_each_time(library):
     assert_array_equal(overlap.map(into_static, x, batch_size=4, library=library), x)
 
 
+class Foreign:
+    """Twice a batch, which another library computes late. It reuses the memory of a freed array."""
+
+    __cuda_array_interface__ = {}
+
+    def __init__(self, batch, memory=None):
+        self.is_static = memory is not None
+        memory = self.memory = memory if self.is_static else numpy.full_like(batch, -1)
+        self.stream = sys.modules["cupy"].other_streams
+        self.stream.work.append(lambda: numpy.multiply(batch, 2, out=memory))
+
+    def __del__(self):
+        if not self.is_static:
+            self.memory[...] = -2
+
+
+class ForeignWithDLPack(Foreign):
+    def __dlpack__(self, stream):
+        self.stream.synchronize()
+
+
+@pytest.mark.parametrize("kind", [Foreign, ForeignWithDLPack])
+@pytest.mark.parametrize("static", [None, numpy.zeros((4, 3), numpy.float32)])
+def test_another_librarys_result_is_waited_for(pretend, kind, static):
+    x = counting(64, 3)
+    assert_array_equal(overlap.map(lambda a: kind(a, static), x, batch_size=4), 2 * x)
+    results = overlap.map_batches(lambda a: kind(a, static), numpy.split(x, 16))
+    assert_array_equal(numpy.concatenate(list(results)), 2 * x)
+
+
+def test_a_view_of_another_librarys_memory_is_kept_until_it_has_been_read(pretend):
+    def view(a):
+        return sys.modules["cupy"].from_dlpack(ForeignWithDLPack(a))
+
+    x = counting(64, 3)
+    assert_array_equal(overlap.map(view, x, batch_size=4), 2 * x)
+
+
+def test_another_library_is_given_a_batch_only_when_it_has_arrived(pretend, monkeypatch):
+    # Its streams do not follow the one that is held.
+    monkeypatch.setattr("conftest.PretendEvent.hold", lambda event, stream: None)
+    x = counting(64, 3)
+    assert_array_equal(overlap.map(lambda a: ForeignWithDLPack(a.copy()), x, batch_size=4), 2 * x)
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"], indirect=True)
+def test_a_jax_function_gives_each_batch_its_own_result(library, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = pytest.importorskip("jax")
+    if jax.default_backend() != "gpu":
+        pytest.skip("JAX has no GPU")
+    # It is exact, and slow enough to end after the call has returned.
+    slow = jax.jit(lambda a: jax.lax.fori_loop(0, 200, lambda _, b: b[::-1] + 1, a, unroll=False))
+    x = counting(40 * 1024, 1024)
+
+    def function(a):
+        return slow(jax.dlpack.from_dlpack(a))
+
+    results = overlap.map_batches(function, numpy.split(x, 40), library=library)
+    assert_array_equal(numpy.concatenate(list(results)), x + 200)
+    assert_array_equal(overlap.map(function, x, batch_size=1024, library=library), x + 200)
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"], indirect=True)
+def test_an_array_without_dlpack_is_waited_for_on_any_stream(library):
+    torch = pytest.importorskip("torch")
+    stream = torch.cuda.Stream()
+    static = torch.zeros(4, 3, device="cuda")
+    torch.cuda.synchronize()
+
+    def function(a):
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(2_000_000)
+            torch.mul(torch.as_tensor(a, device="cuda"), 2, out=static)
+        return types.SimpleNamespace(__cuda_array_interface__=static.__cuda_array_interface__)
+
+    x = counting(64, 3)
+    assert_array_equal(overlap.map(function, x, batch_size=4, library=library), 2 * x)
+
+
+@pytest.mark.parametrize("library", ["torch"], indirect=True)
+def test_results_are_on_the_host_whatever_the_default_device(library):
+    torch = sys.modules["torch"]
+    x = torch.rand(300, 64)
+    with torch.device("cuda"):
+        results = [overlap.map(torch.neg, x), *overlap.map_batches(torch.neg, [x])]
+    assert [each.device.type for each in results] == ["cpu", "cpu"]
+    assert all(torch.equal(each, -x) for each in results)
+
+
 def test_batches_may_differ_in_shape_and_reuse_one_array(library):
     def batches():
         reused = numpy.empty(40, numpy.int32)
