@@ -1,5 +1,6 @@
 #include <map>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "formats/recordings.hpp"
@@ -34,6 +35,32 @@ TEST_F(Destination, NoCommandReplacesItsInputUnderAnyName) {
   }
   for (const auto& [name, text] : inputs)
     EXPECT_TRUE(formats::read_document(folder / name, 64_MB).text == text) << name;
+}
+
+TEST_F(Destination, NoCommandReplacesAMeasurementWithAnotherKindOfFile) {
+  const std::filesystem::path stored = OVERLAP_SOURCE_DIR "/tests/formats/version1";
+  const std::map<std::string, std::string> names{
+      {"trace", "trace.json.gz"}, {"profile", "profile.json"}, {"bench", "bench.json"}};
+  for (const auto& [kind, name] : names) {
+    std::filesystem::copy(stored / name, folder);
+    for (const auto& [writes, command] :
+         {std::pair<std::string, std::string>{"trace", "record -o $file -- touch ran"},
+          {"profile", "calibrate -o $file"},
+          {"bench", "bench -o $file"},
+          {"bench", "validate -o $file"},
+          {"", "advise -o $file " + cli::shell_quoted(stored / "volume.json.gz")},
+          {"", "report h100 h100 -o $file"},
+          {"", "trace h100 h100 state/small/explicit/1 -o $file"}}) {
+      if (writes == kind) continue;
+      const Reply reply = shell(fmt::format(R"(file={}; "$overlap" {})", name, command));
+      EXPECT_EQ(reply.status, 2) << command;
+      EXPECT_THAT(reply.err, HasSubstr("which is a " + kind + " file")) << command;
+    }
+    EXPECT_TRUE(formats::read_document(folder / name, 16_MB).text ==
+                formats::read_document(stored / name, 16_MB).text)
+        << name;
+  }
+  EXPECT_THAT(files(), ElementsAre("bench.json", "profile.json", "trace.json.gz"));
 }
 
 TEST_F(Destination, ADashIsStandardOutputWhichThenHoldsOnlyTheFile) {

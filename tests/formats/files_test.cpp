@@ -188,6 +188,36 @@ TEST(Writing, CompressesByNameAndReadingStopsAtItsLimit) {
               ThrowsMessage<InputError>(HasSubstr("limit of 1.00 MB")));
 }
 
+TEST(Writing, ReplacesAMeasurementOnlyWithItsOwnKind) {
+  using enum formats::FileKind;
+  const std::vector<std::pair<formats::FileKind, std::string>> texts{
+      {Trace, stored("trace.json.gz").text},
+      {Trace, R"({"schemaVersion": 1, "traceEvents": []})"},
+      {Trace, "SQLite format 3"},
+      {Profile, stored("profile.json").text},
+      {Bench, stored("bench.json").text},
+      {Link, stored("link.json").text},
+      {Other, R"({"traceEvents": [{"ph": "X", "name": "predicted"}]})"},
+      {Other, "<!doctype html>" + stored("profile.json").text}};
+  for (const auto& [old_kind, old_text] : texts) {
+    for (const auto& [new_kind, new_text] : texts) {
+      const test::ScratchFolder folder;
+      const std::string path = folder / "file.gz";
+      formats::write_atomically(path, old_text);
+      ASSERT_EQ(formats::kind_of_file(path), old_kind) << old_text.substr(0, 60);
+      const bool is_allowed = old_kind == Other || old_kind == new_kind;
+      if (is_allowed) {
+        formats::write_atomically(path, new_text);
+      } else {
+        EXPECT_THROW(formats::require_writable(path, new_kind), InputError);
+        EXPECT_THROW(formats::write_atomically(path, new_text), InputError);
+      }
+      EXPECT_TRUE(formats::read_document(path, 16_MB).text == (is_allowed ? new_text : old_text));
+      EXPECT_EQ(folder.entries(), 1);
+    }
+  }
+}
+
 TEST(Writing, RefusesAMissingFolderOrAFolder) {
   const test::ScratchFolder folder;
   EXPECT_THROW(formats::require_writable(folder / "absent/out.json"), InputError);

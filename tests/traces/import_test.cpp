@@ -5,6 +5,7 @@
 #include "formats/json.hpp"
 #include "support/pretend_program.hpp"
 #include "support/scratch_folder.hpp"
+#include "traces/unseen_work.hpp"
 
 namespace overlap {
 namespace {
@@ -103,20 +104,90 @@ TEST(PyTorchTrace, CutAnywhereSaysSo) {
 }
 
 TEST(OwnTrace, OfVersionOneOpensWholeAndIsWrittenAsItWas) {
-  const std::string path = OVERLAP_SOURCE_DIR "/tests/formats/version1/trace.json.gz";
-  const traces::Trace trace = traces::read_trace(path);
-  EXPECT_EQ(trace.source, traces::Source::Overlap);
-  EXPECT_TRUE(trace.calibration);
-  const auto events = [](const std::string& text) {
-    return formats::Json::parse(text)["traceEvents"];
-  };
-  const formats::Json stored = events(formats::read_document(path, 1_MB).text);
-  const formats::Json again = events(written(trace));
-  ASSERT_EQ(again.size(), stored.size());
-  for (std::size_t i = 0; i < stored.size(); ++i) {
-    for (const char* key : {"cat", "name", "dur", "args"})
-      ASSERT_EQ(again[i].value(key, formats::Json{}), stored[i].value(key, formats::Json{})) << i;
+  for (const std::string name : {"trace.json.gz", "volume.json.gz"}) {
+    const std::string path = OVERLAP_SOURCE_DIR "/tests/formats/version1/" + name;
+    const traces::Trace trace = traces::read_trace(path);
+    EXPECT_EQ(trace.source, traces::Source::Overlap);
+    EXPECT_TRUE(trace.calibration);
+    EXPECT_THAT(trace.losses, testing::IsEmpty());
+    const formats::Json stored = formats::Json::parse(formats::read_document(path, 1_MB).text);
+    const formats::Json again = formats::Json::parse(written(trace));
+    for (const char* key : {"version", "python", "deviceProperties"})
+      EXPECT_EQ(again[key], stored[key]) << name;
+    ASSERT_EQ(again["traceEvents"].size(), stored["traceEvents"].size());
+    for (std::size_t i = 0; i < stored["traceEvents"].size(); ++i) {
+      for (const char* key : {"cat", "name", "dur", "args"}) {
+        ASSERT_EQ(again["traceEvents"][i].value(key, formats::Json{}),
+                  stored["traceEvents"][i].value(key, formats::Json{}))
+            << name << ", event " << i;
+      }
+    }
   }
+}
+
+TEST(OwnTrace, KeepsLossesEvidenceAndAllocations) {
+  test::PretendProgram program;
+  program.allocate(5);
+  for (int copy = 0; copy < 3; ++copy) program.h2d({1_MB});
+  traces::Trace trace = test::read_text(program.text());
+  trace.is_rank = true;
+  trace.framework = traces::Framework::Jax;
+  trace.losses = {"a \"first\" loss", "a second"};
+  trace.calls[0].handle = 0xffff'ffff'ffff'ff01;
+  trace.activities[0].was_on_device = false;
+  trace.activities[1].was_on_device = true;
+  trace.activities[1].faults = 3;
+  trace.activities[1].faults_before = 4;
+
+  const traces::Trace again = test::read_text(written(trace));
+  EXPECT_TRUE(again.is_rank);
+  EXPECT_EQ(again.framework, trace.framework);
+  EXPECT_EQ(again.losses, trace.losses);
+  EXPECT_EQ(again.calls.at(0).handle, trace.calls[0].handle);
+  for (std::size_t i = 0; i < trace.activities.size(); ++i) {
+    EXPECT_EQ(again.activities.at(i).was_on_device, trace.activities[i].was_on_device);
+    EXPECT_EQ(again.activities[i].faults, trace.activities[i].faults);
+    EXPECT_EQ(again.activities[i].faults_before, trace.activities[i].faults_before);
+  }
+}
+
+TEST(AnyTrace, ThatNamesNoFrameworkShowsItInItsKernels) {
+  const auto framework_of = [](const char* kernel, const char* python) {
+    test::PretendProgram program;
+    program.launch(1, 7, kernel);
+    return test::read_text(program.text(fmt::format(
+                               R"("format":"overlap-trace","version":1,"python":{})", python)))
+        .framework;
+  };
+  EXPECT_EQ(framework_of("void at::native::fill<4>()", "true"), traces::Framework::PyTorch);
+  EXPECT_EQ(framework_of("cupy_add__float32", "true"), traces::Framework::CuPy);
+  EXPECT_EQ(framework_of("loop_add_fusion", "true"), traces::Framework::Jax);
+  EXPECT_EQ(framework_of("sensor_fusion", "false"), traces::Framework::Cuda);
+}
+
+TEST(AnyTrace, ShowsItsCallsWithNoRecordButNotThoseThatAGraphCaptured) {
+  // A call has a kernel's record if it is marked with a plus.
+  const auto unseen = [](std::initializer_list<std::string_view> calls) {
+    std::string events;
+    int id = 0;
+    for (const std::string_view call : calls) {
+      const auto add = [&](const char* category) {
+        events += fmt::format(
+            R"({{"ph":"X","cat":"{}","name":"{}","ts":{},"dur":1,"args":{{"correlation":{}}}}},)",
+            category, call.substr(0, call.find('+')), 10 * (id + 1), id);
+      };
+      add("cuda_runtime");
+      if (call.ends_with('+')) add("kernel");
+      ++id;
+    }
+    return traces::calls_with_no_record(test::read_text("[" + events + "{}]"));
+  };
+  EXPECT_THAT(unseen({"cudaLaunchKernel+", "cudaLaunchKernel", "cudaMalloc", "cudaMemcpyAsync",
+                      "cudaLaunchHostFunc", "cudaLaunchKernel+"}),
+              testing::ElementsAre(1, 3));
+  EXPECT_THAT(unseen({"cudaMemcpy", "cudaLaunchKernel", "cudaMemcpyAsync", "cudaGraphLaunch+",
+                      "cudaGraphLaunch", "cudaLaunchKernel"}),
+              testing::ElementsAre(0, 4, 5));
 }
 
 TEST(ForeignFile, GetsAMessageThatNamesTheCause) {

@@ -52,6 +52,16 @@ TEST_F(NsysExport, JoinsByProcessAndTellsMigrationsFromCopies) {
   EXPECT_EQ(trace.gpus.size(), 2);
 }
 
+TEST_F(NsysExport, CountsEachCopyOfABatch) {
+  execute(two_processes);
+  execute(R"(ALTER TABLE CUPTI_ACTIVITY_KIND_MEMCPY ADD copyCount;
+             UPDATE CUPTI_ACTIVITY_KIND_MEMCPY SET copyCount = 4 WHERE copyKind = 2)");
+  const traces::Trace trace = traces::read_trace(path);
+  EXPECT_EQ(std::ranges::count(trace.activities, 1024_B, &traces::Activity::bytes), 4);
+  ASSERT_EQ(trace.activities.size(), 6);
+  EXPECT_NEAR((trace.activities.back().end - trace.activities[1].start).count(), 600e-9, 1e-12);
+}
+
 TEST_F(NsysExport, ThatIsForeignEmptyOrCutSaysSo) {
   execute("CREATE TABLE other(a)");
   expect_refusal("not an export of Nsight Systems");
