@@ -139,7 +139,7 @@ void go_on(const std::string& how, Gpu& gpu, std::string& buffer) {
 }  // namespace
 
 #line 1 "user.cpp"
-int main(int argc, char** argv) {
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   if (argc == 4 && std::string{argv[1]} == "python") return run_python(argv[2], argv[3]);
   Gpu gpu;
   std::string buffer(gpu.memory.size(), 's');

@@ -47,9 +47,9 @@ class Record : public ShellTest {
 
   /// Leaves a child using the GPU, and runs `then` once `record` says that it waits for it.
   [[nodiscard]] Reply with_lingering_child(const std::string& then) const {
-    return shell(record +
-                 R"(-- sh -c '"$0" linger send & until [ -e lingering ]; do sleep 0.02; done' )" +
-                 cli::shell_quoted(CUDA_PROGRAM) +
+    const std::string parent =
+        R"("$0" linger send & until [ -e lingering ]; do sleep 0.02; kill -0 $! || exit; done)";
+    return shell(record + "-- sh -c '" + parent + "' " + cli::shell_quoted(CUDA_PROGRAM) +
                  " 2>said & until grep -qs overlap: said; do sleep 0.02; done; " + then +
                  "; wait $!; rm -f lingering; cat said");
   }

@@ -44,7 +44,7 @@ class RelaxedCapture {
 }  // namespace
 
 bool StreamReader::is_device_memory(std::uint64_t address) const {
-  CUmemorytype type{};
+  CUmemorytype type = CU_MEMORYTYPE_HOST;
   return DRIVER(cuPointerGetAttribute)(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) ==
              CUDA_SUCCESS &&
          type == CU_MEMORYTYPE_DEVICE;

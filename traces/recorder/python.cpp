@@ -109,7 +109,7 @@ class Helper {
 
   /// The helper is never destroyed, since CUDA calls go on while the process exits.
   static Helper& get() {
-    static Helper* const helper = new Helper;
+    static auto* const helper = new Helper;
     static std::once_flag started;
     std::call_once(started, [] { start_quiet_thread([] { helper->serve(); }); });
     return *helper;
