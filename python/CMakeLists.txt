@@ -7,7 +7,7 @@ endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind 2.5 CONFIG REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/Nanobind.cmake)
 
 # It links nothing of CUDA, so that it loads anywhere and starts no context.
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS module.cpp)

@@ -1,5 +1,5 @@
 # The build's own checks. scripts/test-package builds the projects in the folders here.
-foreach(script requirements_test includes_test)
+foreach(script requirements_test includes_test nanobind_test)
   add_test(NAME package.${script} COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
            -P ${CMAKE_CURRENT_SOURCE_DIR}/${script}.cmake)
 endforeach()
