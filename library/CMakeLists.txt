@@ -2,8 +2,9 @@ overlap_component(predict SOURCES model.cpp USES analysis formats model plan str
 
 overlap_component(runner CUDA
   SOURCES bench.cpp check.cpp chooser.cpp contenders.cpp job.cpp job_arrays.cpp job_launches.cpp
-          kept_inputs.cpp located.cpp machine_profile.cpp memory.cpp padded_array.cpp
-          pinned_copies.cpp prepared.cpp runner.cpp sequence.cpp stream_guard.cpp trials.cpp
+          kept_inputs.cpp located.cpp machine_profile.cpp memory.cpp overflows.cpp
+          padded_array.cpp pinned_copies.cpp prepared.cpp runner.cpp sequence.cpp stream_guard.cpp
+          trials.cpp
   USES analysis bench calibrate formats machine model plan runtime strategies)
 
 # overlap_archive(<name> <file> <component>...) joins components into the library overlap::<name>.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "library/contenders.hpp"
 
 namespace overlap::library {
@@ -27,8 +25,8 @@ Prepared::Prepared(const detail::Linked& work, const Arrays& arrays, Locations l
     : work_(work),
       options_(std::move(options)),
       locations_(std::move(locations)),
-      problem_(*work.problem, locations_.buffers),
-      instances_(at_once) {
+      problem_(*work.problem, locations_.buffers) {
+  while (instances_.size() < at_once) instances_.emplace_back(locations_.buffers);
   if (problem_.split(1).empty()) {
     static_cast<void>(problem_.launcher());  // which still refuses a job that has no kernel
     return;
@@ -75,7 +73,7 @@ void Prepared::start_trials(std::vector<Chosen> plans) {
 }
 
 void Prepared::allocate(const Arrays& arrays) {
-  for (auto& [streams, contexts, executors] : instances_) {
+  for (auto& [overflows, streams, contexts, executors] : instances_) {
     if (!contexts)
       contexts.emplace(problem_, Arrays{problem_.buffers(), arrays.addresses}, room_,
                        options_.devices, streams);
@@ -83,7 +81,7 @@ void Prepared::allocate(const Arrays& arrays) {
 }
 
 void Prepared::release() noexcept {
-  for (auto& [streams, contexts, executors] : instances_) {
+  for (auto& [overflows, streams, contexts, executors] : instances_) {
     if (contexts) {
       for (const runtime::Context& context : contexts->contexts()) context.drain();
     }
@@ -110,10 +108,10 @@ runtime::Executor& Prepared::executor_for(std::size_t plan, const Arrays& arrays
     room_.device_sizes = chosen.device_sizes;
   }
   allocate(arrays);
-  for (auto& [streams, contexts, executors] : instances_) {
+  for (auto& [overflows, streams, contexts, executors] : instances_) {
     if (!executors.contains(plan)) executors.try_emplace(plan, contexts.value().contexts(), chosen);
   }
-  Instance& instance = instances_[runs_++ % instances_.size()];
+  Instance& instance = instance_of(runs_++);
   instance.contexts.value().bind(arrays.addresses);
   return instance.executors.at(plan);
 }
@@ -126,19 +124,6 @@ void Prepared::clear_accumulated(const Arrays& arrays, StreamHandle stream) cons
     OVERLAP_CUDA(cudaMemcpyAsync(arrays.addresses[id], zeros.data(), zeros.size(),
                                  cudaMemcpyDefault, stream));
     OVERLAP_CUDA(cudaStreamSynchronize(stream));
-  }
-}
-
-void Prepared::require_room(const Arrays& arrays) const {
-  for (BufferId id = 0; id < locations_.buffers.size(); ++id) {
-    const Buffer& buffer = locations_.buffers[id];
-    if (buffer.writes != Writes::Appended || locations_.buffers[id + 1].memory == Memory::Device)
-      continue;
-    const std::size_t length = *arrays.row<std::size_t>(id + 1);
-    if (const std::size_t room = buffer.capacity / buffer.value_size; length > room) {
-      throw InputError(fmt::format("{} has room for {} values, and the chunks yielded {}",
-                                   buffer.name, room, length));
-    }
   }
 }
 
@@ -161,7 +146,7 @@ Seconds Prepared::run(const Arrays& arrays) {
     trials_.add(plan, time);
     spent_ += time;
   }
-  require_room(arrays);
+  instances_.front().overflows.require_none(arrays);
   return time;
 }
 
@@ -174,26 +159,30 @@ std::vector<Seconds> Prepared::run_traced(const Arrays& arrays) {
     finishes = executor.time_tasks();
     finish(executor.plan());
   }
-  require_room(arrays);
+  instances_.front().overflows.require_none(arrays);
   finishes.resize(problem_.tasks());
   return finishes;
 }
 
-runtime::Event Prepared::submit(const Arrays& arrays, std::optional<StreamHandle> after) {
+Submitted Prepared::submit(const Arrays& arrays, std::optional<StreamHandle> after) {
   if (plans_.empty()) {
     clear_accumulated(arrays, after.value_or(nullptr));
     return {};
   }
+  const Overflows& overflows = instance_of(runs_).overflows;
   runtime::Executor& executor = executor_for(0, arrays);
   runtime::Event start;
   if (after) {
     start = runtime::make_event();
     OVERLAP_CUDA(cudaEventRecord(start.get(), *after));
   }
-  runtime::Event end = runtime::make_event();
-  executor.submit(start, end);
-  if (after) OVERLAP_CUDA(cudaStreamWaitEvent(*after, end.get()));
-  return end;
+  Submitted run{runtime::make_event()};
+  executor.submit(start, [&](cudaStream_t stream) {
+    run.overflow = overflows.enqueue(arrays, stream);
+    OVERLAP_CUDA(cudaEventRecord(run.end.get(), stream));
+  });
+  if (after) OVERLAP_CUDA(cudaStreamWaitEvent(*after, run.end.get()));
+  return run;
 }
 
 }  // namespace overlap::library

@@ -5,10 +5,17 @@
 #include <optional>
 
 #include "library/chooser.hpp"
+#include "library/overflows.hpp"
 #include "library/stream_guard.hpp"
 #include "library/trials.hpp"
 
 namespace overlap::library {
+
+/// A run in flight. Both are null if it has no work.
+struct Submitted {
+  runtime::Event end;
+  std::shared_ptr<const std::string> overflow;  // as from `Overflows::enqueue`
+};
 
 /// The plans in contention for some work, with all that it takes to run them. The first of its GPUs
 /// must be current in each call, and all arrays must lie in the kinds of memory that it was made
@@ -32,12 +39,14 @@ class Prepared {
 
   Seconds run(const Arrays& arrays);
   std::vector<Seconds> run_traced(const Arrays& arrays);
-  /// Returns an event that marks its end.
-  runtime::Event submit(const Arrays& arrays, std::optional<StreamHandle> after);
+  Submitted submit(const Arrays& arrays, std::optional<StreamHandle> after);
 
  private:
   /// What one run in flight has to itself.
   struct Instance {
+    explicit Instance(std::span<const Buffer> buffers) : overflows(buffers) {}
+
+    Overflows overflows;
     // Blocking, so that a launch on the legacy default stream keeps its place in the order.
     runtime::StreamPools streams{cudaStreamDefault};
     std::optional<runtime::Contexts> contexts;
@@ -48,11 +57,13 @@ class Prepared {
   void start_trials(std::vector<Chosen> plans);
   void allocate(const Arrays& arrays);
   void release() noexcept;
+  [[nodiscard]] Instance& instance_of(std::size_t run) {
+    return instances_[run % instances_.size()];
+  }
   /// In the instance whose turn it is.
   runtime::Executor& executor_for(std::size_t plan, const Arrays& arrays);
   /// With no work, what the chunks would add to is still to be cleared.
   void clear_accumulated(const Arrays& arrays, StreamHandle stream) const;
-  void require_room(const Arrays& arrays) const;
 
   const detail::Linked& work_;
   RunOptions options_;

@@ -34,6 +34,22 @@ void require_sound(const Problem& problem, const Arrays& host) {
   }
 }
 
+/// A graph would go on using device buffers and staging blocks that the runner gives to later runs,
+/// or frees. The query leaves the capture valid.
+void refuse_capture(StreamHandle stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  OVERLAP_CUDA(cudaStreamIsCapturing(stream, &status));
+  if (status != cudaStreamCaptureStatusNone) {
+    throw InputError(
+        "submit cannot be captured in a graph, since the runner reuses its buffers for later runs; "
+        "call it on the stream before or after the graph's launch");
+  }
+}
+
+void throw_overflow(const std::string* overflow) {
+  if (overflow != nullptr && !overflow->empty()) throw InputError(*overflow);
+}
+
 }  // namespace
 
 struct Runner::State {
@@ -90,6 +106,7 @@ struct Runner::State {
     if (call == Call::Run) library::follow_caller(gpus);
     static_cast<void>(cudaGetLastError());  // or the next launch would be blamed for it
     const runtime::DeviceGuard current{gpus.front()};
+    if (stream) refuse_capture(*stream);
     const auto wait = [&] {
       library::follow_caller(gpus);
       if (stream) OVERLAP_CUDA(cudaStreamSynchronize(*stream));
@@ -137,11 +154,12 @@ struct Runner::State {
   }
 
   Future submit(std::span<const Binding> bindings, std::optional<StreamHandle> stream) {
+    library::Submitted run = with_plan(Call::Submit, bindings, stream,
+                                       [&](library::Prepared& plan, const Arrays& arrays,
+                                           const auto&) { return plan.submit(arrays, stream); });
     Future future;
-    future.end_ = with_plan(Call::Submit, bindings, stream,
-                            [&](library::Prepared& plan, const Arrays& arrays, const auto&) {
-                              return plan.submit(arrays, stream);
-                            });
+    future.end_ = std::move(run.end);
+    future.overflow_ = std::move(run.overflow);
     return future;
   }
 
@@ -158,9 +176,14 @@ struct Runner::State {
 
 void Future::wait() const {
   if (end_) OVERLAP_CUDA(cudaEventSynchronize(end_.get()));
+  throw_overflow(overflow_.get());
 }
 
-bool Future::is_ready() const { return !end_ || runtime::has_finished(cudaEventQuery(end_.get())); }
+bool Future::is_ready() const {
+  if (end_ && !runtime::has_finished(cudaEventQuery(end_.get()))) return false;
+  throw_overflow(overflow_.get());
+  return true;
+}
 
 Runner::Runner(const Job& job, RunOptions options)
     : Runner([reference = detail::JobReference{job}] { return link_job(nullptr, reference); },

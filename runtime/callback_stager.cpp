@@ -11,6 +11,8 @@ Bytes block_size_for(Bytes largest) {
   return Bytes{round_up(std::clamp(largest, 1_B, 8_MiB).count(), row_alignment)};
 }
 
+}  // namespace
+
 void enqueue_on_host(std::function<void()> work, cudaStream_t stream) {
   using Work = std::function<void()>;
   auto task = std::make_unique<Work>(std::move(work));
@@ -22,8 +24,6 @@ void enqueue_on_host(std::function<void()> work, cudaStream_t stream) {
   OVERLAP_CUDA(cudaStreamAddCallback(stream, run, task.get(), 0));
   static_cast<void>(task.release());  // NOLINT(bugprone-unused-return-value): the callback owns it
 }
-
-}  // namespace
 
 CallbackStager::CallbackStager(Bytes largest)
     : Stager(block_size_for(largest), block_size_for(largest)) {

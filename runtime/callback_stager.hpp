@@ -6,6 +6,10 @@
 
 namespace overlap::runtime {
 
+/// Has the driver's thread do some work when the stream gets there, unless the stream has failed.
+/// The work must make no CUDA call.
+void enqueue_on_host(std::function<void()> work, cudaStream_t stream);
+
 /// Has stream callbacks do the host's part, so that copies keep the order of their streams and
 /// never hold the caller. Each callback costs tens of microseconds.
 class CallbackStager final : public Stager {

@@ -219,7 +219,7 @@ RunTime Executor::run() {
   return time;
 }
 
-void Executor::submit(const Event& start, const Event& end) {
+void Executor::submit(const Event& start, const std::function<void(cudaStream_t)>& follow) {
   Queue queue{*this, false};
   const std::size_t origin = plan_.operations.front().stream;
   try {
@@ -229,7 +229,7 @@ void Executor::submit(const Event& start, const Event& end) {
       if (memory.largest_staged()) memory.callbacks().read_after(queue.enter(origin));
     }
     enqueue_joined(queue);
-    queue.record(end, origin);
+    follow(queue.enter(origin));
   } catch (...) {
     queue.drain();  // the caller may free the buffers next
     throw;

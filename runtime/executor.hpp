@@ -46,9 +46,9 @@ class Executor {
   Executor(Executor&&) = default;
 
   RunTime run();
-  /// Enqueues a run after the last one and after `start`, if that is not null, and has `end` mark
-  /// its end. It is for a plan on one device, with no host task.
-  void submit(const Event& start, const Event& end);
+  /// Enqueues a run after the last one and after `start`, if that is not null, and calls `follow`
+  /// with the stream on which it ends. It is for a plan on one device, with no host task.
+  void submit(const Event& start, const std::function<void(cudaStream_t)>& follow);
   /// Runs call by call, with a timing event on each side of every operation. Those cost the host
   /// and the device a few microseconds each, so a trace is never one of the timed samples.
   std::vector<plan::Interval> trace();

@@ -336,6 +336,11 @@ FAKE(cudaStreamEndCapture)(cudaStream_t stream, cudaGraph_t* /*graph*/) {
   return release("cudaStreamEndCapture" + name_of(stream), [] { cuda().capturing = false; });
 }
 
+FAKE(cudaStreamIsCapturing)(cudaStream_t /*stream*/, cudaStreamCaptureStatus* status) {
+  *status = cuda().capturing ? cudaStreamCaptureStatusActive : cudaStreamCaptureStatusNone;
+  return cudaSuccess;
+}
+
 FAKE(cudaGraphInstantiate)(cudaGraphExec_t* /*instance*/, cudaGraph_t /*graph*/,
                            unsigned long long /*flags*/) {
   return call("cudaGraphInstantiate", [] {});

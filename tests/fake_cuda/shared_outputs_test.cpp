@@ -84,17 +84,58 @@ TEST_F(SharedOutputs, AppendedValuesArePackedInOrderAndTheRestIsLeftAlone) {
   check(multiples_of_three(values, pinned, length, 2));
 }
 
+const auto overflows = ThrowsMessage<InputError>(
+    HasSubstr("kept has room for 600 values, and the chunks yielded 1000"));
+
 TEST_F(SharedOutputs, AnOutputThatIsTooShortIsFilledAndReported) {
   const auto values = counting<PinnedVector<int>>(3000);
-  std::vector<int> kept(601, -1);
+  std::size_t pageable = 0;
+  PinnedVector<std::size_t> pinned(1);
+  const DeviceInts on_device{2};
+  const std::vector<std::function<void(Runner&)>> ways{
+      [](Runner& runner) { runner.run(); }, [](Runner& runner) { runner.run_traced(); },
+      [](Runner& runner) { runner.submit().wait(); },
+      [](Runner& runner) {
+        for (const Future future = runner.submit(); !future.is_ready();) {
+        }
+      }};
+  for (std::size_t* length :
+       {&pageable, pinned.data(), reinterpret_cast<std::size_t*>(on_device.data())}) {
+    for (const auto& way : ways) {
+      std::vector<int> kept(601, -1);
+      *length = 0;
+      Runner runner{multiples_of_three(values, std::span{kept}.first(600), *length),
+                    {Strategy::Streams, 4}};
+      EXPECT_THAT([&] { way(runner); }, overflows);
+      EXPECT_EQ(*length, 600);
+      EXPECT_EQ(kept[599], 3 * 599);
+      EXPECT_EQ(kept[600], -1);
+    }
+  }
+}
+
+TEST_F(SharedOutputs, EachFutureReportsItsOwnRunAndTheStreamSeesALengthThatFits) {
+  PinnedVector<int> values(3000);
+  PinnedVector<int> kept(600);
   std::size_t length = 0;
-  Runner runner{multiples_of_three(values, std::span{kept}.first(600), length),
-                {Strategy::Streams, 4}};
-  EXPECT_THAT(
-      [&] { runner.run(); },
-      ThrowsMessage<InputError>(HasSubstr("room for 600 values, and the chunks yielded 1000")));
-  EXPECT_EQ(kept[599], 3 * 599);
-  EXPECT_EQ(kept[600], -1);
+  const runtime::Stream stream = runtime::make_stream();
+  std::vector<Future> futures;
+  std::vector<std::size_t> seen;
+  {
+    Runner runner{multiples_of_three(values, kept, length)};
+    for (const int multiples : {1000, 600, 1000, 5, 0}) {
+      cuda.launch(stream.get(), [&, multiples] {
+        std::ranges::fill(values, 1);
+        std::fill_n(values.begin(), multiples, 3);
+      });
+      futures.push_back(runner.submit({}, stream.get()));
+      cuda.launch(stream.get(), [&] { seen.push_back(length); });
+    }
+  }
+  OVERLAP_CUDA(cudaStreamSynchronize(stream.get()));
+  EXPECT_THAT(seen, testing::ElementsAre(600, 600, 600, 5, 0));
+  for (const int run : {0, 2}) EXPECT_THAT([&] { futures[run].wait(); }, overflows);
+  for (const int run : {1, 3, 4}) EXPECT_NO_THROW(futures[run].wait());
 }
 
 TEST_F(SharedOutputs, TheCheckerCatchesEachWaitThatIsDropped) {

@@ -66,6 +66,25 @@ TEST_F(Submit, KeepsItsPlaceInTheCallersStream) {
   }
 }
 
+TEST_F(Submit, RefusesAStreamThatIsBeingCapturedBeforeAnyCallThatWouldSpoilIt) {
+  const runtime::Stream stream = runtime::make_stream();
+  std::vector<int> pageable(size, 1);
+  for (const std::span<int> values : std::vector<std::span<int>>{first, pageable}) {
+    Runner runner{job};
+    const auto submit = [&] { return runner.submit({{in, values}}, stream.get()); };
+    for (int run = 0; run < 4; ++run) {
+      runtime::capture_graph(stream.get(), [&] {
+        cuda.calls.clear();
+        EXPECT_THAT(submit, ThrowsMessage<InputError>(HasSubstr("captured in a graph")));
+        EXPECT_THAT(cuda.calls, testing::IsEmpty());
+      });
+      std::ranges::fill(result, -1);
+      submit().wait();
+      EXPECT_TRUE(is_tripled(values, result));
+    }
+  }
+}
+
 TEST_F(Submit, TakesAsManySetsOfBuffersAsAsked) {
   for (const std::size_t in_flight : {2, 5}) {
     Runner runner{job, {.in_flight = in_flight}};

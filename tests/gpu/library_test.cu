@@ -101,6 +101,55 @@ TEST_F(Library, SharedOutputsAreRightAtOddSizes) {
   }
 }
 
+TEST_F(Library, AnOverflowIsReportedAndItsLengthFitsOnTheHostAndOnTheDevice) {
+  const auto in = counting<PinnedVector<int>>(3003);
+  std::vector<char> kept(1000);
+  std::vector<int> counts(3);
+  std::size_t on_host = 0;
+  const auto on_device = runtime::upload(std::vector<std::size_t>(1));
+  for (std::size_t* length : {&on_host, on_device.get()}) {
+    Job job{in.size()};
+    const auto values = job.in("in", in);
+    const auto odd = job.append("kept", kept, *length);
+    const auto bins = job.accumulate("counts", counts);
+    job.on_gpu([=](const Chunk& chunk) {
+      keep_odd<<<1, 1, 0, chunk.stream>>>(chunk[values], chunk[odd], chunk[bins], chunk.begin,
+                                          chunk.end);
+    });
+    const auto delivered = [&] {
+      std::size_t value = 0;
+      OVERLAP_CUDA(cudaMemcpy(&value, length, sizeof(value), cudaMemcpyDefault));
+      return value;
+    };
+    Runner runner{job, {Strategy::Streams, 7}};
+    EXPECT_THROW(runner.run(), InputError);
+    EXPECT_EQ(delivered(), kept.size());
+    EXPECT_THROW(runner.submit().wait(), InputError);
+    EXPECT_EQ(delivered(), kept.size());
+  }
+}
+
+__global__ void add_one(int* values, std::size_t begin, std::size_t end) {
+  for (std::size_t i = begin; i < end; ++i) ++values[i];
+}
+
+TEST_F(Library, SubmitRefusesACaptureAndLeavesItValid) {
+  std::vector<int> values(1000);
+  Job job{values.size()};
+  const auto handle = job.in_out("values", values);
+  job.on_gpu([=](const Chunk& chunk) {
+    add_one<<<1, 1, 0, chunk.stream>>>(chunk[handle], chunk.begin, chunk.end);
+  });
+  Runner runner{job};
+  const runtime::Stream stream = runtime::make_stream();
+  for (int run = 1; run <= 4; ++run) {
+    EXPECT_NO_THROW(runtime::capture_graph(
+        stream.get(), [&] { EXPECT_THROW(runner.submit({}, stream.get()), InputError); }));
+    runner.submit({}, stream.get()).wait();
+    EXPECT_EQ(values.back(), run);
+  }
+}
+
 __global__ void count_shifted(const int* in, const int* shifts, int* counts, int* left,
                               std::size_t begin, std::size_t end) {
   const std::size_t i = begin + std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;

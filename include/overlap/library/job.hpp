@@ -117,7 +117,8 @@ class Job final : public Problem {
   }
   /// An output whose length is not known beforehand. Each chunk yields up to `per_item` values for
   /// each of its items. They are packed into `values` in the order of the chunks, and `length` gets
-  /// their count. Those that do not fit are counted and dropped, and `Runner::run` throws.
+  /// their count. Those that do not fit are dropped: `length` is then the array's size, and
+  /// `Runner::run` or `Future::wait` throws.
   template <std::ranges::borrowed_range Values>
   auto append(std::string name, Values&& values, std::size_t& length, std::size_t per_item = 1) {
     const auto output = declare(name, Direction::Out, std::span<Value<Values>>{values},

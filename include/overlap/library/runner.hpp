@@ -66,13 +66,15 @@ struct Choice {
 /// The end of a run that `Runner::submit` enqueued. It may outlive the runner.
 class Future {
  public:
-  /// Both throw `CudaError` if the run failed. One that is made by default has nothing to wait for.
+  /// Both throw `CudaError` if the run failed, and `InputError` if it has ended and an appended
+  /// output had no room for some values. One that is made by default has nothing to wait for.
   void wait() const;
   [[nodiscard]] bool is_ready() const;
 
  private:
   friend class Runner;
   std::shared_ptr<CUevent_st> end_;
+  std::shared_ptr<const std::string> overflow_;
 };
 
 /// Runs a problem on the current GPU, as often as asked. It settles on a plan in its first runs and
@@ -113,7 +115,8 @@ class Runner {
   /// GPUs or with steps on the host.
   Future submit(const std::vector<Binding>& bindings = {});
   /// The same, in the order of a stream: it follows what is there now, and later work follows it.
-  /// To have several in flight, submit them on several streams.
+  /// To have several in flight, submit them on several streams. Throws `InputError` if the stream
+  /// is being captured into a graph.
   Future submit(const std::vector<Binding>& bindings, StreamHandle stream);
 
   /// Says that the host has changed some of a `kept()` input, so that the next run sends it again.
