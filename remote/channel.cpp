@@ -34,6 +34,15 @@ Channel::Channel(MPI_Comm ranks, bool serves) {
   MPI_Finalized(&has_ended);
   if (has_started == 0 || has_ended != 0)
     throw InputError("clients and servers are made between MPI_Init and MPI_Finalize");
+  if (ranks == MPI_COMM_NULL) throw InputError("the communicator is MPI_COMM_NULL");
+  // Across two groups, a rank's number would not say whether it is the client's own.
+  int joins_two_groups = 0;
+  MPI_Comm_test_inter(ranks, &joins_two_groups);
+  if (joins_two_groups != 0) {
+    throw InputError(
+        "clients and servers cannot use an intercommunicator; pass what MPI_Intercomm_merge makes "
+        "of it");
+  }
   MPI_Comm_dup(ranks, &communicator_);
   MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
   int size = 0;

@@ -1,5 +1,6 @@
 #include "library/chooser.hpp"
 #include "library/machine_profile.hpp"
+#include "library/stream_guard.hpp"
 #include "overlap/library/memory.hpp"
 #include "remote/engine.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 class GpuExecution {
  public:
   GpuExecution(const Problem& problem, const Arrays& host, const plan::Plan& plan)
-      : contexts_(problem, host, plan, library::devices_of({}), streams_),
+      : problem_(problem),
+        contexts_(problem_, host, plan, library::devices_of({}), streams_),
         executor_(contexts_.contexts(), plan) {}
 
   Seconds run(std::span<std::byte* const> addresses, plan::Gate& gate) {
@@ -19,6 +21,7 @@ class GpuExecution {
   }
 
  private:
+  library::StreamGuard problem_;
   // Blocking, so that a launch on the legacy default stream keeps its place in the order.
   runtime::StreamPools streams_{cudaStreamDefault};
   runtime::Contexts contexts_;

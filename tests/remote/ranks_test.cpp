@@ -281,6 +281,58 @@ TEST_F(Ranks, AFailureAtAnyCudaCallIsThrownOnTheClient) {
   EXPECT_TRUE(is_tripled(from, to));
 }
 
+/// It launches on the per-thread default stream, and perhaps on its own as well.
+Job straying(bool is_divided, std::span<const int> from, std::span<int> to) {
+  Job job{to.size()};
+  const auto in = job.in("from", from);
+  const auto out = job.out("to", to);
+  job.on_gpu([=](const Chunk& chunk) {
+    if (is_divided) FakeCuda::get().launch(chunk.stream, [] {});
+    FakeCuda::get().launch(cudaStreamPerThread,
+                           [x = chunk[in], y = chunk[out], begin = chunk.begin, end = chunk.end] {
+                             for (std::size_t i = begin; i < end; ++i) y[i] = 3 * x[i];
+                           });
+  });
+  return job;
+}
+
+TEST_F(Ranks, ALaunchThatIgnoresItsStreamIsRightAndOneThatIsDividedIsRefused) {
+  const RemoteKernel stray{"stray", straying};
+  if (own_rank() > 0) {
+    Server{MPI_COMM_WORLD}.serve({stray});
+    return;
+  }
+  const Client client{MPI_COMM_WORLD};
+  RemoteRunner runner{client, stray(false, from, to), {.ranks = {1}, .chunks = 9}};
+  for (int again = 0; again < 2; ++again) {
+    std::ranges::fill(to, -1);
+    runner.run();
+    EXPECT_TRUE(is_tripled(from, to));
+  }
+  EXPECT_THAT([&] { RemoteRunner(client, stray(true, from, to), {.ranks = {2}}).run(); },
+              ThrowsMessage<InputError>(HasSubstr("chunk.stream")));
+}
+
+TEST_F(Ranks, AnIntercommunicatorIsRefusedUntilItIsMerged) {
+  const bool serves = own_rank() > 0;
+  MPI_Comm group = MPI_COMM_NULL;
+  MPI_Comm between = MPI_COMM_NULL;
+  MPI_Comm merged = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, serves ? 1 : 0, 0, &group);
+  MPI_Intercomm_create(group, 0, MPI_COMM_WORLD, serves ? 0 : 1, 0, &between);
+  const auto work_on = [&](MPI_Comm ranks) {
+    if (serves) return Server{ranks}.serve({triple});
+    RemoteRunner{Client{ranks}, triple(from, to)}.run();
+    EXPECT_TRUE(is_tripled(from, to));
+  };
+  EXPECT_THAT([&] { work_on(between); },
+              ThrowsMessage<InputError>(HasSubstr("MPI_Intercomm_merge")));
+  EXPECT_THAT([&] { work_on(merged); }, ThrowsMessage<InputError>(HasSubstr("MPI_COMM_NULL")));
+  MPI_Intercomm_merge(between, serves ? 1 : 0, &merged);
+  work_on(merged);
+  for (MPI_Comm* each : {&merged, &between, &group}) MPI_Comm_free(each);
+}
+
 TEST_F(Ranks, ServersWithNoGpuOrThatNeverServeAreLeftOut) {
   if (own_rank() == 1) cuda.device_count = 0;
   if (own_rank() == 2) {
