@@ -84,8 +84,10 @@ TEST_F(SharedOutputs, AppendedValuesArePackedInOrderAndTheRestIsLeftAlone) {
   check(multiples_of_three(values, pinned, length, 2));
 }
 
-const auto overflows = ThrowsMessage<InputError>(
-    HasSubstr("kept has room for 600 values, and the chunks yielded 1000"));
+auto overflows() {
+  return ThrowsMessage<InputError>(
+      HasSubstr("kept has room for 600 values, and the chunks yielded 1000"));
+}
 
 TEST_F(SharedOutputs, AnOutputThatIsTooShortIsFilledAndReported) {
   const auto values = counting<PinnedVector<int>>(3000);
@@ -106,7 +108,7 @@ TEST_F(SharedOutputs, AnOutputThatIsTooShortIsFilledAndReported) {
       *length = 0;
       Runner runner{multiples_of_three(values, std::span{kept}.first(600), *length),
                     {Strategy::Streams, 4}};
-      EXPECT_THAT([&] { way(runner); }, overflows);
+      EXPECT_THAT([&] { way(runner); }, overflows());
       EXPECT_EQ(*length, 600);
       EXPECT_EQ(kept[599], 3 * 599);
       EXPECT_EQ(kept[600], -1);
@@ -134,7 +136,7 @@ TEST_F(SharedOutputs, EachFutureReportsItsOwnRunAndTheStreamSeesALengthThatFits)
   }
   OVERLAP_CUDA(cudaStreamSynchronize(stream.get()));
   EXPECT_THAT(seen, testing::ElementsAre(600, 600, 600, 5, 0));
-  for (const int run : {0, 2}) EXPECT_THAT([&] { futures[run].wait(); }, overflows);
+  for (const int run : {0, 2}) EXPECT_THAT([&] { futures[run].wait(); }, overflows());
   for (const int run : {1, 3, 4}) EXPECT_NO_THROW(futures[run].wait());
 }
 
