@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/comparison.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "formats/chrome_trace.hpp"
@@ -11,13 +12,12 @@
 namespace overlap::cli {
 namespace {
 
-const formats::CaseRecord& find_case(const formats::BenchRecord& bench, const std::string& name) {
+const analysis::ComparedCase& find_case(const analysis::Comparison& comparison,
+                                        const std::string& name) {
   std::string example = "none";
-  for (const formats::ProblemRecord& problem : bench.problems) {
-    for (const formats::CaseRecord& each : problem.cases) {
-      if (formats::case_name(problem, each) == name) return each;
-      example = formats::case_name(problem, each);
-    }
+  for (const analysis::ComparedCase& each : comparison.cases()) {
+    example = formats::case_name(*each.problem, *each.record);
+    if (example == name) return each;
   }
   throw InputError(
       fmt::format("the bench has no case '{}'. A case is KERNEL/PRESET/STRATEGY/CHUNKS, such as {}",
@@ -58,18 +58,24 @@ class Trace final : public Command {
     options.positional("CASE", "Such as matmul/reference/streams/16", case_);
     options.value("-o,--output", "FILE", "Save Chrome trace JSON, for Perfetto",
                   [this](const std::string& path) { output_ = path; });
+    declare_other_gpus(options, other_gpus_);
+    declare_as_stored(options, as_stored_);
     declare_format(options, format_);
   }
 
   int run(Console& console) override {
-    if (output_) formats::require_no_input(*output_, {profile_, bench_});
+    if (output_) {
+      formats::require_no_input(*output_, {profile_, bench_});
+      for (const std::string& source : other_gpus_) formats::require_no_input(*output_, {source});
+    }
     const formats::ProfileRecord profile = formats::load_profile(profile_);
     const formats::BenchRecord bench = formats::load_bench(bench_);
-    const formats::CaseRecord& measured = find_case(bench, case_);
+    const analysis::BothComparisons both{profile, bench, as_stored_, load_profiles(other_gpus_)};
+    const analysis::ComparedCase& compared = find_case(both.shown(), case_);
+    const formats::CaseRecord& measured = *compared.record;
     if (measured.trace.empty())
       console.warn("this case was not traced; bench --trace all does each");
-    const std::vector<plan::Interval> predicted =
-        model::predicted_steps(profile.profile, measured.outline);
+    const std::vector<plan::Interval> predicted = both.shown().predicted_steps(compared);
     if (output_) {
       console.save(*output_, formats::to_chrome_trace(measured, predicted));
     }
@@ -81,6 +87,8 @@ class Trace final : public Command {
   std::string profile_;
   std::string bench_;
   std::string case_;
+  std::vector<std::string> other_gpus_;
+  bool as_stored_ = false;
   std::optional<std::string> output_;
   Format format_ = Format::Table;
 };

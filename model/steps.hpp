@@ -25,8 +25,4 @@ inline std::vector<plan::Interval> predicted_steps(std::span<const Profile> gpus
   return steps;
 }
 
-inline std::vector<plan::Interval> predicted_steps(const Profile& profile, const Outline& outline) {
-  return predicted_steps({&profile, 1}, outline);
-}
-
 }  // namespace overlap::model

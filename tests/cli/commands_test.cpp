@@ -112,6 +112,30 @@ TEST_F(Commands, TraceExportsBothTimelinesForPerfetto) {
   EXPECT_NEAR(events[9]["ts"].get<double>(), 1e6 * steps[3]["traced_start_s"].get<double>(), 0.1);
 }
 
+TEST_F(Commands, TracePredictsWhatCompareDoes) {
+  const std::string bench = changed_bench([](formats::BenchRecord& record) {
+    record.origin.command = "bench";
+    model::HostFigures& host = record.problems[0].host;
+    for (model::Duplex* copies : {&host.copies, &host.small_copies.value()})
+      *copies = {copies->h2d * 0.25, copies->d2h * 0.25};
+    record.problems[0].cases.resize(1);
+  });
+  const formats::BenchRecord record = formats::load_bench(bench);
+  const std::string name = formats::case_name(record.problems[0], record.problems[0].cases[0]);
+  std::vector<double> ends;
+  for (const bool as_stored : {false, true}) {
+    const auto answer = [&](std::vector<std::string> words) {
+      words.insert(words.end(), {"--format", "json"});
+      if (as_stored) words.emplace_back("--as-stored");
+      return run(words).json();
+    };
+    ends.push_back(answer({"trace", "h100", bench, name})["steps"].back()["predicted_end_s"]);
+    const double whole = answer({"compare", "h100", bench})["cases"][0]["predicted_s"];
+    EXPECT_NEAR(ends.back(), whole, 50e-6);
+  }
+  EXPECT_GT(ends[0], 1.5 * ends[1]);
+}
+
 TEST_F(Commands, InspectSummarisesAMatrixOrNamesTheBadLine) {
   const std::string header = "%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 1\n";
   EXPECT_EQ(run({"inspect", write("a.mtx", header + "2 1 2\n"), "--format", "csv"}).out,
