@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <future>
 
+#include "model/stand_ins.hpp"
+
 namespace overlap::calibrate {
 
 ConcurrentPair::ConcurrentPair(const ProbeStreams& streams, Transfer first, Transfer second,
@@ -76,8 +78,8 @@ void ConcurrentPair::sample_as(std::array<Rate, 2> expected) {
     const Seconds by_itself = spans[i].end - spans[i].start - together;
     const double shared = together > Seconds{}
                               ? (sizes[i].real() - alone * by_itself.count()) / together.count()
-                              : alone / 2;  // they took turns
-    timed_[i].rates.push_back(std::clamp(shared, alone / 100, alone * 1.1));
+                              : alone * model::share_in_turn;
+    timed_[i].rates.push_back(std::clamp(shared, alone * model::share_if_stalled, alone * 1.1));
   }
 }
 
@@ -97,8 +99,13 @@ void PathPairs::sample() { std::ranges::for_each(pairs_, &ConcurrentPair::sample
 
 void PathPairs::report(model::Profile& profile) const {
   for (const ConcurrentPair& pair : pairs_) {
+    const bool in_turn = model::ran_in_turn({pair.transfer(0).alone, pair.transfer(1).alone},
+                                            {pair.rate(0), pair.rate(1)});
     for (std::size_t i = 0; i < 2; ++i) {
-      profile.paths[pair.transfer(i).path].beside[pair.transfer(1 - i).path] = pair.rate(i);
+      const model::Path path = pair.transfer(i).path;
+      // A reader knows the stand-in by its share of the profile's own rate alone.
+      profile.paths[path].beside[pair.transfer(1 - i).path] =
+          in_turn ? profile.alone(path) * model::share_in_turn : pair.rate(i);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include "cli/views/views.hpp"
 #include "formats/quantity.hpp"
 #include "model/refresh.hpp"
+#include "model/stand_ins.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -18,7 +19,8 @@ std::string contention_table(const model::Profile& profile) {
     std::vector row{std::string{model::path_words[path]}};
     for (const model::Path other : model::path_names.values()) {
       const std::string rate = gigabytes(profile.paths[path].beside[other]);
-      row.push_back(other == path ? "alone " + rate : rate);
+      const std::string cell{model::stand_in_word(profile, path, other).value_or(rate)};
+      row.push_back(other == path ? "alone " + rate : cell);
     }
     table.add(row);
   }
@@ -66,7 +68,12 @@ std::string quick_findings(const formats::ProfileRecord& record) {
                                     {"copies, both ways at once", host.two_way},
                                     {"mapped", host.mapped},
                                     {"mapped, both ways at once", host.mapped_two_way}}) {
-    if (rates) table.add({name, gigabytes(rates->h2d), gigabytes(rates->d2h)});
+    if (!rates) continue;
+    if (model::ran_in_turn(host.copies, *rates)) {
+      table.add({name, std::string{model::in_turn_word}, std::string{model::in_turn_word}});
+    } else {
+      table.add({name, gigabytes(rates->h2d), gigabytes(rates->d2h)});
+    }
   }
   std::string text = table.text() + "\n";
   if (host.call)

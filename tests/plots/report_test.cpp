@@ -132,14 +132,24 @@ TEST_F(Report, NamesEachPathAsItsTableDoesAndFitsOnlyTheStraightOnes) {
   }
 }
 
+TEST_F(Report, ShowsNoRateForPathsThatGaveNone) {
+  const std::string table = between(page_of(small_bench()), "Two paths at once", "</table>");
+  const std::string row = between(table, "<th>staged H2D</th>", "</tr>");
+  EXPECT_THAT(row, AllOf(HasSubstr(">stalled<"), HasSubstr(">in turn<"), Not(HasSubstr("20.8"))));
+  EXPECT_THAT(between(table, "<th>mapped read</th>", "</tr>"),
+              AllOf(HasSubstr(">26.5<"), Not(HasSubstr("in turn"))));
+}
+
 TEST_F(Report, ShowsOnlyWhatAQuickCalibrationMeasured) {
   formats::ProfileRecord quick = formats::load_profile("h100");
   quick.base = {"some other profile"};
+  model::HostFigures& host = quick.profile.host.value();
+  host.two_way = {host.copies.h2d * 0.5, host.copies.d2h * 0.5};
   const formats::BenchRecord bench = small_bench();
   const std::string page = plots::report_page(quick, bench, {quick, bench});
   EXPECT_THAT(between(page, "<h2>The bus", "<h2>Where"),
               AllOf(HasSubstr("scaled from: some other profile"), HasSubstr("mapped write"),
-                    Not(HasSubstr("staged"))));
+                    HasSubstr(">in turn<"), Not(HasSubstr("staged"))));
   EXPECT_TRUE(data_of(page)["bandwidth"].empty());
 }
 
