@@ -23,6 +23,8 @@ class Advise final : public Command {
                question_.on);
     options.value("--range", "NAME", "Only the NVTX or record_function range of this name",
                   [this](const std::string& name) { question_.range = name; });
+    options.list("--without", "Changes not to advise: " + traces::change_names.listed(), without_,
+                 [](const std::string& name) { return traces::change_names.parse(name); });
     options.flag("--together", "Predict the programs as processes that share a GPU",
                  [this] { together_ = true; });
     options.value("--gpus", "N", "With --together: choose which to put together on so many GPUs",
@@ -38,6 +40,7 @@ class Advise final : public Command {
     if (sources_.empty()) throw InputError("name a trace; `overlap record -- PROGRAM` makes one");
     if (gpus_ && !together_) throw InputError("--gpus goes with --together");
     if (together_) traces::require_count_together(sources_.size());
+    for (const traces::Change change : without_) question_.without |= traces::Changes{change};
     if (output_) {
       if (sources_.size() > 1) throw InputError("-o draws one trace; give only one");
       inputs_.emplace_back(sources_.front());
@@ -69,6 +72,7 @@ class Advise final : public Command {
   std::vector<std::string> sources_;
   std::vector<std::filesystem::path> inputs_;
   traces::AdviceQuestion question_;
+  std::vector<traces::Change> without_;
   bool together_ = false;
   std::optional<std::size_t> gpus_;
   std::optional<std::filesystem::path> output_;

@@ -38,16 +38,25 @@ Html advice_section(const TraceAnswer& answer) {
   };
   Html advised;
   Html useless;
-  for (const Advice& advice : answer.advice)
+  for (const Advice& advice : traces::shown_advice(answer))
     advised += advice_row(advice, traces::conditions_of(advice));
   for (const Advice& advice : answer.no_gain)
     useless += advice_row(advice, {traces::verdict_on(advice, answer)});
-  Html section = answer.advice.empty() ? tag("p class=gain", traces::nothing_to_gain(answer))
-                                       : titled("worth doing", advised);
+  Html section;
+  for (const std::string& warning : answer.warnings)
+    section += tag("p", "Note that " + warning + ".");
+  section += answer.advice.empty() ? tag("p class=gain", traces::nothing_to_gain(answer))
+                                   : titled("worth doing", advised);
   if (!answer.no_gain.empty()) section += titled("not worth doing", useless);
   if (answer.suspected)
     section += titled("only suspected",
                       advice_row(*answer.suspected, traces::conditions_of(*answer.suspected)));
+  Html refused;
+  for (const auto& [change, reason, sites] : answer.ruled_out) {
+    refused += row(tag("td", traces::change_names[change]) + tag("td class=change", reason) +
+                   tag("td class=change", fmt::format("{:.70}", fmt::join(sites, ", "))));
+  }
+  if (!answer.ruled_out.empty()) section += table({"ruled out", "why", "where"}, refused);
   return section;
 }
 
@@ -98,10 +107,12 @@ Html spent_section(const TraceAnswer& answer) {
 
 Html fixes_section(const TraceAnswer& answer) {
   Html section;
-  for (const traces::Change change : traces::change_names.values()) {
-    if (answer.advises(change))
-      section += tag("h2", fmt::format("To {}", traces::change_names[change])) +
-                 tag("pre", traces::fix_for(change, answer.is_python));
+  for (const traces::Recipe& recipe : traces::recipes_of(answer)) {
+    section += tag("h2", recipe.title);
+    for (const traces::Instruction& edit : recipe.edits) {
+      section += tag("p", traces::heading_of(edit) + (edit.code.empty() ? ", as above." : ":"));
+      for (const std::string& passage : edit.code) section += tag("pre", passage);
+    }
   }
   return section;
 }

@@ -88,8 +88,11 @@ traces::AdviceQuestion question_of(const Source& profile, const Source& on, cons
 }
 
 plots::AdvisedFile advise(const fs::path& trace, const Source& profile, const Source& on,
-                          const Text& range) {
-  return {trace, question_of(profile, on, range)};
+                          const Text& range, const std::vector<std::string>& without) {
+  traces::AdviceQuestion question = question_of(profile, on, range);
+  for (const std::string& name : without)
+    question.without |= traces::Changes{traces::change_names.parse(name)};
+  return {trace, question};
 }
 
 Printed together(const std::vector<fs::path>& sources, std::size_t gpus, const Source& profile,
@@ -122,7 +125,7 @@ void define(nanobind::module_& module) {
   module.def("compare", compare, without_gil);
   module.def("describe_profile", describe_profile, without_gil);
   module.def("advise", advise, nanobind::arg("trace"), maybe("profile"), maybe("on"),
-             maybe("range"), without_gil);
+             maybe("range"), nanobind::arg("without"), without_gil);
   module.def("together", together, nanobind::arg("traces"), nanobind::arg("gpus"), maybe("profile"),
              maybe("on"), maybe("range"), without_gil);
   nanobind::class_<plots::AdvisedFile>(module, "AdvisedFile")

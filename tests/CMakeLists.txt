@@ -50,8 +50,8 @@ target_link_libraries(pretend_overlap PRIVATE overlap_cli overlap_cpu_engine)
 overlap_set_options(pretend_overlap)
 
 overlap_test_sources(sources analysis calibrate cli plots)
-list(APPEND sources traces/changes_test.cpp traces/import_test.cpp traces/replay_test.cpp
-     traces/together_test.cpp)
+list(APPEND sources traces/changes_test.cpp traces/import_test.cpp traces/order_test.cpp
+     traces/replay_test.cpp traces/safety_test.cpp traces/together_test.cpp)
 overlap_test(commands SOURCES ${sources} USES cli fit predict)
 target_compile_definitions(commands_test PRIVATE
   PROGRAM="$<TARGET_FILE:pretend_overlap>" RENDER="${PROJECT_SOURCE_DIR}/scripts/render")

@@ -17,13 +17,19 @@ overlap_component(traces PROGRAM
   PRIVATE nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:overlap_sqlite>)
 
 overlap_component(advice PROGRAM
-  SOURCES advice/advice.cpp advice/bus.cpp advice/perfetto.cpp advice/picture.cpp advice/pricer.cpp
-          advice/together.cpp advice/words.cpp
-          changes/batch.cpp changes/editor.cpp changes/iterations.cpp changes/keep.cpp changes/overlap.cpp
-          changes/pin.cpp changes/reuse.cpp changes/unsync.cpp replay/dependencies.cpp replay/excerpts.cpp
-          replay/processes.cpp replay/program.cpp replay/steps.cpp replay/threads.cpp replay/window.cpp
+  SOURCES advice/advice.cpp advice/bus.cpp advice/losses.cpp advice/perfetto.cpp advice/picture.cpp
+          advice/pricer.cpp advice/together.cpp advice/words.cpp
+          changes/batch.cpp changes/chunks.cpp changes/editor.cpp changes/fixer.cpp changes/iterations.cpp
+          changes/keep.cpp changes/loops.cpp changes/order.cpp changes/overlap.cpp changes/pin.cpp
+          changes/pinning.cpp changes/repeats.cpp changes/reuse.cpp changes/sharing.cpp changes/unsync.cpp
+          code/code.cpp replay/dependencies.cpp replay/excerpts.cpp replay/processes.cpp
+          replay/program.cpp replay/steps.cpp replay/threads.cpp replay/window.cpp
   USES analysis traces
   PRIVATE nlohmann_json::nlohmann_json)
+
+file(GLOB printed_code code/in_*)
+set_source_files_properties(code/code.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS OVERLAP_CODE="${CMAKE_CURRENT_SOURCE_DIR}/code" OBJECT_DEPENDS "${printed_code}")
 
 overlap_component(record PROGRAM
   SOURCES record/activities.cpp record/losses.cpp record/process.cpp record/process_log.cpp

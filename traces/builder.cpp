@@ -168,7 +168,7 @@ void TraceBuilder::add_detail(const CallDetail& detail) {
 Trace TraceBuilder::finish() && {
   trace_.threads = in_order(threads_);
   trace_.streams = in_order(streams_);
-  if (!has_processes_) {
+  if (!has_processes_ && !trace_.activities.empty()) {
     for (Thread& each : trace_.threads) each.process = 0;
   }
   sort_by_start(trace_.calls);

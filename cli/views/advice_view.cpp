@@ -34,11 +34,20 @@ Json simulated_json(const Advice& advice) {
 }
 
 Json advice_json(const Advice& advice) {
+  Json edits = Json::array();
+  for (const traces::Instruction& edit : advice.edits) {
+    edits.push_back({{"edit", traces::edit_names[edit.edit]},
+                     {"what", edit.what},
+                     {"sites", edit.sites},
+                     {"code", fmt::format("{}", fmt::join(edit.code, "\n\n"))}});
+  }
   Json object = simulated_json(advice);
   object.update({{"low_s", to_json_value(advice.low)},
                  {"high_s", to_json_value(advice.high)},
                  {"summary", advice.summary},
-                 {"proven", advice.assumes.empty()},
+                 {"proven", advice.grade == traces::Grade::Proven},
+                 {"gpu_memory_bytes", advice.gpu_memory.count()},
+                 {"edits", edits},
                  {"assumes", advice.assumes},
                  {"sites", advice.sites},
                  {"first_site", advice.sites.empty() ? "" : advice.sites.front()}});
@@ -58,6 +67,11 @@ Json answer_json(const TraceAnswer& answer, const std::string& source) {
   Json kernels = Json::array();
   for (const auto& [name, count, time] : answer.longest_kernels)
     kernels.push_back({{"name", name}, {"count", count}, {"time_s", to_json_value(time)}});
+  Json ruled_out = Json::array();
+  for (const auto& [change, reason, sites] : answer.ruled_out)
+    ruled_out.push_back({{"changes", Json::array({traces::change_names[change]})},
+                         {"reason", reason},
+                         {"sites", sites}});
   return {{"trace", source},
           {"recorded_s", to_json_value(answer.recorded)},
           {"replayed_s", to_json_value(answer.replayed)},
@@ -70,9 +84,11 @@ Json answer_json(const TraceAnswer& answer, const std::string& source) {
           {"advice", list(answer.advice, advice_json)},
           {"no_gain", list(answer.no_gain, advice_json)},
           {"suspected", answer.suspected ? advice_json(*answer.suspected) : Json{}},
+          {"ruled_out", ruled_out},
           {"simulated", list(answer.simulated, simulated_json)},
           {"bus", answer.bus},
-          {"assumptions", answer.assumptions}};
+          {"assumptions", answer.assumptions},
+          {"warnings", answer.warnings}};
 }
 
 std::string advice_text(const Advice& advice, const TraceAnswer& answer,
@@ -89,13 +105,26 @@ std::string advice_text(const Advice& advice, const TraceAnswer& answer,
   return text;
 }
 
+std::string ruled_out_text(const TraceAnswer& answer) {
+  std::string text = answer.ruled_out.empty() ? "" : "\nRuled out:\n";
+  for (const auto& [change, reason, sites] : answer.ruled_out) {
+    text += fmt::format("  {:>8}  {}\n", traces::change_names[change], reason);
+    if (!sites.empty()) text += fmt::format("{:12}at {:.70}\n", "", sites.front());
+  }
+  return text;
+}
+
 std::string fixes_text(const TraceAnswer& answer) {
   std::string text;
-  for (const traces::Change change : traces::change_names.values()) {
-    if (!answer.advises(change)) continue;
-    text += fmt::format("\nTo {}:\n", traces::change_names[change]);
-    std::istringstream lines{std::string{traces::fix_for(change, answer.is_python)}};
-    for (std::string line; std::getline(lines, line);) text += fmt::format("    {}\n", line);
+  for (const traces::Recipe& recipe : traces::recipes_of(answer)) {
+    text += fmt::format("\n{}:\n", recipe.title);
+    for (const traces::Instruction& edit : recipe.edits) {
+      text += fmt::format("\n  {}{}\n", traces::heading_of(edit),
+                          edit.code.empty() ? ", as above." : ":");
+      std::istringstream lines{fmt::format("{}", fmt::join(edit.code, "\n\n"))};
+      for (std::string line; std::getline(lines, line);)
+        text += line.empty() ? "\n" : fmt::format("    {}\n", line);
+    }
   }
   return text;
 }
@@ -124,14 +153,18 @@ std::string facts_text(const TraceAnswer& answer) {
 }  // namespace
 
 View advice_view(const TraceAnswer& answer, const std::string& source) {
-  std::string text = traces::headline(answer) + "\n\n";
+  std::string text = traces::headline(answer) + "\n";
+  for (const std::string& warning : answer.warnings)
+    text += fmt::format("Note that {}.\n", warning);
+  text += "\n";
   if (answer.advice.empty()) text += traces::nothing_to_gain(answer) + "\n";
-  for (const Advice& advice : answer.advice) text += advice_text(advice, answer);
+  for (const Advice& advice : traces::shown_advice(answer)) text += advice_text(advice, answer);
   if (!answer.no_gain.empty()) text += "\nNot worth doing:\n";
   for (const Advice& advice : answer.no_gain)
     text += advice_text(advice, answer, traces::verdict_on(advice, answer));
   if (answer.suspected) text += "\nOnly suspected:\n" + advice_text(*answer.suspected, answer);
-  return {text + fixes_text(answer) + facts_text(answer), answer_json(answer, source), "advice"};
+  return {text + ruled_out_text(answer) + fixes_text(answer) + facts_text(answer),
+          answer_json(answer, source), "advice"};
 }
 
 View advice_view(const std::vector<View>& each) {

@@ -7,7 +7,7 @@
 Bad arguments and files raise `InputError`, which is a `ValueError`.
 """
 
-from ._advise import Advice, Copies, TraceAdvice, advise
+from ._advise import Advice, Copies, Edit, RuledOut, TraceAdvice, advise
 from ._calibrate import Profile, TransferPath, calibrate
 from ._compare import Case, Comparison, Errors, compare
 from ._core import InputError, version
@@ -22,10 +22,12 @@ __all__ = [
     "Case",
     "Comparison",
     "Copies",
+    "Edit",
     "Errors",
     "InputError",
     "Prediction",
     "Profile",
+    "RuledOut",
     "SharedProgram",
     "Together",
     "TraceAdvice",

@@ -1,11 +1,14 @@
 import html
 import os
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from . import _core
 from ._answer import Answer, File, read_answer
+
+Change = Literal["pin", "batch", "keep", "reuse", "overlap", "unsync"]
 
 
 class Profiler(Protocol):
@@ -24,10 +27,29 @@ class Copies:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """One thing that the author must do, to make a fix."""
+
+    what: str
+    sites: list[str]
+    code: str
+    """In the program's own terms: CUDA, PyTorch, CuPy or JAX."""
+
+
+@dataclass(frozen=True)
+class RuledOut:
+    """A change that would alter the program's results, or would not fit."""
+
+    changes: list[Change]
+    reason: str
+    sites: list[str]
+
+
+@dataclass(frozen=True)
 class Advice:
     """The program with some changes made."""
 
-    changes: list[Literal["pin", "batch", "keep", "reuse", "overlap", "unsync"]]
+    changes: list[Change]
     summary: str
     predicted_s: float
     low_s: float
@@ -36,9 +58,12 @@ class Advice:
     once_s: float
     """The cost of pinning. It is part of the predicted time, unless a range was given."""
     assumes: list[str]
-    """Empty if the trace proves that the changes can be made."""
+    """Empty if the results cannot change, by CUDA's rules. A suspected fix has questions here."""
     sites: list[str]
     """Where to make them, the costliest first."""
+    edits: list[Edit]
+    gpu_memory_bytes: int
+    """What the fix holds of the GPU's memory."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,8 +81,11 @@ class TraceAdvice(Answer):
     no_gain: list[Advice]
     """The changes that have a place in the program, and would not help."""
     suspected: Advice | None
-    """Keeping data on the GPU, if that would help and the trace cannot prove it possible."""
+    """The fastest fix whose conditions the trace cannot show, if it beats all the advice."""
+    ruled_out: list[RuledOut]
     assumptions: list[str]
+    warnings: list[str]
+    """What the trace lacks, and why."""
     _advised: _core.AdvisedFile
 
     def save(self, path: File) -> None:
@@ -76,6 +104,7 @@ def advise(
     profile: File | None = None,
     on: File | None = None,
     range: str | None = None,
+    without: Change | Iterable[Change] = (),
 ) -> TraceAdvice:
     """Prices each fix for a traced program. It needs no GPU.
 
@@ -85,11 +114,13 @@ def advise(
         profile: the bus that it was recorded on. By default that is taken from the trace.
         on: another bus to move the program to, as a file, a `Profile`, or a name such as "a100".
         range: the name of an NVTX or `record_function` range, to take only that.
+        without: the changes not to advise.
     """
+    changes: list[Change] = [without] if isinstance(without, str) else list(without)
     if isinstance(trace, str | os.PathLike):
-        advised = _core.advise(trace, profile, on, range)
+        advised = _core.advise(trace, profile, on, range, changes)
         return read_answer(TraceAdvice, advised.printed(), _advised=advised)
     with tempfile.TemporaryDirectory() as folder:
         exported = os.path.join(folder, "profiler.json")
         trace.export_chrome_trace(exported)
-        return advise(exported, profile=profile, on=on, range=range)
+        return advise(exported, profile=profile, on=on, range=range, without=changes)

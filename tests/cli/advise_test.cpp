@@ -28,7 +28,6 @@ TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
   for (const auto& [program, best] : {std::pair{"frames", "pin+overlap"},
                                       {"solver", "pin+keep"},
                                       {"scratch", "reuse+overlap"},
-                                      {"volume", "overlap"},
                                       {"workers", "pin"},
                                       {"spectra", "pin+overlap"}}) {
     const Json first = run({"advise", recorded(program + std::string{".json.gz"}), "--range",
@@ -57,7 +56,37 @@ TEST_F(Advise, FindsNothingToGainWhereThereIsNone) {
 TEST_F(Advise, ShowsTheFixInTheProgramsLanguage) {
   EXPECT_THAT(run({"advise", recorded("frames.json.gz")}).out, HasSubstr("cudaHostRegister("));
   EXPECT_THAT(run({"advise", recorded("spectra.json.gz"), "--range", "run 1"}).out,
-              HasSubstr("pin_memory()"));
+              HasSubstr("cupyx.empty_like_pinned("));
+}
+
+TEST_F(Advise, LeavesOutTheChangesThatTheAuthorRulesOut) {
+  const auto first_without = [&](const char* changes) {
+    return run({"advise", recorded("solver.json.gz"), "--range=run 1", "--format=json", "--without",
+                changes})
+        .json()["advice"]
+        .at(0)["changes"];
+  };
+  EXPECT_EQ(first_without("batch"), Json::array({"pin", "keep"}));
+  EXPECT_EQ(first_without("pin,overlap"), Json::array({"keep"}));
+  EXPECT_THAT(run({"advise", recorded("solver.json.gz"), "--without", "pinning"}).err,
+              HasSubstr("pinning"));
+}
+
+TEST_F(Advise, AProgramKeepsItsTimeOnItsOwnBusAndAlone) {
+  const std::string workers = recorded("workers.json.gz");
+  const std::string own =
+      write("own.json",
+            formats::to_text(
+                traces::read_trace(workers).calibration.value_or(traces::Calibration{}).profile));
+  const auto answer = [&](std::vector<std::string> options) {
+    options.insert(options.begin(), {"advise", "--range=run 1", "--format=json", workers});
+    return run(options).json();
+  };
+  const double replayed = answer({})["replayed_s"];
+  EXPECT_NEAR(answer({"--on", own})["replayed_s"].get<double>() / replayed, 1, 1e-3);
+  EXPECT_GT(answer({"--on=v100"})["replayed_s"].get<double>(), 1.1 * replayed);
+  EXPECT_NEAR(answer({workers, "--together"})["programs"][0]["alone_s"].get<double>() / replayed, 1,
+              0.02);
 }
 
 TEST_F(Advise, CountsTheWorkAndMovesItToAnotherBus) {
@@ -75,11 +104,11 @@ TEST_F(Advise, CountsTheWorkAndMovesItToAnotherBus) {
 
 TEST_F(Advise, AnswersForEachOfSeveralTraces) {
   const Json both =
-      run({"advise", recorded("volume.json.gz"), recorded("orbits.json.gz"), "--format", "json"})
+      run({"advise", recorded("frames.json.gz"), recorded("orbits.json.gz"), "--format", "json"})
           .json();
   ASSERT_EQ(both["traces"].size(), 2);
   EXPECT_EQ(both["traces"][1]["limit"], "kernels");
-  EXPECT_EQ(both["advice"].at(0)["trace"], recorded("volume.json.gz"));
+  EXPECT_EQ(both["advice"].at(0)["trace"], recorded("frames.json.gz"));
 }
 
 TEST_F(Advise, TogetherAddsEachProgramsTimeBesideTheOthers) {

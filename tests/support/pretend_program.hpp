@@ -27,6 +27,8 @@ class PretendProgram {
     int contents = -1;
     bool is_async = false;
     int stream = 7;
+    std::uint64_t device_address = 0;
+    std::optional<bool> was_on_device;
   };
 
   void h2d(const Copy& copy) { add_copy(copy, "HtoD ({} -> Device)"); }
@@ -37,7 +39,8 @@ class PretendProgram {
   }
   void work(double time) { now() += time; }
   void sync(int stream = 7) {
-    call("cudaStreamSynchronize", std::max(now() + 1, free_at_[stream]));
+    call("cudaStreamSynchronize", std::max(now() + 1, free_at_[stream]),
+         names_streams ? fmt::format(R"(,"stream":{})", stream) : "");
   }
   void device_sync(const char* name = "cudaDeviceSynchronize", double own = 0) {
     double end = now() + 1;
@@ -45,6 +48,12 @@ class PretendProgram {
     call(name, end + own);
   }
   void allocate(double time) { call("cudaMalloc", now() + time); }
+  /// Any other call that takes or gives back memory.
+  void manage(const char* name, std::uint64_t address, Bytes bytes, double time = 1) {
+    call(name, now() + time, fmt::format(R"(,"address":{},"bytes":{})", address, bytes.count()));
+  }
+  /// A launch of which the GPU's record is lost.
+  void launch_unseen() { call("cudaLaunchKernel", now() + 1); }
   void release(double time) { device_sync("cudaFree", time); }
   /// The trace does not say what for.
   void wait_for_stream(int waiting, int awaited) {
@@ -61,6 +70,9 @@ class PretendProgram {
     event(category, name, thread_, start, now(), "");
   }
   double& now() { return clocks_[thread_]; }
+
+  bool names_streams = false;  // in its syncs
+  std::string site;            // of the calls that follow
 
   [[nodiscard]] std::string text(
       const std::string& fields = R"("format":"overlap-trace","version":1)") const {
@@ -86,8 +98,9 @@ class PretendProgram {
         category, name, thread, start, end - start, calls_, arguments);
   }
 
-  void call(const std::string& name, double end) {
-    event("cuda_runtime", name, thread_, now(), end, "");
+  void call(const std::string& name, double end, std::string arguments = {}) {
+    if (!site.empty()) arguments += fmt::format(R"(,"site":"{}")", site);
+    event("cuda_runtime", name, thread_, now(), end, arguments);
     now() = end;
     ++calls_;
   }
@@ -103,12 +116,14 @@ class PretendProgram {
   }
 
   void add_copy(const Copy& copy, const char* kind) {
-    const double end =
-        run("gpu_memcpy",
-            "Memcpy " + fmt::format(fmt::runtime(kind), copy.is_pinned ? "Pinned" : "Pageable"),
-            copy.bytes.real() / (copy.is_pinned ? 10e3 : 2e3), copy.stream,
-            fmt::format(R"(,"bytes":{},"host address":{},"contents":{})", copy.bytes.count(),
-                        copy.address, copy.contents));
+    const double end = run(
+        "gpu_memcpy",
+        "Memcpy " + fmt::format(fmt::runtime(kind), copy.is_pinned ? "Pinned" : "Pageable"),
+        copy.bytes.real() / (copy.is_pinned ? 10e3 : 2e3), copy.stream,
+        fmt::format(
+            R"(,"bytes":{},"host address":{},"device address":{},"contents":{}{})",
+            copy.bytes.count(), copy.address, copy.device_address, copy.contents,
+            copy.was_on_device ? fmt::format(R"(,"on device":{:d})", *copy.was_on_device) : ""));
     call(copy.is_async ? "cudaMemcpyAsync" : "cudaMemcpy",
          copy.is_async && copy.is_pinned ? now() + 1 : end);
   }

@@ -17,13 +17,16 @@ class Changed : public testing::Test {
  protected:
   static constexpr std::uint64_t input = 1ULL << 32U;
   static constexpr std::uint64_t output = 1ULL << 33U;
+  static constexpr std::uint64_t on_gpu = 1ULL << 34U;
 
   /// Each takes 5 ms in, 0.5 in the kernel and 5 out, or 1, 0.5 and 1 when pinned.
-  void add_frames(int count, bool is_pinned = false, std::uint64_t to = output) {
+  /// A clip has four frames, so that its buffers are small.
+  void add_frames(int count, bool is_pinned = false) {
     for (int frame = 0; frame < count; ++frame) {
-      program.h2d({10_MB, is_pinned, input});
+      const std::uint64_t offset = frame % 4 * 10'000'000ULL;
+      program.h2d({10_MB, is_pinned, input + offset});
       program.launch(500);
-      program.d2h({10_MB, is_pinned, to});
+      program.d2h({10_MB, is_pinned, output + offset});
     }
   }
 
@@ -42,12 +45,14 @@ TEST_F(Changed, PinAndOverlapDoNotAddUp) {
   EXPECT_NEAR(answer.replayed.count(), 0.210, 1e-4);
   EXPECT_EQ(traces::headline(answer), "210 ms, of which 95% waits on pageable copies.");
   ASSERT_EQ(answer.advice.size(), 2);
-  constexpr double pinning = 8;
+  constexpr double pinning = 32;
   EXPECT_EQ(answer.advice[0].changes, (Changes{Change::Pin, Change::Overlap}));
   EXPECT_EQ(answer.advice[0].summary, "pin 2 buffers, and overlap 20 iterations");
-  EXPECT_NEAR(answer.advice[0].predicted.count() * 1e3, 21.5 + pinning, 0.1);
+  constexpr double through_spare_buffers = 0.04 * 21;
+  EXPECT_NEAR(answer.advice[0].predicted.count() * 1e3, 21.5 + through_spare_buffers + pinning,
+              0.1);
   EXPECT_NEAR(answer.advice[1].predicted.count() * 1e3, 50 + pinning, 0.1);
-  EXPECT_THAT(answer.advice[0].assumes, testing::ElementsAre(HasSubstr("no iteration needs")));
+  EXPECT_THAT(answer.advice[0].assumes, testing::Contains(HasSubstr("no input depends")));
   EXPECT_THAT(answer.advice[1].assumes, testing::IsEmpty());
   EXPECT_LT(answer.advice[1].low, answer.advice[1].predicted);
   EXPECT_GT(answer.advice[1].high, answer.advice[1].predicted);
@@ -76,7 +81,8 @@ TEST_F(Changed, AnIntervalHasTheProfilesMarginsForChunksToo) {
   program.h2d({100_MB, true, input});
   program.launch(1);
   program.d2h({100_MB, true, output});
-  const traces::Advice chunked = advise_with({0.7, 1.4}, program.text()).advice.at(0);
+  const traces::Advice chunked =
+      advise_with({0.7, 1.4}, program.text()).suspected.value_or(traces::Advice{});
   EXPECT_NEAR(chunked.low / chunked.predicted, 0.93 * 0.7, 0.01);
   EXPECT_NEAR(chunked.high / chunked.predicted, 1.07 * 1.4, 0.01);
 }
@@ -131,7 +137,7 @@ TEST_F(Changed, OnlyTheBuffersThatPayArePinned) {
   analysis::DescribedBus bus = test::PretendProgram::bus();
   bus.profile.registering = 1_GBps;
   for (const traces::Advice& advice : traces::advise(test::read_text(program.text()), {bus}).advice)
-    EXPECT_NEAR(advice.once.count(), 0.020, 1e-4) << advice.summary;
+    EXPECT_NEAR(advice.once.count(), 0.080, 1e-4) << advice.summary;
 }
 
 TEST_F(Changed, ARangeLeavesOutWhatIsBeforeItAndThePinning) {
@@ -149,12 +155,19 @@ TEST_F(Changed, ARangeLeavesOutWhatIsBeforeItAndThePinning) {
               testing::ThrowsMessage<InputError>(HasSubstr("'steady'")));
 }
 
-TEST_F(Changed, AnIterationThatSendsTheLastResultIsChunkedAndNotPipelined) {
-  add_frames(10, true, input);
+TEST_F(Changed, AnIterationThatSendsTheLastResultIsOnlySuspectedToTakeChunks) {
+  for (int step = 0; step < 10; ++step) {
+    program.work(1000);
+    program.h2d({10_MB, true, input});
+    program.launch(500);
+    program.d2h({10_MB, true, input});
+  }
   const traces::TraceAnswer answer = program.advise();
-  ASSERT_EQ(answer.advice.size(), 1);
-  EXPECT_EQ(answer.advice[0].summary, "overlap the chunks of 10 steps");
-  EXPECT_NEAR(simulated_ms(answer, {Change::Overlap}), 10 * (1 + 1.5 / 5), 0.1);
+  EXPECT_THAT(answer.advice, testing::IsEmpty());
+  const traces::Advice chunked = answer.suspected.value_or(traces::Advice{});
+  EXPECT_EQ(chunked.summary, "overlap the chunks of 10 steps");
+  EXPECT_NEAR(chunked.predicted.count() * 1e3, 9 + 10 * (1 + 1.5 / 5), 0.1);
+  EXPECT_THAT(chunked.assumes, testing::ElementsAre(testing::EndsWith("?")));
 }
 
 TEST_F(Changed, PinAloneFreesAPipelineThatPageableMemoryHeldUp) {
@@ -168,44 +181,77 @@ TEST_F(Changed, PinAloneFreesAPipelineThatPageableMemoryHeldUp) {
   EXPECT_NEAR(simulated_ms(program.advise("all"), {Change::Pin}), 11.5, 0.1);
 }
 
-TEST_F(Changed, KeepIsAdvisedOnlyWhereTheContentsProveIt) {
-  const auto send_table = [](int contents, int step) {
+TEST_F(Changed, KeepIsAdvisedOnlyWhereTheGpuStillHeldTheBytes) {
+  const auto send_table = [](int contents, int step, std::optional<bool> was_on_device) {
     test::PretendProgram sending;
     for (int turn = 0; turn < 10; ++turn) {
-      sending.h2d({10_MB, true, input, contents + step * turn});
+      sending.h2d({.bytes = 10_MB,
+                   .is_pinned = true,
+                   .address = input,
+                   .contents = contents + step * turn,
+                   .device_address = on_gpu,
+                   .was_on_device = was_on_device});
       sending.launch(1000);
     }
-    return sending.advise();
+    return traces::advise(test::read_text(sending.text()),
+                          {.profile = test::PretendProgram::bus(), .without = {Change::Overlap}});
   };
-  EXPECT_NEAR(simulated_ms(send_table(1, 0), {Change::Keep}), 11, 0.1);
-  EXPECT_TRUE(send_table(1, 0).advises(Change::Keep));
-  EXPECT_FALSE(send_table(1, 1).advises(Change::Keep));
-  EXPECT_FALSE(send_table(1, 1).suspected);
+  const traces::TraceAnswer held = send_table(1, 0, true);
+  EXPECT_NEAR(simulated_ms(held, {Change::Keep}), 11, 0.1);
+  EXPECT_EQ(held.advice.at(0).gpu_memory, 10_MB);
 
-  const traces::TraceAnswer unhashed = send_table(-1, 0);
-  EXPECT_FALSE(unhashed.advises(Change::Keep));
-  ASSERT_TRUE(unhashed.suspected);
-  EXPECT_THAT(unhashed.suspected->assumes, testing::Contains(HasSubstr("--contents")));
-}
+  const traces::TraceAnswer overwritten = send_table(1, 0, false);
+  EXPECT_FALSE(overwritten.advises(Change::Keep) || overwritten.suspected);
+  EXPECT_THAT(overwritten.ruled_out.at(0).reason, HasSubstr("a kernel has changed them"));
 
-TEST_F(Changed, ARoundTripStaysOnTheGpu) {
-  for (int step = 0; step < 10; ++step) {
-    program.h2d({10_MB, true, input, step});
-    program.launch(500);
-    program.d2h({10_MB, true, input, step + 1});
+  const traces::TraceAnswer changing = send_table(1, 1, false);
+  EXPECT_FALSE(changing.advises(Change::Keep) || changing.suspected);
+
+  for (const int contents : {-1, 1}) {
+    const traces::TraceAnswer unseen = send_table(contents, 0, std::nullopt);
+    EXPECT_FALSE(unseen.advises(Change::Keep));
+    EXPECT_THAT(unseen.suspected.value_or(traces::Advice{}).assumes,
+                testing::Contains(HasSubstr("--contents")));
   }
-  EXPECT_NEAR(simulated_ms(program.advise(), {Change::Keep}), 1 + 5 + 1, 0.1);
 }
 
-TEST_F(Changed, SmallCopiesBecomeOneAndArePackedIfTheyLieApart) {
+TEST_F(Changed, ARoundTripLosesItsUploadsAndIsSuspectedNotToNeedItsDownloads) {
+  for (int step = 0; step < 10; ++step) {
+    program.h2d({.bytes = 10_MB,
+                 .is_pinned = true,
+                 .address = input,
+                 .contents = step,
+                 .device_address = on_gpu});
+    program.launch(500);
+    program.d2h({.bytes = 10_MB,
+                 .is_pinned = true,
+                 .address = input,
+                 .contents = step + 1,
+                 .device_address = on_gpu});
+  }
+  const traces::TraceAnswer answer =
+      traces::advise(test::read_text(program.text()),
+                     {.profile = test::PretendProgram::bus(), .without = {Change::Overlap}});
+  EXPECT_NEAR(simulated_ms(answer, {Change::Keep}), 1 + 5 + 10, 0.1);
+  EXPECT_NEAR(answer.suspected.value_or(traces::Advice{}).predicted.count() * 1e3, 1 + 5 + 1, 0.1);
+}
+
+TEST_F(Changed, SmallCopiesBecomeOneAndAreOnlySuspectedToIfTheyLieApart) {
   const auto batched = [](std::uint64_t stride) {
     test::PretendProgram rows;
-    for (std::uint64_t row = 0; row < 1000; ++row) rows.h2d({4000_B, true, input + row * stride});
+    for (std::uint64_t row = 0; row < 1000; ++row)
+      rows.h2d({.bytes = 1000_B,
+                .is_pinned = true,
+                .address = input + row * stride,
+                .device_address = on_gpu + row * 1000});
     rows.launch(100);
-    return simulated_ms(rows.advise(), {Change::Batch});
+    return rows.advise();
   };
-  EXPECT_NEAR(batched(4000), 0.4 + 0.1, 0.01);
-  EXPECT_NEAR(batched(8000), 0.4 + 0.1 + 0.5, 0.01);
+  EXPECT_NEAR(simulated_ms(batched(1000), {Change::Batch}), 0.1 + 0.1, 0.01);
+  const traces::TraceAnswer apart = batched(8000);
+  EXPECT_FALSE(apart.advises(Change::Batch));
+  EXPECT_NEAR(apart.suspected.value_or(traces::Advice{}).predicted.count() * 1e3, 0.1 + 0.1 + 0.125,
+              0.01);
 }
 
 TEST_F(Changed, AScalarThatTheHostReadsEachStepIsNotBatched) {
@@ -223,8 +269,8 @@ TEST_F(Changed, AllocationsLeaveTheLoop) {
     program.release(200);
   }
   const traces::TraceAnswer answer = program.advise();
-  // The first allocation comes before the span, and the last release within it.
-  EXPECT_NEAR(simulated_ms(answer, {Change::Reuse}), 11 * 0.5 + 0.2, 0.02);
+  // The first block is from before the span, so the pool allocates one and frees two.
+  EXPECT_NEAR(simulated_ms(answer, {Change::Reuse}), 11 * 0.5 + 0.3 + 2 * 0.2, 0.03);
 }
 
 TEST_F(Changed, OnlySyncsThatBringNothingHomeAreDropped) {
@@ -260,7 +306,7 @@ TEST_F(Changed, NothingToGainNamesTheLimit) {
 TEST_F(Changed, OverlapSlowsALoopThatPythonHoldsUp) {
   for (int step = 0; step < 20; ++step) {
     program.work(20);
-    program.h2d({1_MB, false, input, -1, true});
+    program.h2d({300_KiB, false, input, -1, true});
     for (int kernel = 0; kernel < 20; ++kernel) {
       program.work(20);
       program.launch(2);
@@ -278,7 +324,8 @@ TEST_F(Changed, OverlapSlowsALoopThatPythonHoldsUp) {
 TEST_F(Changed, OnAnotherBusOnlyTheCopiesChange) {
   add_frames(10, true);
   const traces::TraceAnswer answer =
-      traces::advise(test::read_text(program.text()), {.on = test::PretendProgram::bus(1_GBps)});
+      traces::advise(test::read_text(program.text()),
+                     {test::PretendProgram::bus(), test::PretendProgram::bus(1_GBps)});
   EXPECT_NEAR(answer.recorded.count(), 0.025, 1e-4);
   EXPECT_NEAR(answer.replayed.count(), 0.205, 1e-4);
 }

@@ -8,6 +8,7 @@
 
 #include "formats/quantity.hpp"
 #include "traces/advice/bus.hpp"
+#include "traces/advice/losses.hpp"
 #include "traces/advice/pricer.hpp"
 #include "traces/advice/words.hpp"
 
@@ -44,54 +45,67 @@ void count_work(TraceAnswer& answer, const Trace& trace, const Window& window) {
 
 class Adviser {
  public:
-  Adviser(const Trace& trace, Pricer& pricer, model::Margins margins, TraceAnswer& answer)
-      : trace_(trace), pricer_(pricer), margins_(margins), answer_(answer) {}
+  Adviser(const Trace& trace, Pricer& pricer, model::Margins margins, Changes without,
+          TraceAnswer& answer)
+      : trace_(trace), pricer_(pricer), margins_(margins), without_(without), answer_(answer) {}
 
   void advise() {
-    simulate_all();
+    for (auto& [changes, fix] : price_all(Grade::Assumed)) {
+      answer_.simulated.push_back({changes, total(fix), fix.once});
+      fixes_[changes.to_ulong()] = std::move(fix);
+    }
     for (const Advice& each : answer_.simulated) {
       if (each.predicted <= worthwhile * best_part_of(each.changes))
         answer_.advice.push_back(in_full(each.changes));
     }
     std::ranges::stable_sort(answer_.advice, {}, &Advice::predicted);
     for (const Change change : change_names.values()) note_if_useless(change);
-
-    const bool has_hashes = std::ranges::any_of(
-        trace_.activities, [](const Activity& each) { return each.contents != none; });
-    const Pricer::Trial unproven{.changes = {Change::Keep}, .is_proven = false};
-    const std::optional<Outcome> kept = has_hashes ? std::nullopt : pricer_.price(unproven);
-    if (kept && kept->time <= worthwhile * answer_.replayed)
-      answer_.suspected = in_full(unproven, *kept);
+    suspect();
+    for (const RuledOut& each : pricer_.ruled_out()) {
+      if (!without_.has(each.change))
+        answer_.ruled_out.push_back({each.change, each.reason, costliest(each.sites, trace_)});
+    }
   }
 
  private:
-  [[nodiscard]] Seconds counted_once(const Outcome& outcome) const {
-    return answer_.counts_once ? outcome.once() : Seconds{};
+  [[nodiscard]] Seconds counted_once(const Fix& fix) const {
+    return answer_.counts_once ? fix.once : Seconds{};
   }
-  [[nodiscard]] Seconds total(const Outcome& outcome) const {
-    return outcome.time + counted_once(outcome);
+  [[nodiscard]] Seconds total(const PricedFix& fix) const { return fix.time + counted_once(fix); }
+
+  /// Prices each combination that has a place, those of fewer changes first.
+  std::vector<std::pair<Changes, PricedFix>> price_all(Grade worst) {
+    std::vector<std::pair<Changes, PricedFix>> priced;
+    std::vector<Changes> all;
+    for (unsigned bits = 1; bits < 1U << without_.size(); ++bits) {
+      if ((Changes(bits) & without_).none()) all.emplace_back(bits);
+    }
+    std::ranges::stable_sort(all, {}, [](const Changes& changes) { return changes.count(); });
+    // Copies may overlap only once they are pinned or merged, so no trial alone shows its place.
+    Changes possible = possible_;
+    possible |= Changes{Change::Overlap};
+    for (const Changes& changes : all) {
+      if (changes.count() > 1 && !changes.is_within(possible)) continue;
+      std::optional<PricedFix> fix = pricer_.price({changes, worst});
+      if (!fix) continue;
+      possible |= changes;
+      priced.emplace_back(changes, std::move(*fix));
+    }
+    possible_ = possible;
+    return priced;
   }
 
-  void simulate_all() {
-    Changes possible;
-    for (const Change change : change_names.values()) {
-      // Pageable copies can overlap only once they are pinned.
-      if (simulate({change}) || (change == Change::Overlap && simulate({Change::Pin, change})))
-        possible |= Changes{change};
+  void suspect() {
+    Seconds best = answer_.advice.empty() ? answer_.replayed : answer_.advice.front().predicted;
+    const std::vector<std::pair<Changes, PricedFix>> priced = price_all(Grade::Suspected);
+    const std::pair<Changes, PricedFix>* fastest = nullptr;
+    for (const auto& each : priced) {
+      if (total(each.second) > worthwhile * best) continue;
+      best = total(each.second);
+      fastest = &each;
     }
-    for (unsigned bits = 1; bits < 1U << possible.size(); ++bits) {
-      const Changes changes(bits);
-      if (changes.count() > 1 && changes.is_within(possible) && find(changes) == nullptr)
-        simulate(changes);
-    }
-  }
-
-  bool simulate(Changes changes) {
-    const std::optional<Outcome> outcome = pricer_.price({changes});
-    if (!outcome) return false;
-    answer_.simulated.push_back({changes, total(*outcome), outcome->once()});
-    outcomes_[changes.to_ulong()] = *outcome;
-    return true;
+    if (fastest != nullptr)
+      answer_.suspected = in_full({fastest->first, Grade::Suspected}, fastest->second);
   }
 
   [[nodiscard]] const Advice* find(Changes changes) const {
@@ -115,15 +129,15 @@ class Adviser {
     if (tried != nullptr) answer_.no_gain.push_back(in_full(tried->changes));
   }
 
-  Advice in_full(Changes changes) { return in_full({changes}, outcomes_.at(changes.to_ulong())); }
+  Advice in_full(Changes changes) { return in_full({changes}, fixes_.at(changes.to_ulong())); }
 
   /// The interval's ends are simulated too, so it is narrow where the bus and the host matter
   /// little.
-  Advice in_full(const Pricer::Trial& trial, const Outcome& outcome) {
-    Advice advice{trial.changes, total(outcome), outcome.once(), best_part_of(trial.changes)};
-    put_in_words(advice, outcome, trace_, trial.is_proven);
+  Advice in_full(const Trial& trial, const PricedFix& fix) {
+    Advice advice{trial.changes, total(fix), fix.once, best_part_of(trial.changes)};
+    put_in_words(advice, fix, trace_);
     const auto [low, high] = pricer_.price_at_ends(trial);
-    const Seconds once = counted_once(outcome);
+    const Seconds once = counted_once(fix);
     advice.low = std::min(advice.predicted, low + once * margins_.low) * (1 - run_to_run);
     advice.high = std::max(advice.predicted, high + once * margins_.high) * (1 + run_to_run);
     return advice;
@@ -132,8 +146,10 @@ class Adviser {
   const Trace& trace_;
   Pricer& pricer_;
   model::Margins margins_;
+  Changes without_;
   TraceAnswer& answer_;
-  std::map<std::uint64_t, Outcome> outcomes_;  // by the bits of their changes
+  Changes possible_;                          // those that have found a place
+  std::map<std::uint64_t, PricedFix> fixes_;  // by the bits of their changes
 };
 
 void note_what_is_left_out(TraceAnswer& answer, const Trace& trace, const Window& window) {
@@ -156,9 +172,10 @@ void note_what_is_left_out(TraceAnswer& answer, const Trace& trace, const Window
 }  // namespace
 
 TraceAnswer advise(const Trace& trace, const AdviceQuestion& question) {
-  const Window window = window_of(trace, question.range);
+  const Window asked = window_of(trace, question.range);
+  const auto [window, warnings] = without_losses(trace, asked);
   const analysis::DescribedBus bus = bus_for(trace, question);
-  TraceAnswer answer{bus.origin, bus.assumptions, trace.is_python, !question.range,
+  TraceAnswer answer{bus.origin, bus.assumptions, warnings, !question.range,
                      window.end - window.start};
   if (question.on)
     answer.assumptions.emplace_back(
@@ -166,16 +183,21 @@ TraceAnswer advise(const Trace& trace, const AdviceQuestion& question) {
   if (!trace.calibration)
     answer.assumptions.emplace_back(
         "the profiler's own cost is not known, so it stays in every time");
-  if (!question.range) note_what_is_left_out(answer, trace, window);
-  count_work(answer, trace, window);
+  if (!question.range) note_what_is_left_out(answer, trace, asked);
+  count_work(answer, trace, asked);
 
-  Pricer pricer{trace, window, bus.profile, question.on.has_value(), answer.counts_once};
+  const auto own_bus =
+      question.on ? std::optional{recorded_bus(trace, question).profile} : std::nullopt;
+  Pricer pricer{trace, window, bus.profile, own_bus, answer.counts_once};
   answer.replayed = pricer.replayed();
   answer.spent = pricer.spent();
   if (pricer.is_sampled())
     answer.assumptions.emplace_back(
         "the trace is long, so changes are priced and counted on a sample of it");
-  Adviser{trace, pricer, bus.profile.margins, answer}.advise();
+  Adviser{trace, pricer, bus.profile.margins, question.without, answer}.advise();
+  if (trace.source != Source::Overlap && answer.advises(Change::Pin))
+    answer.assumptions.emplace_back(
+        "the trace has no addresses, so each iteration is taken to pin the same buffers");
 
   answer.before = pricer.draw_recorded();
   answer.after = pricer.draw(answer.advice.empty() ? Changes{} : answer.advice.front().changes);

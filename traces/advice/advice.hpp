@@ -7,7 +7,7 @@
 
 #include "analysis/described_bus.hpp"
 #include "traces/advice/picture.hpp"
-#include "traces/changes/change.hpp"
+#include "traces/changes/fix.hpp"
 
 namespace overlap::traces {
 
@@ -15,6 +15,15 @@ struct AdviceQuestion {
   std::optional<analysis::DescribedBus> profile;  // the bus that it was recorded on
   std::optional<analysis::DescribedBus> on;       // another, to move it to
   std::optional<std::string> range;
+  Changes without;  // the author has ruled these out
+};
+
+/// One edit of a fix, as its author needs it.
+struct Instruction {
+  Edit edit;
+  std::string what;
+  std::vector<std::string> sites;  // the costliest first
+  std::vector<std::string> code;   // in passages, of which other edits may share some
 };
 
 /// A program with some changes made.
@@ -30,8 +39,18 @@ struct Advice {
   Seconds low{};
   Seconds high{};
   std::string summary;
-  std::vector<std::string> assumes;  // none if the trace proves it
+  Grade grade = Grade::Proven;
+  std::vector<std::string> assumes;  // those that are only suspected are questions
   std::vector<std::string> sites;    // the costliest first
+  std::vector<Instruction> edits;
+  Bytes gpu_memory;  // that it holds
+};
+
+/// A change that would alter the program's results, or would not fit.
+struct Refusal {
+  Change change;
+  std::string reason;
+  std::vector<std::string> sites;
 };
 
 struct CopyTotals {
@@ -49,8 +68,8 @@ struct KernelTotal {
 struct TraceAnswer {
   std::string bus;
   std::vector<std::string> assumptions;
-  bool is_python = false;
-  bool counts_once = true;  // whether predicted times hold what is paid once
+  std::vector<std::string> warnings;  // of what the trace lacks
+  bool counts_once = true;            // whether predicted times hold what is paid once
 
   Seconds recorded{};
   Seconds replayed{};  // without the recorder's cost, and on the other bus if there is one
@@ -64,8 +83,9 @@ struct TraceAnswer {
   std::vector<Advice> advice;
   /// The changes that have a place in the program, and would not help.
   std::vector<Advice> no_gain;
-  /// `keep`, if it would help and the trace cannot show that the copies are repeated.
+  /// The fastest fix whose conditions the trace cannot show, if it beats all the advice.
   std::optional<Advice> suspected;
+  std::vector<Refusal> ruled_out;
   std::vector<Advice> simulated;  // every combination that has a place
 
   /// As recorded, and with the first advice if there is any. Of a long trace they show a part.

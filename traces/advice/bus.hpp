@@ -8,9 +8,14 @@ namespace overlap::traces {
 /// GPU's name, with what that assumes.
 analysis::DescribedBus bus_of(const Trace& trace);
 
+/// The same, unless the question gives it.
+inline analysis::DescribedBus recorded_bus(const Trace& trace, const AdviceQuestion& question) {
+  return question.profile ? *question.profile : bus_of(trace);
+}
+
 /// The bus to replay it on.
 inline analysis::DescribedBus bus_for(const Trace& trace, const AdviceQuestion& question) {
-  return question.on ? *question.on : question.profile ? *question.profile : bus_of(trace);
+  return question.on ? *question.on : recorded_bus(trace, question);
 }
 
 }  // namespace overlap::traces

@@ -6,6 +6,7 @@
 
 #include "model/interval.hpp"
 #include "overlap/plan/errors.hpp"
+#include "traces/code/code.hpp"
 
 namespace overlap::traces {
 namespace {
@@ -57,26 +58,48 @@ model::Outline scaled(const Program& program, double host_and_bus, double retime
   return outline;
 }
 
+/// Adds the fix of a part that stands for `weight` parts.
+void add(Fix& all, const Fix& part, double weight) {
+  for (const auto& [change, count] : part.counts) {
+    // The buffers that are pinned are counted over the whole window.
+    all.counts[change] =
+        change == Change::Pin
+            ? count
+            : all.counts[change] + std::llround(static_cast<double>(count) * weight);
+  }
+  for (const auto& [edit, sites] : part.edits) {
+    for (const auto& [site, time] : sites) all.edits[edit][site] += time * weight;
+  }
+  for (const auto& [condition, grade] : part.conditions)
+    all.conditions[condition] = std::max(all.conditions[condition], grade);
+  all.chunks = std::max(all.chunks, part.chunks);
+  all.gpu_memory = std::max(all.gpu_memory, part.gpu_memory);
+  all.once = std::max(all.once, part.once);
+}
+
 }  // namespace
 
-void move_to_bus(Program& program, const model::Profile& profile) {
-  Editor editor{program, profile};
-  for (Index call = 0; call < program.calls.size(); ++call) {
-    const std::optional<Index> copy = editor.copy_of(call);
-    // A small pageable copy that returns at once is all the host's time.
-    if (copy && (!program.activities[*copy].is_pageable || program.blocks(*copy)))
-      editor.retime_copy(*copy);
+void move_to_bus(Program& program, const model::Profile& from, const model::Profile& to) {
+  for (Index id = 0; id < program.activities.size(); ++id) {
+    const Activity& copy = program.activities[id];
+    if (!copy.crosses_bus() || !copy.bytes) continue;
+    const model::Path path = copy.kind == ActivityKind::H2D ? model::Path::H2D : model::Path::D2H;
+    const Seconds before = copy.bytes / from.alone(path);
+    const Seconds after = copy.bytes / to.alone(path);
+    Seconds& time = program.outline.steps[id].alone;
+    // A copy that beat the first bus's rate must not lose more time than it took.
+    time = std::max(time - before + after, time * std::min(1.0, after / before));
+    if (!copy.is_pageable) program.retimed.push_back(id);
   }
 }
 
-Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile, bool moves,
-               bool counts_once)
+Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile,
+               std::optional<model::Profile> recorded_on, bool counts_once)
     : trace_(trace),
-      window_(window),
       profile_(std::move(profile)),
-      moves_(moves),
-      counts_once_(counts_once),
-      excerpts_(trace) {
+      recorded_on_(std::move(recorded_on)),
+      excerpts_(trace),
+      fixer_(trace, window, profile_, counts_once) {
   // What GPUs cost each other is in the recorded times already.
   profile_.shared_link = {};
   const std::vector<Window> parts = cut(trace, window, events_in_part);
@@ -100,50 +123,22 @@ Pricer::Pricer(const Trace& trace, const Window& window, model::Profile profile,
   for (const auto& entry : weights) drawn.push_back(entry.first);
   std::ranges::stable_sort(drawn, std::greater{},
                            [&](std::size_t index) { return avoidable[index]; });
-  for (const std::size_t index : drawn)
-    samples_.push_back({part(parts[index]), times[index], weights.at(index)});
+  for (const std::size_t index : drawn) {
+    Program program = part(parts[index]);
+    Loops loops = find_loops(program);
+    samples_.push_back({std::move(program), std::move(loops), times[index], weights.at(index)});
+  }
 }
 
 Program Pricer::part(const Window& window) const {
-  Program program = program_of(excerpts_, window, profile_);
-  if (moves_) move_to_bus(program, profile_);
+  Program program = program_of(excerpts_, window, recorded_on_ ? *recorded_on_ : profile_);
+  if (recorded_on_) move_to_bus(program, *recorded_on_, profile_);
   return program;
 }
 
-Program Pricer::changed(const Sample& sample, const Trial& trial, Outcome& outcome) {
-  const Changes& changes = trial.changes;
-  if (changes.has(Change::Keep)) {
-    if (!repeats_.contains(trial.is_proven))
-      repeats_[trial.is_proven] = find_repeats(trace_, window_, trial.is_proven);
-    outcome.repeats = &repeats_[trial.is_proven];
-  }
-  if (changes.has(Change::Pin)) {
-    const bool serves_others = !changes.is_within({Change::Pin, Change::Keep, Change::Reuse});
-    const auto [entry, is_new] = pinnings_.try_emplace({serves_others, outcome.repeats != nullptr});
-    if (is_new) {
-      entry->second =
-          find_pinning(trace_, window_, profile_, {counts_once_, serves_others},
-                       outcome.repeats != nullptr ? outcome.repeats->marked : std::vector<bool>{});
-    }
-    outcome.pinning = &entry->second;
-  }
-
+Program Pricer::changed(const Sample& sample, const Trial& trial) {
   Program program = sample.program;
-  Editor editor{program, profile_};
-  const auto make = [&](Change change, const auto& edit) {
-    if (!changes.has(change)) return;
-    const Effect found = edit(editor);
-    Effect& all = outcome.effects[change];
-    all.count += std::llround(static_cast<double>(found.count) * sample.weight);
-    all.chunked += std::llround(static_cast<double>(found.chunked) * sample.weight);
-    for (const auto& [site, time] : found.sites) all.sites[site] += time * sample.weight;
-  };
-  make(Change::Keep, [&](Editor& edited) { return keep(edited, outcome.repeats->marked); });
-  make(Change::Batch, batch);
-  make(Change::Pin, [&](Editor& edited) { return pin(edited, outcome.pinning->marked); });
-  make(Change::Reuse, reuse);
-  make(Change::Overlap, overlap);
-  make(Change::Unsync, unsync);
+  fixer_.fix(program, sample.loops, trial);
   return program;
 }
 
@@ -151,17 +146,27 @@ Seconds Pricer::time_added(const Sample& sample, const model::Outline& outline) 
   return (replay(profile_, outline).total - sample.time) * sample.weight;
 }
 
-std::optional<Outcome> Pricer::price(const Trial& trial) {
-  Outcome outcome{replayed_};
+std::optional<PricedFix> Pricer::price(const Trial& trial) {
+  PricedFix fix;
   std::vector<Program> programs;
   programs.reserve(samples_.size());
-  for (const Sample& sample : samples_) programs.push_back(changed(sample, trial, outcome));
-  if (std::ranges::any_of(outcome.effects, [](const auto& entry) { return entry.second.empty(); }))
+  for (const Sample& sample : samples_)
+    add(fix, fixer_.fix(programs.emplace_back(sample.program), sample.loops, trial), sample.weight);
+  const auto has_no_code = [&](const auto& edit) {
+    return code_for(edit.first, trace_.framework).empty();
+  };
+  if (fix.counts.size() < trial.changes.count() || std::ranges::any_of(fix.edits, has_no_code) ||
+      (trial.worst == Grade::Suspected && fix.grade() != Grade::Suspected))
     return std::nullopt;
+  fix.time = replayed_;
   for (std::size_t i = 0; i < samples_.size(); ++i)
-    outcome.time += time_added(samples_[i], programs[i].outline);
-  outcome.time = std::max(Seconds{}, outcome.time);
-  return outcome;
+    fix.time += time_added(samples_[i], programs[i].outline);
+  fix.time = std::max(Seconds{}, fix.time);
+  return fix;
+}
+
+std::vector<RuledOut> Pricer::ruled_out() const {
+  return fixer_.ruled_out(samples_.front().program, samples_.front().loops);
 }
 
 std::array<Seconds, 2> Pricer::price_at_ends(const Trial& trial) {
@@ -171,9 +176,8 @@ std::array<Seconds, 2> Pricer::price_at_ends(const Trial& trial) {
   Seconds low = replayed_;
   Seconds high = replayed_;
   for (const Sample& sample : samples_) {
-    Outcome outcome;
     // The changes come first, since they find their places by the recorded times.
-    const Program program = changed(sample, trial, outcome);
+    const Program program = changed(sample, trial);
     low += time_added(sample, scaled(program, measured.low, profile_.margins.low));
     high += time_added(sample, scaled(program, measured.high, profile_.margins.high));
   }
@@ -181,8 +185,7 @@ std::array<Seconds, 2> Pricer::price_at_ends(const Trial& trial) {
 }
 
 Picture Pricer::draw(Changes changes) {
-  Outcome outcome;
-  const Program program = changed(samples_.front(), {changes}, outcome);
+  const Program program = changed(samples_.front(), {changes});
   return picture_as_simulated(trace_, program, replay(profile_, program.outline));
 }
 

@@ -4,21 +4,15 @@
 #include <map>
 
 #include "traces/advice/advice.hpp"
-#include "traces/changes/changes.hpp"
+#include "traces/changes/fixer.hpp"
 
 namespace overlap::traces {
 
-/// Gives the program's copies the times of another bus.
-void move_to_bus(Program& program, const model::Profile& profile);
+/// Adds to each copy's time what another bus would. The host's part of a pageable copy stays.
+void move_to_bus(Program& program, const model::Profile& from, const model::Profile& to);
 
-/// What some changes did to a program.
-struct Outcome {
+struct PricedFix : Fix {
   Seconds time{};  // without what is paid once
-  std::map<Change, Effect> effects;
-  const Pinning* pinning = nullptr;
-  const Repeats* repeats = nullptr;
-
-  [[nodiscard]] Seconds once() const { return pinning != nullptr ? pinning->cost : Seconds{}; }
 };
 
 /// Replays a window of a trace, and again with changes. A long one is replayed a part at a time,
@@ -26,22 +20,23 @@ struct Outcome {
 /// calls.
 class Pricer {
  public:
-  /// With `moves`, the copies take the profile's times and not their own. The trace must outlive
-  /// it.
-  Pricer(const Trace& trace, const Window& window, model::Profile profile, bool moves,
-         bool counts_once);
+  /// `recorded_on` is given if the program is to move from that bus to the profile's. The trace
+  /// must outlive it.
+  Pricer(const Trace& trace, const Window& window, model::Profile profile,
+         std::optional<model::Profile> recorded_on, bool counts_once);
+  Pricer(const Pricer&) = delete;
+  Pricer& operator=(const Pricer&) = delete;
+  ~Pricer() = default;
 
   [[nodiscard]] Seconds replayed() const { return replayed_; }
   [[nodiscard]] const TimeByUse& spent() const { return spent_; }
   [[nodiscard]] bool is_sampled() const { return is_sampled_; }
 
-  struct Trial {
-    Changes changes;
-    bool is_proven = true;  // see `find_repeats`
-  };
-  /// Nothing if one of the changes finds no place. It lasts as long as this does.
-  std::optional<Outcome> price(const Trial& trial);
-  /// The outcome's time with the host and the bus as fast as they may be, and as slow.
+  /// Gives nothing if one of the changes finds no place, or needs an edit that the program's
+  /// framework cannot make. A trial that allows suspected edits must also make one.
+  std::optional<PricedFix> price(const Trial& trial);
+  [[nodiscard]] std::vector<RuledOut> ruled_out() const;
+  /// The fix's time with the host and the bus as fast as they may be, and as slow.
   std::array<Seconds, 2> price_at_ends(const Trial& trial);
 
   /// Of the part with the most to gain.
@@ -53,30 +48,26 @@ class Pricer {
  private:
   struct Sample {
     Program program;
+    Loops loops;
     Seconds time;
     double weight;  // how many parts it stands for
   };
 
   [[nodiscard]] Program part(const Window& window) const;
-  /// Adds what the changes did to `outcome`.
-  Program changed(const Sample& sample, const Trial& trial, Outcome& outcome);
+  Program changed(const Sample& sample, const Trial& trial);
   /// What putting `outline` in the sample's place adds to the whole window's time.
   [[nodiscard]] Seconds time_added(const Sample& sample, const model::Outline& outline) const;
 
   const Trace& trace_;
-  Window window_;
   model::Profile profile_;
-  bool moves_;
-  bool counts_once_;
+  std::optional<model::Profile> recorded_on_;
   Excerpts excerpts_;
+  Fixer fixer_;
 
   Seconds replayed_{};
   TimeByUse spent_{};
   bool is_sampled_ = false;
   std::vector<Sample> samples_;
-  std::map<bool, Repeats> repeats_;  // by whether they are proven
-  std::map<std::pair<bool, bool>, Pinning>
-      pinnings_;  // by whether they serve others, and follow `keep`
 };
 
 }  // namespace overlap::traces

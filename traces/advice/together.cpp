@@ -69,8 +69,9 @@ void add_notes(TogetherAnswer& answer, std::span<const Tenant> tenants) {
 Tenant::Tenant(const Trace& trace, const AdviceQuestion& question) : bus(bus_for(trace, question)) {
   const Window window = window_of(trace, question.range);
   require_within_limits(trace, window);
-  Program program = program_of(Excerpts{trace}, window, bus.profile);
-  if (question.on) move_to_bus(program, bus.profile);
+  const model::Profile own = question.on ? recorded_bus(trace, question).profile : bus.profile;
+  Program program = program_of(Excerpts{trace}, window, own);
+  if (question.on) move_to_bus(program, own, bus.profile);
   const std::vector<model::Step>& steps = program.outline.steps;
   if (std::ranges::adjacent_find(steps, std::not_equal_to{}, &model::Step::gpu) != steps.end())
     throw InputError("it uses several GPUs, and only programs that use one can be put together");

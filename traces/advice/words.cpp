@@ -2,138 +2,184 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "formats/quantity.hpp"
+#include "traces/code/code.hpp"
 
 namespace overlap::traces {
 namespace {
 
 constexpr std::size_t most_sites = 6;
 
-struct Fix {
-  std::string_view cuda;
-  std::string_view pytorch;
-};
+constexpr std::size_t most_shown = 3;
 
-/// By `Change`.
-constexpr std::array<Fix, change_names.names.size()> fixes{{
-    {R"(cudaHostRegister(host, bytes, cudaHostRegisterDefault);  // once; or allocate with cudaMallocHost
-...
-cudaHostUnregister(host);)",
-     R"(x = x.pin_memory()  # once; or DataLoader(..., pin_memory=True)
-out = torch.empty(shape, pin_memory=True)  # once, and then out.copy_(y) in place of y.cpu())"},
-    {R"(for (i = 0; i < n; ++i) memcpy(packed + i * size, pieces[i], size);  // unless they lie together
-cudaMemcpy(device, packed, n * size, cudaMemcpyHostToDevice);)",
-     R"(parts = torch.stack(pieces).to("cuda").unbind()  # in place of a .to() for each
-values = torch.stack(results).cpu()  # after the loop, in place of an .item() for each)"},
-    {R"(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice);  // once, before the loop
-for (...) kernel<<<...>>>(device);
-cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost);  // once, if the host needs it)",
-     R"(table = table.to("cuda")  # once, before the loop
-for batch in batches:
-    state = step(state, table, batch)  # with no .cpu() between the steps)"},
-    {R"(cudaMalloc(&scratch, largest);  // before the loop; or cudaMallocAsync, which pools
-for (...) kernel<<<...>>>(scratch);
-cudaFree(scratch);)",
-     R"(buffer = torch.empty(largest, device="cuda")  # before the loop
-for batch in batches:
-    buffer[: len(batch)].copy_(batch)  # and no torch.cuda.empty_cache())"},
-    {R"(for (i = 0; i < n; ++i) {  // over iterations, or over the chunks of one step
-  s = i % 3;  // each stream has buffers of its own
-  cudaStreamSynchronize(stream[s]);
-  cudaMemcpyAsync(device[s], in[i], bytes, cudaMemcpyHostToDevice, stream[s]);
-  kernel<<<grid, block, 0, stream[s]>>>(device[s]);
-  cudaMemcpyAsync(out[i], device[s], bytes, cudaMemcpyDeviceToHost, stream[s]);
+/// A condition as a clause that follows "if", and as a question to which the answer must be yes.
+std::pair<std::string_view, std::string_view> words_for(Condition condition) {
+  switch (condition) {
+    case Condition::InputsAreIndependent:
+      return {"no input depends on an earlier iteration, so that it can be made early",
+              "Can each input be made before the earlier iterations have run?"};
+    case Condition::ResultsCanWait:
+      return {"the loop can go on before the host has used a result",
+              "Can the loop go on before the host has used a result?"};
+    case Condition::IterationsKeepToTheirParts:
+      return {
+          "the pieces are the parts of one array, and each iteration touches only its own",
+          "Are the pieces the parts of one array, of which each iteration touches only its own?"};
+    case Condition::KernelsTakeChunks:
+      return {"each part of the kernels' work needs only its own part of the arrays",
+              "Does each part of the kernels' work need only its own part of the arrays?"};
+    case Condition::BytesRepeat:
+      return {"the GPU always still holds these bytes, as it did in this run",
+              "Do the host and the kernels both leave this data unchanged between its copies? "
+              "`overlap record --contents` may show it."};
+    case Condition::FetchesGoUnread:
+      return {"the host does not read what it sends straight back",
+              "Does the host leave unread what it sends straight back?"};
+    case Condition::PiecesAreKnownEarly:
+      return {"the small copies in a row can all be made at one moment",
+              "Can the small copies in a row all be made at one moment?"};
+    case Condition::ArraysCanBeJoined:
+      return {"their arrays on the GPU can be parts of one allocation",
+              "Can their arrays on the GPU be parts of one allocation, with nothing between them?"};
+    case Condition::BufferOutlivesLoop:
+      return {"the registered buffer is not freed within the loop",
+              "Is the registered buffer the same one each time, and not freed within the loop?"};
+    case Condition::AsyncCopiesAreLeftAlone:
+      return {"nothing relies on an asynchronous copy, or reuses its buffer, before its sync",
+              "Does nothing rely on an asynchronous copy, or reuse its buffer, before its sync?"};
+    case Condition::SourcesAreLeftAlone:
+      return {"the host does not write to an input once it has begun to send it",
+              "Does the host leave an input unwritten once it has begun to send it?"};
+    case Condition::NoMemoryIsShared:
+      return {"only copies pass data between the kernels and the host",
+              "Do only copies pass data between the kernels and the host or MPI?"};
+  }
+  return {};
 }
-cudaDeviceSynchronize();)",
-     R"(streams = [torch.cuda.Stream() for _ in range(3)]
-for i, batch in enumerate(batches):
-    streams[i % 3].synchronize()
-    with torch.cuda.stream(streams[i % 3]):
-        out[i].copy_(model(batch.to("cuda", non_blocking=True)), non_blocking=True)
-torch.cuda.synchronize())"},
-    {R"(for (...) kernel<<<...>>>(...);  // a stream keeps them in order
-cudaDeviceSynchronize();  // once, before the host reads the result)",
-     R"(x = x.to("cuda", non_blocking=True)  # a plain .to() ends with a sync
-y = model(x)  # with no torch.cuda.synchronize() after it)"},
-}};
+
+std::string what_to_do(Edit edit, const Fix& fix) {
+  switch (edit) {
+    case Edit::PinInputs: return "Pin each host buffer, once, that is copied here";
+    case Edit::PinResults: return "Fetch the results into pinned memory";
+    case Edit::PinPooled:
+      return "Allocate from a pool of pinned memory each host buffer that is copied here";
+    case Edit::SendAdjacent: return "Send the pieces in one copy, in place of the last";
+    case Edit::FetchAdjacent: return "Fetch the pieces in one copy, in place of the first";
+    case Edit::SendPacked: return "Pack the pieces and send them in one copy, in place of the last";
+    case Edit::FetchPacked: return "Fetch the pieces in one packed copy, in place of the first";
+    case Edit::StackBeforeLoop:
+    case Edit::SendBeforeLoop: return "Send all the inputs before the loop";
+    case Edit::StackAfterLoop:
+    case Edit::FetchAfterLoop: return "Fetch all the results after the loop";
+    case Edit::SendOnce: return "Send the data only the first time";
+    case Edit::SendBackNever: return "Do not send back what was just fetched";
+    case Edit::FetchOnce: return "Fetch the data only the last time";
+    case Edit::PoolDevice: return "Reuse the GPU's memory";
+    case Edit::PoolPinned: return "Reuse the pinned memory";
+    case Edit::StayRegistered: return "Register the buffer once, outside the loop";
+    case Edit::SendAhead: return "Send each input one iteration ahead";
+    case Edit::FetchBehind: return "Fetch each result one iteration behind";
+    case Edit::Pipeline:
+      return "Send each input one iteration ahead, and fetch each result one behind";
+    case Edit::Chunks: return fmt::format("Cut the step into {} chunks", fix.chunks);
+    case Edit::SendAsync: return "Send without waiting";
+    case Edit::DropSync: return "Drop the sync, after which a timer may stop early";
+    case Edit::WaitForStream:
+    case Edit::WaitForDevice: return "Add a sync, since the host relies on the wait that was here";
+    case Edit::WaitForEvent: return "Add an event, since the wait that was here orders two streams";
+    case Edit::WaitAfterLoop: return "Add one sync after the loop";
+  }
+  return {};
+}
 
 std::string counted(std::size_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-std::string phrase(Change change, const Effect& effect, const Outcome& outcome) {
+std::string phrase(Change change, std::size_t count, const Fix& fix) {
   switch (change) {
-    case Change::Pin: return "pin " + counted(outcome.pinning->buffers, "buffer", "buffers");
-    case Change::Batch: return fmt::format("batch {} small copies", effect.count);
+    case Change::Pin: return "pin " + counted(count, "buffer", "buffers");
+    case Change::Batch: return fmt::format("batch {} small copies", count);
     case Change::Keep:
-      return "keep data on the GPU in place of " + counted(effect.count, "copy", "copies");
-    case Change::Reuse: return fmt::format("reuse memory in place of {} allocations", effect.count);
+      return "keep data on the GPU in place of " + counted(count, "copy", "copies");
+    case Change::Reuse: return fmt::format("reuse memory in place of {} allocations", count);
     case Change::Overlap:
-      return effect.count > 0 ? fmt::format("overlap {} iterations", effect.count)
-                              : fmt::format("overlap the chunks of {}",
-                                            counted(effect.chunked, "step", "steps"));
-    case Change::Unsync: return "drop " + counted(effect.count, "sync", "syncs");
+      return fix.chunks > 0 ? "overlap the chunks of " + counted(count, "step", "steps")
+                            : fmt::format("overlap {} iterations", count);
+    case Change::Unsync: return "drop " + counted(count, "sync", "syncs");
   }
   return {};
 }
 
-void add_assumptions(std::vector<std::string>& assumes, Change change, const Effect& effect,
-                     const Outcome& outcome, const Trace& trace, bool is_proven) {
-  const auto assume = [&](bool applies, const char* text) {
-    if (applies) assumes.emplace_back(text);
-  };
-  const bool is_foreign = trace.source != Source::Overlap;
-  switch (change) {
-    case Change::Pin:
-      return assume(is_foreign,
-                    "copies of one size use one buffer, since the trace has no addresses");
-    case Change::Batch:
-      return assume(true,
-                    "the host has the small inputs early, and can wait for the small results");
-    case Change::Keep:
-      assume(
-          !is_proven,
-          "these copies carry what they did before, which `overlap record --contents` can prove");
-      return assume(outcome.repeats->has_round_trips,
-                    "the host does not read what it sends straight back");
-    case Change::Reuse:
-      return assume(is_foreign, "one allocation can serve them all, since the trace has no sizes");
-    case Change::Overlap:
-      assume(effect.count > 0, "no iteration needs the host to have seen the last one's result");
-      return assume(effect.chunked > 0,
-                    "the kernels can work on one chunk of their data at a time");
-    case Change::Unsync:
-      return assume(true,
-                    "the host uses no mapped memory between the syncs, and leaves alone what is "
-                    "being copied");
-  }
-}
-
 }  // namespace
 
-void put_in_words(Advice& advice, const Outcome& outcome, const Trace& trace, bool is_proven) {
-  std::vector<std::string> phrases;
-  std::map<Index, Seconds> sites;
-  for (const auto& [change, effect] : outcome.effects) {
-    phrases.push_back(phrase(change, effect, outcome));
-    add_assumptions(advice.assumes, change, effect, outcome, trace, is_proven);
-    for (const auto& [site, time] : effect.sites) sites[site] = std::max(sites[site], time);
-  }
-  if (phrases.size() > 1) phrases.back().insert(0, "and ");
-  advice.summary = fmt::format("{}", fmt::join(phrases, ", "));
-  std::vector<std::pair<Index, Seconds>> costliest{sites.begin(), sites.end()};
-  std::ranges::stable_sort(costliest, std::greater{}, [](const auto& site) { return site.second; });
-  costliest.resize(std::min(most_sites, costliest.size()));
-  for (const auto& site : costliest) advice.sites.push_back(trace.texts[site.first]);
+std::vector<std::string> costliest(const SiteTimes& sites, const Trace& trace) {
+  std::vector<std::pair<Index, Seconds>> sorted{sites.begin(), sites.lower_bound(none)};
+  std::ranges::stable_sort(sorted, std::greater{}, [](const auto& site) { return site.second; });
+  std::vector<std::string> names;
+  names.reserve(sorted.size());
+  for (const auto& site : sorted) names.push_back(trace.texts[site.first]);
+  return names;
 }
 
-std::string_view fix_for(Change change, bool is_python) {
-  const Fix& fix = fixes[static_cast<std::size_t>(change)];
-  return is_python ? fix.pytorch : fix.cuda;
+void put_in_words(Advice& advice, const Fix& fix, const Trace& trace) {
+  std::vector<std::string> phrases;
+  phrases.reserve(fix.counts.size());
+  for (const auto& [change, count] : fix.counts) phrases.push_back(phrase(change, count, fix));
+  if (phrases.size() > 1) phrases.back().insert(0, "and ");
+  advice.summary = fmt::format("{}", fmt::join(phrases, ", "));
+  advice.grade = fix.grade();
+  advice.gpu_memory = fix.gpu_memory;
+  for (const auto& [condition, grade] : fix.conditions) {
+    const auto [clause, question] = words_for(condition);
+    advice.assumes.emplace_back(grade == Grade::Suspected ? question : clause);
+  }
+  SiteTimes all;
+  for (const auto& [edit, sites] : fix.edits) {
+    advice.edits.push_back(
+        {edit, what_to_do(edit, fix), costliest(sites, trace), code_for(edit, trace.framework)});
+    for (const auto& [site, time] : sites) all[site] = std::max(all[site], time);
+  }
+  advice.sites = costliest(all, trace);
+  advice.sites.resize(std::min(most_sites, advice.sites.size()));
+}
+
+std::span<const Advice> shown_advice(const TraceAnswer& answer) {
+  return std::span{answer.advice}.first(std::min(most_shown, answer.advice.size()));
+}
+
+std::vector<Recipe> recipes_of(const TraceAnswer& answer) {
+  std::vector<Recipe> recipes;
+  std::set<std::string> headings;
+  std::set<std::string> passages;
+  const auto add = [&](const std::string& title, const Advice& advice) {
+    for (Instruction edit : advice.edits) {
+      if (!headings.insert(heading_of(edit)).second) continue;
+      std::erase_if(edit.code,
+                    [&](const std::string& code) { return !passages.insert(code).second; });
+      if (recipes.empty() || recipes.back().title != title) recipes.push_back({title});
+      recipes.back().edits.push_back(std::move(edit));
+    }
+  };
+  const auto title = [&](const Advice& advice) {
+    return fmt::format("To {}{}", advice.summary, recipes.empty() ? "" : ", besides edits above");
+  };
+  for (const Advice& advice : shown_advice(answer)) add(title(advice), advice);
+  if (answer.suspected) add("Only suspected. " + title(*answer.suspected), *answer.suspected);
+  return recipes;
+}
+
+std::string heading_of(const Instruction& edit) {
+  if (edit.sites.empty()) return edit.what;
+  const std::span shown = std::span{edit.sites}.first(std::min(2 * most_sites, edit.sites.size()));
+  const std::size_t more = edit.sites.size() - shown.size();
+  return fmt::format("{} ({:.70}{})", edit.what, fmt::join(shown, ", "),
+                     more == 0 ? "" : fmt::format(" and {} more", more));
 }
 
 std::string headline(const TraceAnswer& answer) {
@@ -159,9 +205,15 @@ std::string range_of_time(const Advice& advice, const TraceAnswer& answer) {
 }
 
 std::vector<std::string> conditions_of(const Advice& advice) {
-  if (advice.assumes.empty()) return {"the trace proves that this can be done"};
   std::vector<std::string> conditions = advice.assumes;
-  for (std::string& condition : conditions) condition.insert(0, "if ");
+  for (std::string& condition : conditions) {
+    if (condition.find('?') == std::string::npos) condition.insert(0, "if ");
+  }
+  if (conditions.empty())
+    conditions.emplace_back("proven: by CUDA's rules, the results cannot change");
+  if (advice.gpu_memory)
+    conditions.push_back(
+        fmt::format("it holds {} of the GPU's memory", formats::format_bytes(advice.gpu_memory)));
   return conditions;
 }
 

@@ -1,17 +1,29 @@
 #pragma once
 
-#include <string_view>
+#include <span>
 
-#include "traces/advice/pricer.hpp"
+#include "traces/advice/advice.hpp"
 
 namespace overlap::traces {
 
-/// Sets the advice's summary, assumptions and sites.
-void put_in_words(Advice& advice, const Outcome& outcome, const Trace& trace,
-                  bool is_proven = true);
+/// Sets what the advice says of a fix: its summary, conditions, sites and edits.
+void put_in_words(Advice& advice, const Fix& fix, const Trace& trace);
+/// The names of the sites, the costliest first.
+std::vector<std::string> costliest(const SiteTimes& sites, const Trace& trace);
 
-/// How to make a change, in a few lines of CUDA or of PyTorch.
-std::string_view fix_for(Change change, bool is_python);
+/// The advice that text and pages show. JSON has all of it.
+std::span<const Advice> shown_advice(const TraceAnswer& answer);
+
+struct Recipe {
+  std::string title;
+  std::vector<Instruction> edits;
+};
+
+/// How to make the first fix, and then what the others that are shown need besides. No passage of
+/// code comes twice.
+std::vector<Recipe> recipes_of(const TraceAnswer& answer);
+/// What to do, and where.
+std::string heading_of(const Instruction& edit);
 
 /// The first sentence of an answer: the time, and where most of it goes.
 std::string headline(const TraceAnswer& answer);
@@ -19,7 +31,7 @@ std::string headline(const TraceAnswer& answer);
 std::string title_of_prediction(const TraceAnswer& answer);
 /// The interval, and what is paid once.
 std::string range_of_time(const Advice& advice, const TraceAnswer& answer);
-/// Each assumption as an "if", or that there is none.
+/// Each condition as an "if" or a question, or that there is none, and the memory that it takes.
 std::vector<std::string> conditions_of(const Advice& advice);
 /// For an answer with no advice.
 std::string nothing_to_gain(const TraceAnswer& answer);

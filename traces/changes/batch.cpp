@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <map>
-#include <set>
-#include <tuple>
 
+#include "traces/changes/addresses.hpp"
 #include "traces/changes/changes.hpp"
 
 namespace overlap::traces {
@@ -11,81 +10,198 @@ namespace {
 /// Past this, a copy's fixed cost is a small part of its time.
 constexpr Bytes largest_small_copy = 256_KiB;
 /// For copies that are gathered from the iterations of a loop.
-constexpr std::size_t fewest_iterations = 8;
+constexpr std::size_t fewest_gathered = 8;
+/// An author can make this many arrays into parts of one allocation.
+constexpr std::size_t most_joined = 8;
 /// One core's memcpy of small pieces.
 constexpr Rate packing = 8_GBps;
 
-/// Steps of copies, in order.
-using Batch = std::vector<Index>;
+/// The steps of small copies one way, in order.
+using Pieces = std::vector<Index>;
 
-void merge(Editor& editor, const Batch& copies, Index kept, Effect& effect) {
-  Program& program = editor.program;
-  Bytes bytes;
-  bool is_packed = true;
-  for (const Index id : copies) {
-    const Activity& copy = program.activities[id];
-    const std::uint64_t first = program.activities[copies.front()].host_address;
-    is_packed &= first != 0 && copy.host_address == first + bytes.count();
-    bytes += copy.bytes;
-    effect.add_site(program.calls[copy.call]);
-    if (id != kept) editor.remove_copy(copy.call);
+class Batcher {
+ public:
+  Batcher(Editor& editor, const Allocations& allocated)
+      : editor_(editor), program_(editor.program), allocated_(allocated) {}
+
+  /// A loop's inputs all go before it, and its results all come back after it.
+  void gather_from(const Loop& loop, Grade at_best) {
+    if (loop.iterations.size() < std::max(fewest_gathered, loop.inputs.size())) return;
+    Grade of_inputs = at_best;
+    for (std::size_t place = 0; place < loop.inputs.size(); ++place) {
+      of_inputs = std::max(of_inputs, loop.inputs[place]);
+      gather(loop, loop.column(&Iteration::inputs, place), std::max(at_best, loop.inputs[place]));
+    }
+    for (std::size_t place = 0; place < loop.outputs.size(); ++place)
+      gather(loop, loop.column(&Iteration::outputs, place),
+             std::max(of_inputs, loop.outputs[place]));
   }
-  effect.count += copies.size();
-  program.outline.steps[kept].bytes = bytes;
-  editor.retime_copy(kept);
-  if (!is_packed) program.outline.calls[program.activities[kept].call].work += bytes / packing;
-}
 
-/// Runs of small copies one way, with no other work between them.
-std::vector<Batch> runs_of(const Editor& editor, const std::vector<Index>& calls) {
-  const Program& program = editor.program;
-  std::vector<Batch> runs{{}};
-  for (const Index call : calls) {
-    if (program.steps_of[call].empty() || editor.is_removed(call)) continue;
-    const std::optional<Index> copy = editor.copy_of(call);
-    const bool is_small = copy && program.activities[*copy].bytes <= largest_small_copy;
-    const auto kind = [&](Index id) {
-      return std::pair{program.activities[id].kind, program.activities[id].stream};
+  /// Merges each run of small copies that has no other call within it.
+  void merge_runs(const std::vector<Index>& calls) {
+    Pieces run;
+    AddressSet touched;  // the host's addresses and the GPU's are one space
+    const auto end_run = [&] {
+      if (run.size() > 1) merge_run(run);
+      run.clear();
+      touched = {};
     };
-    if (!runs.back().empty() && (!is_small || kind(*copy) != kind(runs.back().back())))
-      runs.emplace_back();
-    if (is_small) runs.back().push_back(*copy);
+    for (const Index call : calls) {
+      if (!run.empty() && is_part_of_copy(call, step(run.back()).call)) continue;
+      const std::optional<Index> copy = program_.copy_of(call);
+      if (!copy || !is_small(*copy)) {
+        end_run();
+        continue;
+      }
+      // A framework's pieces are arrays of their own, whichever freed memory they were given.
+      const bool is_used_again = is_cuda() && (touched.meets(step(*copy).on_host()) ||
+                                               touched.meets(step(*copy).on_device()));
+      if (!run.empty() && (is_used_again || !are_alike(run.back(), *copy) ||
+                           step(run.back()).stream != step(*copy).stream))
+        end_run();
+      run.push_back(*copy);
+      touched.add(step(*copy).on_host());
+      touched.add(step(*copy).on_device());
+    }
+    end_run();
   }
-  return runs;
-}
 
-/// A host buffer that is used again carries something that the host makes or needs each time.
-bool uses_each_buffer_once(const Program& program, const Batch& copies) {
-  std::set<std::uint64_t> addresses;
-  return std::ranges::all_of(copies, [&](Index id) {
-    const std::uint64_t address = program.activities[id].host_address;
-    return address == 0 || addresses.insert(address).second;
-  });
-}
+ private:
+  [[nodiscard]] const Activity& step(Index id) const { return program_.activities[id]; }
+  [[nodiscard]] bool is_cuda() const { return program_.framework == Framework::Cuda; }
+  [[nodiscard]] bool sends(const Pieces& pieces) const {
+    return step(pieces.front()).kind == ActivityKind::H2D;
+  }
+
+  [[nodiscard]] bool is_small(Index id) const {
+    return !editor_.is_removed(step(id).call) && !editor_.is_merged(id) && !step(id).is_pitched &&
+           step(id).bytes <= largest_small_copy;
+  }
+
+  [[nodiscard]] bool is_part_of_copy(Index call, Index copy_call) const {
+    const CallKind kind = program_.calls[call].kind;
+    const bool watches_staging_block = kind == CallKind::EventRecord || kind == CallKind::Query;
+    return editor_.sync_after(copy_call) == call ||
+           (program_.framework == Framework::CuPy && watches_staging_block);
+  }
+
+  /// A framework stacks only arrays of one shape.
+  [[nodiscard]] bool are_alike(Index first, Index second) const {
+    const auto way = [&](Index id) {
+      return std::tuple{step(id).kind, step(id).is_pageable, program_.calls[step(id).call].kind,
+                        is_cuda() ? Bytes{} : step(id).bytes};
+    };
+    return way(first) == way(second);
+  }
+
+  /// Whether each piece starts where the last one ends, on one side.
+  [[nodiscard]] bool follow_on(const Pieces& pieces, Range (Activity::*side)() const) const {
+    const auto is_apart = [&](Index first, Index second) {
+      return (step(first).*side)().empty() ||
+             (step(first).*side)().end != (step(second).*side)().begin;
+    };
+    return std::ranges::adjacent_find(pieces, is_apart) == pieces.end();
+  }
+
+  [[nodiscard]] bool is_whole_allocation(Index id) const {
+    return allocated_.contains({step(id).device_address, step(id).bytes}) ||
+           allocated_.contains({0, step(id).bytes});
+  }
+
+  /// One copy cannot span two allocations.
+  [[nodiscard]] bool are_adjacent(const Pieces& pieces) const {
+    return is_cuda() && follow_on(pieces, &Activity::on_host) &&
+           follow_on(pieces, &Activity::on_device) && !is_whole_allocation(pieces.front());
+  }
+
+  /// Where the trace has no addresses, equal pinned pieces that nothing waits for are a pipeline's
+  /// chunks.
+  [[nodiscard]] bool are_parts_of_one_array(const Loop& loop, const Pieces& pieces) const {
+    const Activity& first = step(pieces.front());
+    if (first.host_address == 0)
+      return !loop.sees_results && !first.is_pageable && !program_.blocks(pieces.front()) &&
+             !editor_.sync_after(first.call);
+    return is_cuda() ? are_adjacent(pieces) : follow_on(pieces, &Activity::on_host);
+  }
+
+  void gather(const Loop& loop, const Pieces& pieces, Grade grade) {
+    const auto fits = [&](Index id) { return is_small(id) && are_alike(pieces.front(), id); };
+    if (!editor_.allows(grade) || !std::ranges::all_of(pieces, fits)) return;
+    const bool is_one_array = are_parts_of_one_array(loop, pieces);
+    if (!is_one_array && is_cuda()) return;
+    editor_.note(sends(pieces) ? Condition::InputsAreIndependent : Condition::ResultsCanWait,
+                 grade);
+    if (is_one_array) editor_.note(Condition::IterationsKeepToTheirParts, Grade::Assumed);
+    const Index kept = sends(pieces) ? pieces.front() : pieces.back();
+    if (sends(pieces)) {
+      merge(pieces, kept, is_one_array ? Edit::SendBeforeLoop : Edit::StackBeforeLoop);
+    } else {
+      follow_every_stream(pieces);
+      merge(pieces, kept, is_one_array ? Edit::FetchAfterLoop : Edit::StackAfterLoop);
+    }
+    if (!is_cuda()) editor_.fix.gpu_memory += program_.outline.steps[kept].bytes;
+  }
+
+  void follow_every_stream(const Pieces& results) {
+    std::map<Index, Index> last_on;
+    for (const Index id : results) last_on[step(id).stream] = id;
+    last_on.erase(step(results.back()).stream);
+    for (const auto& stream : last_on)
+      program_.outline.steps[results.back()].waits.push_back(stream.second);
+    if (!last_on.empty()) editor_.note(Edit::WaitAfterLoop, step(results.back()).call);
+  }
+
+  /// Inputs go when the last is ready, and results come when the first is needed.
+  void merge_run(const Pieces& pieces) {
+    const Index kept = sends(pieces) ? pieces.back() : pieces.front();
+    Edit edit = sends(pieces) ? Edit::SendAdjacent : Edit::FetchAdjacent;
+    if (!are_adjacent(pieces)) {
+      edit = sends(pieces) ? Edit::SendPacked : Edit::FetchPacked;
+      const auto is_whole = [&](Index id) { return is_whole_allocation(id); };
+      const Grade grade = pieces.size() <= most_joined && std::ranges::all_of(pieces, is_whole)
+                              ? Grade::Assumed
+                              : Grade::Suspected;
+      if (is_cuda() && !editor_.allows(grade)) return;
+      if (is_cuda()) editor_.note(Condition::ArraysCanBeJoined, grade);
+    }
+    editor_.note(Condition::PiecesAreKnownEarly, Grade::Assumed);
+    merge(pieces, kept, edit);
+  }
+
+  void merge(const Pieces& pieces, Index kept, Edit edit) {
+    const Index call = step(kept).call;
+    Bytes bytes;
+    for (const Index id : pieces) {
+      bytes += step(id).bytes;
+      editor_.note(edit, step(id).call);
+      editor_.mark_merged(id);
+      // The program still indexes or clones each of its results.
+      if (id != kept) editor_.remove_copy(step(id).call, sends(pieces) ? 1 : 0.5);
+    }
+    model::Step& merged = program_.outline.steps[kept];
+    merged.bytes = bytes;
+    if (!is_cuda() && (edit == Edit::FetchPacked || edit == Edit::StackAfterLoop))
+      merged.memory = Memory::Pageable;
+    if (edit != Edit::SendAdjacent && edit != Edit::FetchAdjacent)
+      program_.calls[call].kind = CallKind::Copy;
+    editor_.retime_copy(kept);
+    const bool packs = edit == Edit::SendPacked || edit == Edit::StackBeforeLoop ||
+                       (is_cuda() && edit == Edit::FetchPacked);
+    if (packs) program_.outline.calls[call].work += bytes / packing;
+    editor_.fix.counts[Change::Batch] += pieces.size();
+  }
+
+  Editor& editor_;
+  Program& program_;
+  const Allocations& allocated_;
+};
 
 }  // namespace
 
-Effect batch(Editor& editor) {
-  const Program& program = editor.program;
-  Effect effect;
-  for (const std::vector<Index>& calls : editor.threads) {
-    std::map<std::tuple<ActivityKind, Index, Index, Bytes>, Batch> in_loops;
-    for (const Batch& run : runs_of(editor, calls)) {
-      if (run.size() > 1) merge(editor, run, run.back(), effect);
-      if (run.size() != 1) continue;
-      const Activity& copy = program.activities[run.front()];
-      in_loops[{copy.kind, copy.stream, program.calls[copy.call].site, copy.bytes}].push_back(
-          run.front());
-    }
-    // Inputs all go before the loop, and results all come back after it.
-    for (const auto& [key, copies] : in_loops) {
-      if (copies.size() < fewest_iterations || !uses_each_buffer_once(program, copies)) continue;
-      merge(editor, copies,
-            std::get<ActivityKind>(key) == ActivityKind::H2D ? copies.front() : copies.back(),
-            effect);
-    }
-  }
-  return effect;
+void batch(Editor& editor, const Loops& loops, const Allocations& allocated, Grade at_best) {
+  Batcher batcher{editor, allocated};
+  for (const Loop& loop : loops.loops) batcher.gather_from(loop, at_best);
+  for (const std::vector<Index>& calls : editor.program.threads()) batcher.merge_runs(calls);
 }
 
 }  // namespace overlap::traces

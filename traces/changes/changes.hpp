@@ -1,46 +1,29 @@
 #pragma once
 
-#include "traces/changes/change.hpp"
-#include "traces/changes/editor.hpp"
+#include <set>
 
-// The changes, in the order that they are made. docs/advise.md says what each does.
+#include "traces/changes/editor.hpp"
+#include "traces/changes/loops.hpp"
+#include "traces/changes/order.hpp"
+#include "traces/changes/pinning.hpp"
+#include "traces/changes/repeats.hpp"
+
+// The changes, in the order that they are made. docs/advise.md says what each does. `at_best` is
+// the best grade that a copy's move to another iteration can have in this program.
 
 namespace overlap::traces {
 
-/// Removes the copies that are marked, by their places in the trace.
-Effect keep(Editor& editor, const std::vector<bool>& marked);
-Effect batch(Editor& editor);
-/// Pins those that are marked.
-Effect pin(Editor& editor, const std::vector<bool>& marked);
-Effect reuse(Editor& editor);
-Effect unsync(Editor& editor);
-Effect overlap(Editor& editor);
+/// The address and size of each allocation on the GPU. The address is 0 if the trace does not say.
+using Allocations = std::set<std::pair<std::uint64_t, Bytes>>;
 
-/// The copies of a window that `keep` would remove.
-struct Repeats {
-  std::vector<bool> marked;
-  bool has_round_trips = false;
-};
-
-/// Without `is_proven`, it is enough that a copy has the size and the address of an earlier one.
-Repeats find_repeats(const Trace& trace, const Window& window, bool is_proven);
-
-/// The host buffers of a window that `pin` would pin.
-struct Pinning {
-  std::vector<bool> marked;
-  std::size_t buffers = 0;
-  Seconds cost{};
-};
-
-struct PinningRule {
-  bool counts_cost = true;  // a buffer must save more than it costs to pin
-  bool serves_others =
-      false;  // other changes need the loops' buffers pinned, whether they pay or not
-};
-
-/// `removed` marks the copies that `keep` has, if any. If no buffer pays, all are marked, so that
-/// the loss can be shown.
-Pinning find_pinning(const Trace& trace, const Window& window, const model::Profile& profile,
-                     PinningRule rule, const std::vector<bool>& removed);
+void keep(Editor& editor, const Repeats& repeats);
+void batch(Editor& editor, const Loops& loops, const Allocations& allocated, Grade at_best);
+void pin(Editor& editor, const Pinning& pinning);
+/// `plain_names` has the calls that allocate plain memory, which alone a pool can hold.
+void reuse(Editor& editor, const std::set<Index>& plain_names);
+void overlap(Editor& editor, const Loops& loops, Grade at_best);
+/// The part of `overlap` for a step that is in no pipeline.
+void cut_into_chunks(Editor& editor, const Iteration& iteration);
+void unsync(Editor& editor, LeftAlone left_alone);
 
 }  // namespace overlap::traces

@@ -1,56 +1,91 @@
 #include "traces/changes/editor.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <utility>
+
+#include "traces/changes/evidence.hpp"
 
 namespace overlap::traces {
 
 using namespace std::chrono_literals;
 using model::Overheads;
 
-Editor::Editor(Program& edited, const model::Profile& profile)
+namespace {
+
+/// The rate of a copy within the GPU, as a multiple of the pinned rate. The two have grown
+/// together: it is about 25 on an H100, 30 on an A100 and 35 on a V100.
+constexpr double device_over_bus = 25;
+
+}  // namespace
+
+Editor::Editor(Program& edited, const model::Profile& profile, Grade worst)
     : program(edited),
-      threads(edited.threads()),
       profile_(profile),
       bus_(profile, edited.outline.cache_footprint()),
+      worst_(worst),
+      previous_call_(edited.calls.size(), none),
       next_call_(edited.calls.size(), none),
-      next_work_(edited.calls.size(), none),
-      behind_(edited.activities.size(), none) {
+      ahead_(edited.activities.size(), none),
+      behind_(edited.activities.size(), none),
+      is_merged_(edited.activities.size()),
+      is_warm_(edited.activities.size()) {
   std::vector<Index> last;  // on each stream
   for (Index id = 0; id < behind_.size(); ++id) {
     const std::size_t stream = program.outline.steps[id].stream;
     last.resize(streams_ = std::max(streams_, stream + 1), none);
-    if (const Index ahead = std::exchange(last[stream], id); ahead != none) behind_[ahead] = id;
+    ahead_[id] = std::exchange(last[stream], id);
+    if (ahead_[id] != none) behind_[ahead_[id]] = id;
   }
-  for (const std::vector<Index>& calls : threads) {
-    for (std::size_t i = calls.size() - 1; i-- > 0;) {
-      const Index next = next_call_[calls[i]] = calls[i + 1];
-      next_work_[calls[i]] = program.steps_of[next].empty() ? next_work_[next] : next;
+  for (const std::vector<Index>& calls : program.threads()) {
+    for (std::size_t i = 1; i < calls.size(); ++i) {
+      previous_call_[calls[i]] = calls[i - 1];
+      next_call_[calls[i - 1]] = calls[i];
     }
   }
+  for (Index call = 0; call < program.calls.size(); ++call) {
+    recorded_kinds_.push_back(program.calls[call].kind);
+    syncs_after_.push_back(find_sync_after(call));
+  }
 }
 
-std::optional<Index> Editor::copy_of(Index call) const {
-  const std::vector<Index>& steps = program.steps_of[call];
-  if (!is_copy(program.calls[call].kind) || steps.size() != 1) return std::nullopt;
-  const Activity& copy = program.activities[steps.front()];
-  return copy.crosses_bus() && copy.bytes ? std::optional{steps.front()} : std::nullopt;
+Editor::Editor(const Editor& other, Program& copy) : Editor(copy, other.profile_, other.worst_) {
+  dropped_waits = other.dropped_waits;
+  recorded_kinds_ = other.recorded_kinds_;
+  syncs_after_ = other.syncs_after_;
 }
 
-std::optional<Index> Editor::sync_after(Index call) const {
-  constexpr Seconds at_once = 20us;
+std::optional<Index> Editor::find_sync_after(Index call) const {
   const Index next = next_call_[call];
+  if (next == none) return std::nullopt;
+  // A framework's code is slow to go on once a large copy has emptied the cache.
+  const Index site = program.calls[call].site;
+  const Seconds at_once = site != none && site == program.calls[next].site ? 500us : 20us;
   const bool is_part =
-      next != none && program.calls[next].kind == CallKind::StreamSync &&
+      program.copy_of(call) && program.calls[next].kind == CallKind::StreamSync &&
       program.outline.calls[next].work < at_once &&
       std::ranges::count(program.outline.calls[next].awaits, program.steps_of[call].back()) > 0;
   return is_part ? std::optional{next} : std::nullopt;
 }
 
+void Editor::note(Edit edit, Index call) {
+  const Call& made = program.calls[call];
+  fix.edits[edit][made.site] += made.end - made.start;
+}
+
+void Editor::note(Condition condition, Grade grade) {
+  fix.conditions[condition] = std::max(fix.conditions[condition], grade);
+}
+
 Seconds Editor::time_of(const model::Step& copy) const {
   const model::LinearFit& fit = profile_.paths[model::Bus::path_of(copy)].fit;
   return std::min(fit.gap, fit.latency) + bus_.copy_time(copy);
+}
+
+Seconds Editor::completion_of(const model::Step& copy) const {
+  const model::LinearFit& fit = profile_.paths[model::Bus::path_of(copy)].fit;
+  return std::max(Seconds{}, fit.latency - fit.gap - overhead(&Overheads::enqueue_h2d));
 }
 
 Seconds Editor::call_time(Seconds Overheads::* cost) const {
@@ -65,35 +100,109 @@ void Editor::retime_copy(Index id) {
   if (step.memory == Memory::Pinned) warm_up_after(id);
   step.alone = time_of(step);
   program.retimed.push_back(id);
-  const model::LinearFit& fit = profile_.paths[model::Bus::path_of(step)].fit;
   const Seconds enqueue = overhead(&Overheads::enqueue_h2d);
-  // What is left of a tiny copy's whole time, once it has been enqueued and has run.
-  const Seconds completion = std::max(Seconds{}, fit.latency - fit.gap - enqueue);
   program.outline.enqueues[id].latency = std::max(program.least_call_time, enqueue);
   program.outline.enqueues[id].gap =
       std::min(program.outline.enqueues[id].gap, overhead(&Overheads::engine_switch));
 
-  const std::optional<Index> sync = sync_after(copy.call);
   const bool blocks =
       step.memory == Memory::Pageable || program.calls[copy.call].kind == CallKind::Copy;
   call.awaits.assign(blocks ? 1 : 0, id);
-  call.time = std::max(program.least_call_time, blocks ? completion : enqueue);
-  if (sync)
-    program.outline.calls[*sync].time =
-        std::max(program.least_call_time, blocks ? overhead(&Overheads::sync) : completion);
+  call.time = std::max(program.least_call_time, blocks ? completion_of(step) : enqueue);
+  if (const std::optional<Index> sync = sync_after(copy.call); sync && !is_removed(*sync))
+    program.outline.calls[*sync].time = std::max(
+        program.least_call_time, blocks ? overhead(&Overheads::sync) : completion_of(step));
 }
 
-void Editor::make_async(Index id) {
-  if (!program.blocks(id)) return;
-  model::HostCall& call = program.outline.calls[program.activities[id].call];
-  call.awaits.clear();
-  call.time = std::max(program.least_call_time, overhead(&Overheads::enqueue_h2d));
+void Editor::drop_wait(Index call) {
+  // A wait for a step that a change has added is a line of that change's, and stays.
+  const auto is_recorded = [&](plan::OperationId id) { return id < program.recorded_steps(); };
+  std::vector<plan::OperationId> awaited = program.outline.calls[call].awaits;
+  std::erase_if(awaited, std::not_fn(is_recorded));
+  std::erase_if(program.outline.calls[call].awaits, is_recorded);
+  // By CUDA's rules this call may wait for its stream, even where the driver saw no need to.
+  if (awaited.empty() && program.calls[call].kind == CallKind::Copy)
+    awaited.assign(program.steps_of[call].begin(), program.steps_of[call].end());
+  std::vector<plan::OperationId>& dropped = dropped_waits[call];
+  dropped.insert(dropped.end(), awaited.begin(), awaited.end());
 }
 
-void Editor::move_to_stream(Index id, std::size_t stream) {
-  program.outline.steps[id].stream = stream;
-  program.outline.steps[id].waits.clear();
+void Editor::restore_wait(Index call) {
+  model::HostCall& timed = program.outline.calls[call];
+  const std::vector<plan::OperationId> awaited = std::move(dropped_waits.extract(call).mapped());
+  timed.awaits.insert(timed.awaits.end(), awaited.begin(), awaited.end());
+  timed.time += std::max(program.least_call_time, call_time(&Overheads::completion));
+}
+
+void Editor::take_no_time(Index id) {
+  model::Step& step = program.outline.steps[id];
+  step.kind = model::StepKind::Launch;
+  step.bytes = {};
+  step.alone = {};
+  step.share = 0;
+  program.outline.enqueues[id] = {program.outline.enqueues[id].call};
   close_gap_after(id);
+}
+
+void Editor::remove_call(Index call) {
+  if (!program.outline.calls[call].awaits.empty() || program.calls[call].kind == CallKind::Copy ||
+      is_sync(program.calls[call].kind))
+    drop_wait(call);
+  program.outline.calls[call].time = {};
+  program.calls[call].kind = CallKind::Other;
+  for (const Index id : program.steps_of[call]) take_no_time(id);
+}
+
+void Editor::remove_copy(Index call, double share_of_framework) {
+  warm_up_after(program.steps_of[call].front());
+  remove_staging(program.steps_of[call].front());
+  if (const std::optional<Index> sync = sync_after(call)) {
+    remove_call(*sync);
+    program.outline.calls[*sync].work = {};
+  }
+  remove_call(call);
+  Seconds& work = program.outline.calls[call].work;
+  work = std::max(Seconds{}, work - program.framework_time * share_of_framework);
+}
+
+Index Editor::move_aside(Index id, std::size_t stream, Index call) {
+  const Index own_call = program.activities[id].call;
+  if (const std::optional<Index> sync = sync_after(own_call)) remove_call(*sync);
+  if (program.blocks(id) || program.calls[own_call].kind == CallKind::Copy) drop_wait(own_call);
+  program.outline.calls[own_call].time = {};
+
+  model::Step moved = program.outline.steps[id];
+  moved.stream = stream;
+  moved.waits.clear();
+  const Seconds latency = std::max(program.least_call_time, overhead(&Overheads::enqueue_h2d));
+  const Index aside =
+      add_step(id, std::move(moved), {call, latency, overhead(&Overheads::handoff)});
+
+  // A framework's kernels are given the new array itself.
+  const bool is_handed_over =
+      program.framework != Framework::Cuda && program.activities[id].kind == ActivityKind::H2D;
+  model::Step& step = program.outline.steps[id];
+  step.alone = is_handed_over
+                   ? Seconds{}
+                   : overhead(&Overheads::setup_launch) +
+                         step.bytes / (profile_.alone(model::Path::H2D) * device_over_bus);
+  step.kind = model::StepKind::Launch;
+  step.share = 0;
+  step.bytes = {};
+  program.outline.enqueues[id] = {own_call, is_handed_over ? Seconds{} : latency,
+                                  is_handed_over ? Seconds{} : overhead(&Overheads::setup_launch)};
+  program.activities[id].kind = ActivityKind::DeviceCopy;
+  close_gap_after(id);
+  return aside;
+}
+
+Index Editor::add_step(Index like, model::Step step, model::Enqueue enqueue) {
+  const Index id = program.outline.steps.size();
+  if (step.kind != model::StepKind::Launch) program.retimed.push_back(id);
+  program.outline.steps.push_back(std::move(step));
+  program.outline.enqueues.push_back(enqueue);
+  program.activities.push_back(program.activities[like]);
+  return id;
 }
 
 /// The step behind a copy that is gone need not wait for a change of engine.
@@ -109,7 +218,12 @@ void Editor::warm_up_after(Index id) {
   constexpr Bytes cache = 2_MiB;
   constexpr Seconds longest_framework_gap = 500us;
   const Activity& copy = program.activities[id];
-  if (!copy.is_pageable || copy.bytes < cache) return;
+  if (!copy.is_pageable || copy.bytes < cache || is_warm_[id]) return;
+  is_warm_[id] = true;
+  if (const std::optional<Index> sync = sync_after(copy.call)) {
+    Seconds& work = program.outline.calls[*sync].work;
+    work = std::min(work, program.framework_time);
+  }
   Seconds cold = program.is_python ? std::min<Seconds>(1ms, copy.end - copy.start) : 30us;
   const auto halve = [&](Seconds& time) {
     const Seconds part = std::clamp(time, Seconds{}, cold);
@@ -132,62 +246,16 @@ void Editor::warm_up_after(Index id) {
   }
 }
 
-/// JAX copies a NumPy array into a pinned buffer of its own, which a host function later releases.
-/// That memcpy is the longest of the gaps before the few calls that lead up to the H2D copy.
+/// The framework's memcpy is the longest of the gaps before the few calls that lead up to the copy.
 void Editor::remove_staging(Index id) {
-  constexpr Index nearby = 8;
   const Activity& copy = program.activities[id];
-  const Index first = copy.call - std::min(copy.call, nearby);
-  const auto around = std::span{program.calls}.subspan(first, copy.call - first);
-  if (!program.is_python || copy.is_pageable || copy.kind != ActivityKind::H2D ||
-      std::ranges::count(around, CallKind::HostFunction, &Call::kind) == 0)
-    return;
-  const auto before = std::span{program.outline.calls}.subspan(first, around.size() + 1);
+  if (!is_staged(copy, program.calls, program.framework)) return;
+  const Index lead = program.framework == Framework::Jax ? std::min<Index>(copy.call, 8) : 0;
+  const auto before = std::span{program.outline.calls}.subspan(copy.call - lead, lead + 1);
   Seconds& work = std::ranges::max_element(before, {}, &model::HostCall::work)->work;
   // The driver's own staging blocks stay in the cache, so this one can take twice as long.
   const Seconds longest = 2 * (copy.bytes / profile_.alone(model::Path::PageableH2D, copy.bytes));
   work = std::max(Seconds{}, work - longest);
-}
-
-void Editor::remove_call(Index index) {
-  model::HostCall& call = program.outline.calls[index];
-  call.awaits.clear();
-  call.time = {};
-  program.calls[index].kind = CallKind::Other;
-  for (const Index id : program.steps_of[index]) {
-    model::Step& step = program.outline.steps[id];
-    step.kind = model::StepKind::Launch;
-    step.bytes = {};
-    step.alone = {};
-    step.share = 0;
-    program.outline.enqueues[id] = {index};
-    close_gap_after(id);
-  }
-}
-
-void Editor::remove_copy(Index call) {
-  warm_up_after(program.steps_of[call].front());
-  remove_staging(program.steps_of[call].front());
-  if (const std::optional<Index> sync = sync_after(call)) {
-    remove_call(*sync);
-    program.outline.calls[*sync].work = {};
-  }
-  remove_call(call);
-  Seconds& work = program.outline.calls[call].work;
-  work = std::max(Seconds{}, work - program.framework_time);
-}
-
-void Editor::remove_sync(Index call) {
-  if (next_work_[call] != none) {
-    const Index next = program.steps_of[next_work_[call]].front();
-    model::Step& step = program.outline.steps[next];
-    for (const plan::OperationId id : program.outline.calls[call].awaits) {
-      const bool is_kernel = program.outline.steps[id].share > 0;
-      if (id < next && is_kernel && program.outline.steps[id].stream != step.stream)
-        step.waits.push_back(id);
-    }
-  }
-  remove_call(call);
 }
 
 }  // namespace overlap::traces

@@ -1,37 +1,64 @@
 #pragma once
 
+#include <map>
+
 #include "model/bus.hpp"
+#include "traces/changes/fix.hpp"
 #include "traces/replay/program.hpp"
 
 namespace overlap::traces {
 
-/// The edits that changes are made of. An `id` is a step's. Program and profile must outlive it.
+/// Edits a program's outline, and gathers the fix that stands for those edits. An `id` is a step's.
+/// A recorded step never leaves its stream, so an edit can lose an order only by dropping one of
+/// the host's waits. Those are listed, for `keep_order` to make good.
 class Editor {
  public:
-  Editor(Program& edited, const model::Profile& profile);
+  /// Edits of a grade worse than `worst` are not to be made. Program and profile must outlive it.
+  Editor(Program& edited, const model::Profile& profile, Grade worst);
+  /// Goes on from another editor's edits, in a copy of its program.
+  Editor(const Editor& other, Program& copy);
 
-  /// A copy's one step, if it crosses the bus, its size is known, and no change has removed it.
-  [[nodiscard]] std::optional<Index> copy_of(Index call) const;
+  [[nodiscard]] bool allows(Grade grade) const { return grade <= worst_; }
+  /// Says that the author must make an edit where a call is made.
+  void note(Edit edit, Index call);
+  void note(Condition condition, Grade grade);
+
   /// The sync that follows a copy at once, as in PyTorch's `.to()`, and so is part of it.
-  [[nodiscard]] std::optional<Index> sync_after(Index call) const;
+  [[nodiscard]] std::optional<Index> sync_after(Index call) const { return syncs_after_[call]; }
   [[nodiscard]] bool is_removed(Index call) const {
     return program.calls[call].kind == CallKind::Other;
   }
+  /// Whether a copy has become a piece of a larger one, or has become that one.
+  [[nodiscard]] bool is_merged(Index id) const { return is_merged_[id]; }
+  void mark_merged(Index id) { is_merged_[id] = true; }
+  [[nodiscard]] CallKind recorded_kind(Index call) const { return recorded_kinds_[call]; }
+  /// The calls before and after one on its thread, or `none`.
+  [[nodiscard]] Index call_before(Index call) const { return previous_call_[call]; }
+  [[nodiscard]] Index call_after(Index call) const { return next_call_[call]; }
+  /// The step before one on its stream, or `none`.
+  [[nodiscard]] Index step_ahead_of(Index id) const { return ahead_[id]; }
 
-  /// Gives a copy and its call the profile's times for its size and memory.
+  /// Gives a copy and its call the profile's times for its size and memory. The call waits for the
+  /// copy if CUDA would make it.
   void retime_copy(Index id);
-  /// The call returns as soon as it has enqueued its copy.
-  void make_async(Index id);
-  /// It then waits for nothing.
-  void move_to_stream(Index id, std::size_t stream);
-  /// With its steps, which stay on their streams and take no time.
-  void remove_call(Index index);
-  /// With the sync that is part of it.
-  void remove_copy(Index call);
-  /// The kernels that it waited for are waited for by the thread's next step.
-  void remove_sync(Index call);
+  /// A call stops waiting. `restore_wait` undoes that, with a sync of its own.
+  void drop_wait(Index call);
+  void restore_wait(Index call);
+  /// A step stays on its stream, and does nothing.
+  void take_no_time(Index id);
+  /// A call goes. Its steps stay on their streams, and take no time.
+  void remove_call(Index call);
+  /// The same for a copy, with the sync that is part of it and this share of its framework's time.
+  void remove_copy(Index call, double share_of_framework = 1);
+  /// A framework no longer copies an input into a pinned block of its own.
+  void remove_staging(Index id);
+  /// A copy crosses the bus on another stream, enqueued by `call`, and the step that is returned is
+  /// that. Its own step becomes the copy on the GPU that fills or empties the spare buffer.
+  Index move_aside(Index id, std::size_t stream, Index call);
+  /// Adds a step, which is otherwise like `like`, at the end of its stream.
+  Index add_step(Index like, model::Step step, model::Enqueue enqueue);
 
-  /// A pinned copy's time on an idle bus.
+  /// A copy's time on an idle bus.
   [[nodiscard]] Seconds time_of(const model::Step& copy) const;
   /// The host's time for one more call, with its framework's.
   [[nodiscard]] Seconds call_time(Seconds model::Overheads::* cost) const;
@@ -41,19 +68,30 @@ class Editor {
   std::size_t new_stream() { return streams_++; }
 
   Program& program;
-  const std::vector<std::vector<Index>> threads;  // the calls of each
+  Fix fix;
+  /// The steps that each call no longer waits for.
+  std::map<Index, std::vector<plan::OperationId>> dropped_waits;
 
  private:
+  [[nodiscard]] std::optional<Index> find_sync_after(Index call) const;
+  /// What is left of a tiny copy's whole time, once it has been enqueued and has run.
+  [[nodiscard]] Seconds completion_of(const model::Step& copy) const;
   void close_gap_after(Index id);
   void warm_up_after(Index id);
-  void remove_staging(Index id);
 
   const model::Profile& profile_;
   model::Bus bus_;
+  Grade worst_;
   std::size_t streams_ = 0;
-  std::vector<Index> next_call_;  // on its thread
-  std::vector<Index> next_work_;  // the same, of those with steps
-  std::vector<Index> behind_;     // each step, on its stream
+  std::vector<CallKind> recorded_kinds_;
+  std::vector<Index> previous_call_;
+  std::vector<Index> next_call_;
+  std::vector<std::optional<Index>> syncs_after_;
+  // These are by step.
+  std::vector<Index> ahead_;  // on its stream
+  std::vector<Index> behind_;
+  std::vector<bool> is_merged_;
+  std::vector<bool> is_warm_;  // whether the cache that a step left cold has been allowed for
 };
 
 }  // namespace overlap::traces

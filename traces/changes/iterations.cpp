@@ -19,23 +19,23 @@ struct Pass {
   Bytes out;
 };
 
-std::optional<Stage> stage_of(const Editor& editor, Index call) {
-  if (editor.program.steps_of[call].empty() || editor.is_removed(call)) return std::nullopt;
-  const std::optional<Index> copy = editor.copy_of(call);
+std::optional<Stage> stage_of(const Program& program, Index call) {
+  if (program.steps_of[call].empty()) return std::nullopt;
+  const std::optional<Index> copy = program.copy_of(call);
   if (!copy) return Stage::Work;
-  return editor.program.activities[*copy].kind == ActivityKind::H2D ? Stage::Input : Stage::Output;
+  return program.activities[*copy].kind == ActivityKind::H2D ? Stage::Input : Stage::Output;
 }
 
-std::vector<Pass> passes_of(const Editor& editor, std::span<const Index> calls) {
+std::vector<Pass> passes_of(const Program& program, std::span<const Index> calls) {
   std::vector<Pass> passes{{}};
   Stage reached = Stage::Input;
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    const std::optional<Stage> stage = stage_of(editor, calls[i]);
+    const std::optional<Stage> stage = stage_of(program, calls[i]);
     if (!stage) continue;
     if (*stage < std::exchange(reached, *stage)) passes.push_back({i});
     if (stage != Stage::Work)
       (stage == Stage::Input ? passes.back().in : passes.back().out) +=
-          editor.program.outline.steps[*editor.copy_of(calls[i])].bytes;
+          program.outline.steps[*program.copy_of(calls[i])].bytes;
   }
   return passes;
 }
@@ -47,10 +47,10 @@ Bytes usual(std::vector<Pass> passes, Bytes Pass::* bytes) {
   return (*third).*bytes;
 }
 
-Iteration iteration_of(const Editor& editor, std::span<const Index> calls) {
-  Iteration iteration{calls};
+Iteration iteration_of(const Program& program, std::span<const Index> calls) {
+  Iteration iteration;
   for (const Index call : calls) {
-    const std::optional<Stage> stage = stage_of(editor, call);
+    const std::optional<Stage> stage = stage_of(program, call);
     if (!stage) continue;
     if (stage != Stage::Output) {
       iteration.body.insert(iteration.body.end(), iteration.outputs.begin(),
@@ -60,16 +60,15 @@ Iteration iteration_of(const Editor& editor, std::span<const Index> calls) {
     std::vector<Index>& steps = stage == Stage::Output ? iteration.outputs
                                 : stage == Stage::Input && iteration.body.empty() ? iteration.inputs
                                                                                   : iteration.body;
-    steps.insert(steps.end(), editor.program.steps_of[call].begin(),
-                 editor.program.steps_of[call].end());
+    steps.insert(steps.end(), program.steps_of[call].begin(), program.steps_of[call].end());
   }
   return iteration;
 }
 
 }  // namespace
 
-std::vector<Iteration> iterations_of(const Editor& editor, std::span<const Index> calls) {
-  const std::vector<Pass> passes = passes_of(editor, calls);
+std::vector<Iteration> iterations_of(const Program& program, std::span<const Index> calls) {
+  const std::vector<Pass> passes = passes_of(program, calls);
   const Bytes in = usual(passes, &Pass::in);
   const Bytes out = usual(passes, &Pass::out);
   const bool goes_by_inputs = in && in * bulk_ratio >= out;
@@ -78,10 +77,10 @@ std::vector<Iteration> iterations_of(const Editor& editor, std::span<const Index
   for (std::size_t i = 1; i < passes.size(); ++i) {
     if (goes_by_inputs ? passes[i].in * bulk_ratio < in : passes[i - 1].out * bulk_ratio < out)
       continue;
-    iterations.push_back(iteration_of(editor, calls.subspan(first, passes[i].first - first)));
+    iterations.push_back(iteration_of(program, calls.subspan(first, passes[i].first - first)));
     first = passes[i].first;
   }
-  iterations.push_back(iteration_of(editor, calls.subspan(first)));
+  iterations.push_back(iteration_of(program, calls.subspan(first)));
   return iterations;
 }
 

@@ -1,193 +1,195 @@
+// Only copies move. This prices `send_ahead`, `fetch_behind` and `pipeline` of traces/code, line by
+// line: an input crosses the bus beside the kernels of the iteration before its own, and a result
+// beside those of the next.
+
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "traces/changes/changes.hpp"
-#include "traces/changes/iterations.hpp"
 
 namespace overlap::traces {
 namespace {
 
 using model::Overheads;
 
-/// Iterations in flight, each with buffers of its own: one in, one computing and one out.
-constexpr std::size_t depth = 3;
-/// The calls that each iteration gains: a sync, and in a framework those that change the stream.
-constexpr double added_calls = 4;
+/// A smaller copy takes less time than the calls that would move it.
+constexpr Bytes least_moved = 1_KiB;
+/// Each array needs a stream and a spare buffer.
+constexpr std::size_t most_arrays = 8;
+/// What `prefetch` and `fetch_behind` each add to an iteration, in Python and in the framework.
+constexpr Seconds added_by_generator = std::chrono::microseconds{30};
 
-constexpr Bytes least_chunk = 4_MB;
-constexpr std::size_t most_chunks = 16;
-/// A step of more kernels than this is unlikely to work on a part of its data.
-constexpr std::size_t most_chunked_kernels = 8;
+/// The same copy of each iteration.
+using Column = std::vector<Index>;
 
-Index first_of(const Iteration& iteration) {
-  return iteration.inputs.empty() ? iteration.body.front() : iteration.inputs.front();
-}
-Index last_of(const Iteration& iteration) {
-  return iteration.outputs.empty() ? iteration.body.back() : iteration.outputs.back();
-}
-
-/// A pageable copy holds the host.
-bool can_overlap(const Program& program, const Iteration& iteration) {
-  const auto is_pinned = [&](Index id) {
-    return program.outline.steps[id].memory == Memory::Pinned;
-  };
-  return !iteration.body.empty() && !(iteration.inputs.empty() && iteration.outputs.empty()) &&
-         std::ranges::all_of(iteration.inputs, is_pinned) &&
-         std::ranges::all_of(iteration.outputs, is_pinned);
+/// Whether most iterations began before the last one had ended, or had their inputs on another
+/// stream with nothing to hold the host.
+bool overlaps_already(const Program& program, const Loop& loop) {
+  std::size_t early = 0;
+  for (std::size_t i = 1; i < loop.iterations.size(); ++i) {
+    const Iteration& own = loop.iterations[i];
+    const Activity& first = program.activities[own.first()];
+    const Activity& last = program.activities[loop.iterations[i - 1].last()];
+    const bool was_free = first.stream != program.activities[own.body.front()].stream &&
+                          program.calls[first.call].end < last.start;
+    early += was_free || first.start < last.end ? 1 : 0;
+  }
+  return 2 * early >= loop.iterations.size();
 }
 
-/// Whether it sends what the last one fetched. Contents that differ show a buffer that was filled
-/// anew.
-bool needs_result(const Program& program, const Iteration& iteration, const Iteration& last) {
-  std::map<std::uint64_t, Index> fetched;
-  for (const Index id : last.outputs)
-    fetched[program.activities[id].host_address] = program.activities[id].contents;
-  return std::ranges::any_of(iteration.inputs, [&](Index id) {
-    const Activity& input = program.activities[id];
-    const auto found = fetched.find(input.host_address);
-    return input.host_address != 0 && found != fetched.end() &&
-           (found->second == none || found->second == input.contents);
+/// A pageable copy holds the host, and an event may be what makes a copy's source ready.
+bool can_move(const Editor& editor, const Column& column) {
+  const Program& program = editor.program;
+  return std::ranges::all_of(column, [&](Index id) {
+    const model::Step& step = program.outline.steps[id];
+    const Activity& copy = program.activities[id];
+    const auto is_inferred = [&](plan::OperationId other) {
+      return other == program.inferred_waits[id];
+    };
+    return !editor.is_removed(copy.call) && !copy.is_pitched && step.memory == Memory::Pinned &&
+           step.bytes > least_moved &&
+           step.stream == program.outline.steps[column.front()].stream &&
+           std::ranges::all_of(step.waits, is_inferred);
   });
 }
 
-/// Takes away the waits, but for the syncs that follow a D2H copy in the midst of the work.
-void stop_waiting(Editor& editor, const Iteration& iteration, Effect& effect) {
+/// Returns the steps that cross the bus. `ahead` says how many iterations early each is enqueued.
+Column move_column(Editor& editor, const Column& column, std::size_t ahead) {
   Program& program = editor.program;
-  bool needs_sync = false;
-  for (const Index call : iteration.calls) {
-    if (is_sync(program.calls[call].kind) && !std::exchange(needs_sync, false))
-      editor.remove_sync(call);
-    if (const std::optional<Index> copy = editor.copy_of(call)) {
-      needs_sync = program.activities[*copy].kind == ActivityKind::D2H &&
-                   (iteration.outputs.empty() || *copy < iteration.outputs.front());
-    }
-  }
-  for (const auto* copies : {&iteration.inputs, &iteration.outputs}) {
-    for (const Index id : *copies) {
-      editor.make_async(id);
-      effect.add_site(program.calls[program.activities[id].call]);
-    }
-  }
-}
-
-/// Adds a wait to the iteration's last call.
-void await_at_end(Editor& editor, const Iteration& iteration, Index step) {
-  const auto last =
-      std::ranges::find_if(iteration.calls.rbegin(), iteration.calls.rend(), [&](Index call) {
-        return !editor.program.steps_of[call].empty() ||
-               !editor.program.outline.calls[call].awaits.empty();
-      });
-  editor.program.outline.calls[*last].awaits.push_back(step);
-}
-
-/// Puts copies on a stream of their own. They still wait for one step, if it is given.
-void move_to_new_stream(Editor& editor, const std::vector<Index>& copies,
-                        std::optional<Index> after) {
   const std::size_t stream = editor.new_stream();
-  for (const Index id : copies) editor.move_to_stream(id, stream);
-  if (after && !copies.empty()) editor.program.outline.steps[copies.front()].waits = {*after};
-}
-
-/// Whether most iterations began before the last one had ended, or have their inputs on another
-/// stream with nothing to hold the host.
-bool overlaps_already(const Program& program, std::span<const Iteration> loop) {
-  std::size_t early = 0;
-  for (std::size_t i = 1; i < loop.size(); ++i) {
-    const Activity& first = program.activities[first_of(loop[i])];
-    const Activity& last = program.activities[last_of(loop[i - 1])];
-    const auto waits = [&](Index call) { return !program.outline.calls[call].awaits.empty(); };
-    const bool was_free = first.stream != program.activities[loop[i].body.front()].stream &&
-                          std::ranges::none_of(loop[i - 1].calls, waits);
-    early += was_free || first.start < last.end ? 1 : 0;
+  Bytes spare;
+  Column moved;
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    spare = std::max(spare, program.outline.steps[column[i]].bytes);
+    const Index enqueuer = program.activities[column[i - std::min(i, ahead)]].call;
+    moved.push_back(editor.move_aside(column[i], stream, enqueuer));
+    const Seconds copy =
+        std::max(program.least_call_time, editor.overhead(&Overheads::enqueue_h2d));
+    program.outline.calls[program.activities[column[i]].call].time =
+        copy * (program.framework == Framework::Cuda ? 2 : 1) +
+        2 * editor.overhead(&Overheads::enqueue_event) + editor.overhead(&Overheads::sync);
   }
-  return 2 * early >= loop.size();
+  editor.fix.gpu_memory += spare;
+  return moved;
 }
 
-void pipeline(Editor& editor, std::span<const Iteration> loop, Effect& effect) {
-  if (overlaps_already(editor.program, loop)) return;
+void send_ahead(Editor& editor, const Column& column) {
   model::Outline& outline = editor.program.outline;
-  for (std::size_t i = 0; i < loop.size(); ++i) {
-    const Iteration& iteration = loop[i];
-    stop_waiting(editor, iteration, effect);
-    move_to_new_stream(editor, iteration.inputs, std::nullopt);
-    move_to_new_stream(editor, iteration.outputs, iteration.body.back());
-    if (!iteration.inputs.empty())
-      outline.steps[iteration.body.front()].waits.push_back(iteration.inputs.back());
-    outline.calls[iteration.calls.front()].work +=
-        editor.overhead(&Overheads::sync) + editor.program.framework_time * added_calls;
-    // The next iteration needs the buffers of an earlier one. The last waits for all.
-    if (i + 1 >= depth) await_at_end(editor, iteration, last_of(loop[i + 1 - depth]));
+  const Column sent = move_column(editor, column, 1);
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    const Index emptied = i > 0 ? column[i - 1] : editor.step_ahead_of(column[i]);
+    if (emptied != none) outline.steps[sent[i]].waits.push_back(emptied);
+    outline.steps[column[i]].waits.push_back(sent[i]);
+    outline.calls[editor.program.activities[column[i]].call].awaits.push_back(sent[i]);
   }
-  for (const Iteration& iteration : loop.last(std::min(depth - 1, loop.size())))
-    await_at_end(editor, loop.back(), last_of(iteration));
-  effect.count += loop.size();
 }
 
-/// The steps stay where they were, with no time, so that what comes before and after keeps its
-/// order.
-void chunk(Editor& editor, const Iteration& iteration, Effect& effect) {
-  model::Outline& outline = editor.program.outline;
-  Bytes bytes;
-  for (const auto* copies : {&iteration.inputs, &iteration.outputs}) {
-    for (const Index id : *copies) bytes += outline.steps[id].bytes;
+/// `first` has the output before which each iteration waits for the last one's results.
+void fetch_behind(Editor& editor, const Column& column, const Column& first, Index last_call) {
+  Program& program = editor.program;
+  const Column fetched = move_column(editor, column, 0);
+  for (std::size_t i = 0; i < column.size(); ++i) {
+    program.outline.steps[fetched[i]].waits.push_back(column[i]);
+    const Index waiter = i + 1 < column.size()
+                             ? editor.call_before(program.activities[first[i + 1]].call)
+                             : last_call;
+    program.outline.calls[waiter].awaits.push_back(fetched[i]);
   }
-  const std::size_t chunks = std::min(most_chunks, static_cast<std::size_t>(bytes / least_chunk));
-  const auto is_copy = [&](Index id) { return editor.program.activities[id].crosses_bus(); };
-  const bool has_few_steps = std::max({iteration.inputs.size(), iteration.body.size(),
-                                       iteration.outputs.size()}) <= most_chunked_kernels;
-  if (chunks < 2 || !has_few_steps || std::ranges::any_of(iteration.body, is_copy)) return;
+}
 
-  stop_waiting(editor, iteration, effect);
-  std::vector<plan::OperationId> before(chunks, first_of(iteration));  // each chunk's step so far
-  for (const auto* stage : {&iteration.inputs, &iteration.body, &iteration.outputs}) {
-    const std::size_t stream = editor.new_stream();
-    for (plan::OperationId& last : before) {
-      for (const Index id : *stage) {
-        model::Step part = outline.steps[id];
-        part.stream = stream;
-        part.waits = {std::exchange(last, outline.steps.size())};
-        part.bytes = part.bytes / chunks;
-        part.alone = is_copy(id) ? editor.time_of(part)
-                                 : part.alone / chunks + editor.overhead(&Overheads::setup_launch);
-        if (is_copy(id)) editor.program.retimed.push_back(outline.steps.size());
-        outline.steps.push_back(std::move(part));
-        outline.enqueues.push_back({outline.enqueues[id].call, outline.enqueues[id].latency});
-        outline.calls[outline.enqueues[id].call].time +=
-            editor.call_time(is_copy(id) ? &Overheads::enqueue_h2d : &Overheads::enqueue_launch);
-        editor.program.activities.push_back(editor.program.activities[id]);
-      }
+/// What the host did with a result, it now does just after that wait.
+void postpone_uses(Editor& editor, const Column& first, const Column& last) {
+  std::vector<model::HostCall>& calls = editor.program.outline.calls;
+  for (std::size_t i = 0; i + 1 < last.size(); ++i) {
+    const Index fetch = editor.program.activities[last[i]].call;
+    const Index after = editor.call_after(editor.sync_after(fetch).value_or(fetch));
+    calls[editor.program.activities[first[i + 1]].call].work +=
+        std::exchange(calls[after].work, {});
+  }
+}
+
+/// The copies of a loop that are to move, and how well the trace shows that they can.
+struct Moves {
+  std::vector<Column> inputs;
+  std::vector<Column> outputs;
+  Grade of_inputs = Grade::Assumed;
+  Grade of_outputs = Grade::Assumed;
+};
+
+Moves moves_in(const Editor& editor, const Loop& loop) {
+  const Program& program = editor.program;
+  const Iteration& last = loop.iterations.back();
+  Moves moves;
+  bool leaves_an_input = false;
+  Grade grade = Grade::Assumed;  // of this input, and of any that `batch` has merged into it
+  for (std::size_t place = 0; place < loop.inputs.size(); ++place) {
+    const Index id = last.inputs[place];
+    if (editor.is_removed(program.activities[id].call)) {
+      if (editor.is_merged(id)) grade = std::max(grade, loop.inputs[place]);
+      continue;
     }
-    for (const Index id : *stage) {
-      outline.steps[id].alone = {};
-      outline.steps[id].bytes = {};
+    const Grade own = std::max(std::exchange(grade, Grade::Assumed), loop.inputs[place]);
+    Column column = loop.column(&Iteration::inputs, place);
+    if (editor.allows(own) && can_move(editor, column)) {
+      moves.inputs.push_back(std::move(column));
+      moves.of_inputs = std::max(moves.of_inputs, own);
+    } else {
+      leaves_an_input = true;
     }
   }
-  outline.steps[last_of(iteration)].waits.push_back(before.back());
-  await_at_end(editor, iteration, last_of(iteration));
-  ++effect.chunked;
+  // An input that stays where it is may be made from any result.
+  if (leaves_an_input) return moves;
+  for (std::size_t place = 0; place < loop.outputs.size(); ++place) {
+    Column column = loop.column(&Iteration::outputs, place);
+    if (!editor.allows(loop.outputs[place]) || !can_move(editor, column)) continue;
+    moves.outputs.push_back(std::move(column));
+    moves.of_outputs = std::max(moves.of_outputs, loop.outputs[place]);
+  }
+  return moves;
+}
+
+/// Returns whether any copy moved.
+bool pipeline(Editor& editor, const Loop& loop, Grade at_best) {
+  Program& program = editor.program;
+  const Moves moves = moves_in(editor, loop);
+  const auto& [inputs, outputs, of_inputs, of_outputs] = moves;
+  const std::size_t arrays = inputs.size() + outputs.size();
+  if (arrays == 0 || arrays > most_arrays) return false;
+
+  const Edit edit = outputs.empty()  ? Edit::SendAhead
+                    : inputs.empty() ? Edit::FetchBehind
+                                     : Edit::Pipeline;
+  for (const std::vector<Column>* columns : {&inputs, &outputs}) {
+    for (const Column& column : *columns) {
+      for (const Index id : column) editor.note(edit, program.activities[id].call);
+    }
+  }
+  if (!outputs.empty()) {
+    editor.note(Condition::ResultsCanWait, std::max(of_outputs, at_best));
+    postpone_uses(editor, outputs.front(), outputs.back());
+  }
+  if (!inputs.empty()) editor.note(Condition::InputsAreIndependent, std::max(of_inputs, at_best));
+  for (const Column& column : inputs) send_ahead(editor, column);
+  for (const Column& column : outputs)
+    fetch_behind(editor, column, outputs.front(), program.activities[outputs.back().back()].call);
+  for (const std::vector<Column>* columns : {&inputs, &outputs}) {
+    if (columns->empty() || program.framework == Framework::Cuda) continue;
+    for (const Index id : columns->front())
+      program.outline.calls[program.activities[id].call].work += added_by_generator;
+  }
+  editor.fix.counts[Change::Overlap] += loop.iterations.size();
+  return true;
 }
 
 }  // namespace
 
-Effect overlap(Editor& editor) {
-  const Program& program = editor.program;
-  Effect effect;
-  for (const std::vector<Index>& calls : editor.threads) {
-    const std::vector<Iteration> iterations = iterations_of(editor, calls);
-    for (std::size_t first = 0, end = 1; first < iterations.size(); first = end++) {
-      if (!can_overlap(program, iterations[first])) continue;
-      while (end < iterations.size() && can_overlap(program, iterations[end]) &&
-             !needs_result(program, iterations[end], iterations[end - 1]))
-        ++end;
-      if (end - first > 1) {
-        pipeline(editor, std::span{iterations}.subspan(first, end - first), effect);
-      } else {
-        chunk(editor, iterations[first], effect);
-      }
-    }
+void overlap(Editor& editor, const Loops& loops, Grade at_best) {
+  if (!editor.allows(at_best)) return;
+  for (const Loop& loop : loops.loops) {
+    if (overlaps_already(editor.program, loop) || pipeline(editor, loop, at_best)) continue;
+    for (const Iteration& iteration : loop.iterations) cut_into_chunks(editor, iteration);
   }
-  return effect;
+  for (const Iteration& iteration : loops.others) cut_into_chunks(editor, iteration);
 }
 
 }  // namespace overlap::traces

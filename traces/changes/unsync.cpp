@@ -1,78 +1,77 @@
-#include <algorithm>
 #include <map>
-#include <set>
-#include <utility>
 
 #include "traces/changes/changes.hpp"
 
 namespace overlap::traces {
 namespace {
 
-/// The copies that the host must wait for: it reads what an asynchronous D2H copy brings, and may
-/// fill again the pinned buffer of an H2D copy.
-std::set<Index> copies_to_wait_for(const Editor& editor) {
+/// The syncs that could go. One on a single event is seldom there by mistake.
+std::vector<Index> candidates_of(const Editor& editor) {
   const Program& program = editor.program;
-  std::set<Index> copies;
-  std::map<std::uint64_t, Index> last_from;  // each address
-  for (Index id = 0; id < program.activities.size(); ++id) {
-    const Activity& copy = program.activities[id];
-    if (!copy.crosses_bus() || (copy.call != none && editor.is_removed(copy.call))) continue;
-    if (copy.kind == ActivityKind::D2H) {
-      if (!program.blocks(id)) copies.insert(id);
-    } else if (copy.host_address != 0 && program.outline.steps[id].memory == Memory::Pinned &&
-               !program.blocks(id)) {
-      const auto [last, is_new] = last_from.try_emplace(copy.host_address, id);
-      if (!is_new) copies.insert(std::exchange(last->second, id));
-    }
+  std::vector<Index> candidates;
+  for (Index call = 0; call < program.calls.size(); ++call) {
+    const CallKind kind = program.calls[call].kind;
+    if (kind == CallKind::StreamSync || kind == CallKind::DeviceSync) candidates.push_back(call);
   }
-  return copies;
+  return candidates;
+}
+
+/// The syncs after which the host needs a copy to be done, or another thread goes on.
+std::set<Index> needed_of(const Editor& editor, const std::vector<Index>& syncs,
+                          LeftAlone left_alone) {
+  Program without = editor.program;
+  Editor trial{editor, without};
+  for (const Index call : syncs) trial.remove_call(call);
+  std::set<Index> needed = waits_that_are_needed(trial, left_alone);
+  for (Index call = 0; call < without.calls.size(); ++call) {
+    if (const auto& follows = without.outline.calls[call].follows) needed.insert(*follows);
+    // A framework's fetch ends with this sync, even where the copy itself has waited.
+    const std::optional<Index> copy = without.copy_of(call);
+    if (copy && without.activities[*copy].kind == ActivityKind::D2H)
+      needed.insert(editor.sync_after(call).value_or(none));
+  }
+  return needed;
 }
 
 }  // namespace
 
-Effect unsync(Editor& editor) {
+void unsync(Editor& editor, LeftAlone left_alone) {
   const Program& program = editor.program;
-  // The host touches managed memory without a copy.
-  if (std::ranges::count(program.activities, ActivityKind::Migration, &Activity::kind) > 0)
-    return {};
-  std::map<std::size_t, std::set<Index>> pending;  // by stream
-  for (const Index id : copies_to_wait_for(editor))
-    pending[program.outline.steps[id].stream].insert(id);
-  const auto settles_a_copy = [&](Index call) {
-    bool settles = false;
-    for (const plan::OperationId awaited : program.outline.calls[call].awaits) {
-      std::set<Index>& copies = pending[program.outline.steps[awaited].stream];
-      settles |= !copies.empty() && *copies.begin() <= awaited;
-      copies.erase(copies.begin(), copies.upper_bound(awaited));
-    }
-    return settles;
+  if (!left_alone.kernels_memory) return;
+  const std::vector<Index> syncs = candidates_of(editor);
+  if (syncs.empty()) return;
+  const std::set<Index> needed = needed_of(editor, syncs, left_alone);
+
+  const auto edit_for = [&](Index sync) {
+    const Index before = editor.call_before(sync);
+    const bool ends_copy = before != none && editor.sync_after(before) == sync;
+    const bool sends =
+        ends_copy &&
+        editor.program.activities[program.steps_of[before].back()].kind == ActivityKind::H2D;
+    return sends && program.framework == Framework::PyTorch ? Edit::SendAsync : Edit::DropSync;
   };
-
-  // A thread's last wait, or one that another thread goes on from, hands its results over.
-  std::set<Index> needed;
-  std::vector<Index> last_wait(editor.threads.size(), none);
-  for (Index call = 0; call < program.calls.size(); ++call) {
-    const model::HostCall& timed = program.outline.calls[call];
-    if (timed.follows) needed.insert(*timed.follows);
-    if (!timed.awaits.empty()) last_wait[timed.thread] = call;
-    const std::optional<Index> copy = editor.copy_of(call);
-    if (copy && program.activities[*copy].kind == ActivityKind::D2H)
-      needed.insert(editor.sync_after(call).value_or(none));
+  // The author drops all of a line's syncs or none, and only a line in a loop is worth it.
+  struct Line {
+    std::vector<Index> syncs;
+    bool is_needed = false;
+  };
+  std::map<std::pair<Index, Edit>, Line> lines;
+  for (const Index sync : syncs) {
+    const Index site = program.calls[sync].site;
+    if (site == none && needed.contains(sync)) continue;
+    Line& line = lines[{site, edit_for(sync)}];
+    line.syncs.push_back(sync);
+    line.is_needed |= needed.contains(sync);
   }
-  needed.insert(last_wait.begin(), last_wait.end());
-
-  Effect effect;
-  for (Index call = 0; call < program.calls.size(); ++call) {
-    const CallKind kind = program.calls[call].kind;
-    // A sync on one event is seldom there by mistake.
-    if (settles_a_copy(call) || needed.contains(call) || !is_sync(kind) ||
-        kind == CallKind::EventSync)
-      continue;
-    ++effect.count;
-    effect.add_site(program.calls[call]);
-    editor.remove_sync(call);
+  for (const auto& [key, line] : lines) {
+    if (line.is_needed || line.syncs.size() < 2) continue;
+    for (const Index sync : line.syncs) {
+      editor.note(key.second, sync);
+      editor.remove_call(sync);
+    }
+    editor.fix.counts[Change::Unsync] += line.syncs.size();
+    editor.note(Condition::NoMemoryIsShared, left_alone.grade);
   }
-  return effect;
 }
 
 }  // namespace overlap::traces

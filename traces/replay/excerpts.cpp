@@ -39,6 +39,21 @@ bool Program::blocks(Index step) const {
   return call != none && std::ranges::count(outline.calls[call].awaits, step) > 0;
 }
 
+bool Program::is_sure_to_wait(Index call) const {
+  const CallKind kind = calls[call].kind;
+  if (kind != CallKind::CopyAsync)
+    return kind == CallKind::Copy || kind == CallKind::HostFunction || is_sync(kind) ||
+           releases_memory(kind);
+  return !steps_of[call].empty() && activities[steps_of[call].back()].is_pageable;
+}
+
+std::optional<Index> Program::copy_of(Index call) const {
+  const std::vector<Index>& steps = steps_of[call];
+  if (!is_copy(calls[call].kind) || steps.size() != 1) return std::nullopt;
+  const Activity& copy = activities[steps.front()];
+  return copy.crosses_bus() && copy.bytes ? std::optional{steps.front()} : std::nullopt;
+}
+
 std::vector<std::vector<Index>> Program::threads() const {
   std::vector<std::vector<Index>> by_thread;
   for (Index call = 0; call < calls.size(); ++call) {

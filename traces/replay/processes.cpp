@@ -59,9 +59,11 @@ model::Outline as_process(const Program& program, const model::Profile& profile)
     model::Enqueue enqueue = program.outline.enqueues[id];
     step.gpu = 0;
     enqueue.engine = engine_of(program.activities[id], profile);
-    // It was waiting for the engine, and so is in its process's queue for that.
+    // It was waiting for the engine, and so is in its process's queue for that. Pageable copies
+    // also take turns on the host, for the driver's buffer, and no queue stands for that.
     if (const Index seeming = program.inferred_waits[id];
-        seeming != none && engine_of(program.activities[seeming], profile) == enqueue.engine)
+        seeming != none && step.memory != Memory::Pageable &&
+        engine_of(program.activities[seeming], profile) == enqueue.engine)
       std::erase(step.waits, seeming);
     if (step.memory == Memory::Pageable && step.bytes && enqueue.engine != Engine::Sms) {
       add_in_parts(outline, std::move(step), enqueue, profile);

@@ -103,7 +103,7 @@ void remove_tracing_costs(Program& program, const Calibration& measured) {
                          : is_copy(kind)            ? &CallCosts::copy_call
                          : kind == CallKind::Launch ? &CallCosts::launch_call
                                                     : &CallCosts::event_call);
-    if (steps.size() > 1) cost += added(&CallCosts::graph_node) * steps.size();
+    if (steps.size() > 1 && !is_copy(kind)) cost += added(&CallCosts::graph_node) * steps.size();
     model::HostCall& call = program.outline.calls[index];
     const Seconds inside = cost * coldness - outside + take(call.work, outside);
     bool blocks = false;
@@ -114,6 +114,10 @@ void remove_tracing_costs(Program& program, const Calibration& measured) {
     if (!blocks) take(call.time, inside);
   }
   for (Index id = 0; id < program.activities.size(); ++id) {
+    // The copies of a batch are traced as one.
+    const Index call = program.activities[id].call;
+    if (call != none && is_copy(program.calls[call].kind) && program.steps_of[call].front() != id)
+      continue;
     const bool is_kernel = program.activities[id].kind == ActivityKind::Kernel;
     const Seconds period = added(is_kernel ? &CallCosts::launch_period : &CallCosts::copy_period);
     const Seconds on_idle_gpu =
@@ -142,6 +146,8 @@ Program program_of(const Excerpts& excerpts, const Window& window, const model::
   const Trace& trace = excerpts.trace();
   Program program = excerpts.of(window);
   program.is_python = trace.is_python;
+  program.framework = trace.framework;
+  program.is_cut = window.is_cut;
   program.outline.calls.resize(program.calls.size());
   const Schedule schedule = set_steps(program, trace, profile);
   set_dependencies(program, trace, schedule);

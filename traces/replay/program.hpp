@@ -25,13 +25,21 @@ struct Program {
   /// The copies whose times are now a profile's, and not the trace's. Some may be listed twice.
   std::vector<Index> retimed;
   bool is_python = false;
+  Framework framework = Framework::Cuda;
+  bool is_cut = false;  // the program goes on in another part
   /// What the runtime or a framework adds on the host for each call. It comes and goes with the
   /// call.
   Seconds framework_time{};
   /// Where a profiler's cost cannot be taken out, a changed call must keep it too.
   Seconds least_call_time{};
 
+  /// The steps that changes add come after these.
+  [[nodiscard]] std::size_t recorded_steps() const { return sources.size(); }
   [[nodiscard]] bool blocks(Index step) const;
+  /// Whether CUDA promises a call's waits, which may otherwise be those of a full queue.
+  [[nodiscard]] bool is_sure_to_wait(Index call) const;
+  /// A copy's one step, if it crosses the bus, its size is known, and no change has removed it.
+  [[nodiscard]] std::optional<Index> copy_of(Index call) const;
   /// The calls of each thread, in order.
   [[nodiscard]] std::vector<std::vector<Index>> threads() const;
 };

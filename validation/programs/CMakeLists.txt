@@ -1,9 +1,10 @@
-# They use nothing of overlap's, as a stranger's would not. With line tables, advice names their lines.
+# They use nothing of overlap's but the code that it prints. With line tables, advice names their lines.
 add_library(overlap_programs STATIC kernels.cu program.cpp)
 overlap_set_options(overlap_programs)
 target_link_libraries(overlap_programs PUBLIC CUDA::cudart_static)
 
-foreach(name frames items lookup once orbits parser rows scratch solver steps volume workers)
+foreach(name frames handoff items lookup once orbits parser reset rows running scratch snapshots solver
+             steps temporary volume workers)
   add_executable(program_${name} ${name}.cpp)
   overlap_set_options(program_${name})
   set_target_properties(program_${name} PROPERTIES

@@ -9,6 +9,7 @@ import torchvision
 torch.manual_seed(0)
 torch.set_grad_enabled(False)
 model = torchvision.models.resnet18().cuda().half().eval()
+printed = program.printed("pytorch")
 
 
 def classify(
@@ -18,21 +19,16 @@ def classify(
     first = torch.rand(size, 3, 224, 224, generator=torch.Generator().manual_seed(1))
     images = [torch.empty(first.shape, pin_memory=pin).copy_(first + i) for i in range(batches)]
     scores = [torch.zeros(size, 1000, dtype=torch.half, pin_memory=pin) for _ in images]
-    streams = [torch.cuda.Stream() for _ in range(3)]
 
     def in_turn() -> None:
         for batch, out in zip(images, scores, strict=True):
-            on_gpu = batch.to("cuda", non_blocking="unsync" in fixes)
+            on_gpu = printed.send_without_sync(batch) if "unsync" in fixes else batch.to("cuda")
             out.copy_(model(on_gpu.half()))
 
     def overlapped() -> None:
-        for index, (batch, out) in enumerate(zip(images, scores, strict=True)):
-            stream = streams[index % 3]
-            stream.synchronize()
-            with torch.cuda.stream(stream):
-                on_gpu = batch.to("cuda", non_blocking=True)
-                out.copy_(model(on_gpu.half()), non_blocking=True)
-        torch.cuda.synchronize()
+        results = (model(x.half()) for (x,) in printed.prefetch(zip(images)))
+        for _ in printed.fetch_behind(zip(results, scores, strict=True)):
+            pass
 
     return overlapped if "overlap" in fixes else in_turn, lambda: float(
         torch.stack(scores).double().abs().sum()

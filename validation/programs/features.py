@@ -1,6 +1,6 @@
 """A PyTorch model whose input is 200 small tensors, which it sends one by one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import program
 import torch
@@ -9,36 +9,35 @@ torch.manual_seed(0)
 torch.set_grad_enabled(False)
 weights = torch.rand(200 * 8, 4096, device="cuda")
 steps = [[torch.rand(256, 8) for _ in range(200)] for _ in range(30)]
+printed = program.printed("pytorch")
 
 
 def features(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
-    pin = "pin" in fixes
     inputs = steps
-    if pin and "batch" not in fixes:
-        inputs = [[each.pin_memory() for each in step] for step in steps]
-    packed = torch.empty(3, 200, 256, 8, pin_memory=pin)
-    losses = torch.zeros(len(steps), pin_memory=pin)
-    streams = [torch.cuda.Stream() for _ in packed]
-    non_blocking = "unsync" in fixes or "overlap" in fixes
+    if "pin" in fixes:
+        inputs = [[printed.pinned_once(each) for each in step] for step in steps]
+    losses = torch.zeros(len(steps))
 
-    def loss_of(index: int) -> torch.Tensor:
+    def send(step: list[torch.Tensor]) -> Sequence[torch.Tensor]:
         if "batch" in fixes:
-            torch.stack(inputs[index], out=packed[index % 3])
-            on_gpu = packed[index % 3].to("cuda", non_blocking=non_blocking).unbind()
-        else:
-            on_gpu = [each.to("cuda", non_blocking=non_blocking) for each in inputs[index]]
-        return (torch.cat(on_gpu, dim=1) @ weights).mean()
+            return tuple(printed.send_together(step))
+        if "unsync" in fixes:
+            return [printed.send_without_sync(each) for each in step]
+        return [each.to("cuda") for each in step]
+
+    def loss_of(on_gpu: Sequence[torch.Tensor]) -> float:
+        return float((torch.cat(on_gpu, dim=1) @ weights).mean().item())
 
     def in_turn() -> None:
-        for index in range(len(steps)):
-            losses[index] = loss_of(index).item()
+        for index, step in enumerate(inputs):
+            losses[index] = loss_of(send(step))
 
     def overlapped() -> None:
-        for index in range(len(steps)):
-            streams[index % 3].synchronize()
-            with torch.cuda.stream(streams[index % 3]):
-                losses[index].copy_(loss_of(index), non_blocking=True)
-        torch.cuda.synchronize()
+        packed = (
+            [torch.stack(step, out=torch.empty(200, 256, 8, pin_memory=True))] for step in inputs
+        )
+        for index, (on_gpu,) in enumerate(printed.prefetch(packed)):
+            losses[index] = loss_of(on_gpu.unbind())
 
     return overlapped if "overlap" in fixes else in_turn, lambda: float(losses.sum())
 

@@ -7,18 +7,17 @@ double programs::run(Form form) {
   constexpr std::size_t pixels = 2'000'000;
   const HostArray clip{frames * pixels, form.pin};
   const HostArray filtered{frames * pixels, form.pin};
-  const Streams streams{form.overlap};
-  const DeviceArray buffers{streams.count() * pixels};
+  const DeviceArray buffer{pixels};
+  const Pipeline pipeline{buffer};
+  const auto filter = [&](std::size_t) { launch_mix(buffer, buffer, 1000, nullptr); };
 
   timed([&] {
+    if (form.overlap) return pipeline.run(clip, filter, filtered);
     for (std::size_t frame = 0; frame < frames; ++frame) {
-      cudaStream_t stream = streams.take(frame);
-      const std::span buffer = part(buffers, frame % streams.count(), pixels);
-      COPY(buffer, part(clip, frame, pixels), stream);
-      launch_mix(buffer, buffer, 1000, stream);
-      COPY(part(filtered, frame, pixels), buffer, stream);
+      COPY(buffer, part(clip, frame, pixels), nullptr);
+      filter(frame);
+      COPY(part(filtered, frame, pixels), buffer, nullptr);
     }
-    check(cudaDeviceSynchronize());
   });
   return filtered.sum();
 }

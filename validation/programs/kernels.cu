@@ -20,7 +20,18 @@ __global__ void lookup(const float* table, std::size_t entries, const float* key
     out[i] = table[static_cast<std::size_t>(keys[i] * static_cast<float>(entries - 1))];
 }
 
+__global__ void average(float* values, float* means, std::size_t count) {
+  const std::size_t i = std::size_t{blockIdx.x} * threads + threadIdx.x;
+  if (i < count) values[i] = means[i] = (means[i] + values[i]) / 2;
+}
+
 }  // namespace
+
+void launch_average(std::span<float> values, std::span<float> means, cudaStream_t stream) {
+  average<<<(values.size() + threads - 1) / threads, threads, 0, stream>>>(
+      values.data(), means.data(), values.size());
+  check(cudaGetLastError());
+}
 
 void launch_mix(std::span<const float> in, std::span<float> out, int rounds, cudaStream_t stream) {
   mix<<<(in.size() + threads - 1) / threads, threads, 0, stream>>>(in.data(), out.data(), in.size(),

@@ -22,9 +22,13 @@ def layers(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
     compiled = jax.jit(network)
     results: list[numpy.ndarray] = []
 
+    gpu = jax.sharding.SingleDeviceSharding(jax.devices()[0])
+    pinned = jax.device_put(weights, gpu.with_memory_kind("pinned_host"))
+
     def work() -> None:
-        given = jax.device_put(weights) if "keep" in fixes else weights
-        results[:] = [numpy.asarray(compiled(given, batch)) for batch in batches]
+        kept = jax.device_put(weights) if "keep" in fixes else weights
+        given = (jax.device_put(pinned, gpu) if "pin" in fixes else kept for _ in batches)
+        results[:] = [numpy.asarray(compiled(*pair)) for pair in zip(given, batches, strict=True)]
 
     return work, lambda: float(numpy.abs(results).sum())
 

@@ -8,24 +8,40 @@ double programs::run(Form form) {
   const HostArray table{6'000'000, form.pin};
   const HostArray keys{batches * size, form.pin};
   const HostArray found{batches * size, form.pin};
-  const Streams streams{form.overlap};
-  const DeviceArray tables{streams.count() * table.size()};
-  const DeviceArray buffers{streams.count() * size};
+  const DeviceArray on_device{table.size()};
+  const DeviceArray buffer{size};
+  const Pipeline pipeline{buffer};
+  const printed::SideCopy side{table.size_bytes()};
 
+  const auto send_table = [&](std::size_t batch) {
+    if (form.keep)
+      return printed::send_once(batch, on_device.data(), table.data(), table.size_bytes());
+    if (!form.overlap) return COPY(on_device, table, nullptr);
+    // The pipeline's lines, for a second array.
+    if (batch == 0) side.start(side.spare, table.data(), table.size_bytes(), nullptr);
+    side.finish();
+    check(cudaMemcpyAsync(on_device.data(), side.spare, table.size_bytes(), cudaMemcpyDefault));
+    if (batch + 1 < batches) side.start(side.spare, table.data(), table.size_bytes(), nullptr);
+  };
+  const auto look_up = [&] {
+    launch_lookup(on_device, buffer, buffer, nullptr);
+    launch_mix(buffer, buffer, 3000, nullptr);
+  };
   timed([&] {
-    if (form.keep) COPY(tables, table, nullptr);
+    if (form.overlap)
+      return pipeline.run(
+          keys,
+          [&](std::size_t batch) {
+            send_table(batch);
+            look_up();
+          },
+          found);
     for (std::size_t batch = 0; batch < batches; ++batch) {
-      cudaStream_t stream = streams.take(batch);
-      const std::span own_table =
-          part(tables, form.keep ? 0 : batch % streams.count(), table.size());
-      const std::span buffer = part(buffers, batch % streams.count(), size);
-      if (!form.keep) COPY(own_table, table, stream);
-      COPY(buffer, part(keys, batch, size), stream);
-      launch_lookup(own_table, buffer, buffer, stream);
-      launch_mix(buffer, buffer, 3000, stream);
-      COPY(part(found, batch, size), buffer, stream);
+      send_table(batch);
+      COPY(buffer, part(keys, batch, size), nullptr);
+      look_up();
+      COPY(part(found, batch, size), buffer, nullptr);
     }
-    check(cudaDeviceSynchronize());
   });
   return found.sum();
 }

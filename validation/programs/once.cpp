@@ -6,20 +6,17 @@ double programs::run(Form form) {
   const HostArray array{100'000'000, false};
   const HostArray summary{1000, false};
   const DeviceArray buffer{array.size()};
-  const Streams streams{form.overlap};
-  const std::size_t chunks = form.overlap ? 16 : 1;
+  const Chunks chunks;
 
-  timed([&] {
-    if (form.pin)
-      check(cudaHostRegister(array.data(), array.size_bytes(), cudaHostRegisterDefault));
-    for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
-      cudaStream_t stream = streams.take(chunk);
-      const std::span on_device = part(buffer, chunk, array.size() / chunks);
-      COPY(on_device, part(array, chunk, on_device.size()), stream);
-      launch_mix(on_device, on_device, 100, stream);
+  const auto work = [&] {
+    if (form.overlap) {
+      chunks.mix(16, array.data(), buffer, 100, nullptr);
+    } else {
+      COPY(buffer, array, nullptr);
+      launch_mix(buffer, buffer, 100, nullptr);
     }
     COPY(summary, buffer.last(summary.size()), nullptr);
-    if (form.pin) check(cudaHostUnregister(array.data()));
-  });
+  };
+  timed([&] { form.pin ? printed::with_pinned(array.data(), array.size_bytes(), work) : work(); });
   return summary.sum();
 }

@@ -5,8 +5,7 @@
 double programs::run(Form form) {
   const HostArray bodies{250'000, form.pin};
   const DeviceArray buffer{bodies.size()};
-  const Streams streams{true};
-  cudaStream_t stream = streams.take(0);
+  const Stream stream;
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t steps = nullptr;
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));

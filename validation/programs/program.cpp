@@ -1,4 +1,5 @@
 // Usage: PROGRAM [REPEATS [FORM...]], where a form is "plain" or fixes such as "pin+overlap".
+// A form that ends in "?" is a suspected fix.
 // It prints a line of JSON for each form. With "cued" for REPEATS, it runs at each moment of the
 // monotonic clock that it reads, and prints how long after that it ended.
 
@@ -59,8 +60,8 @@ void run_on_cue(const std::function<void()>& work) {
 void run_next_form() {
   const Trial& trial = trials[set_up];
   const auto has = [&](const char* fix) { return trial.form.find(fix) != std::string::npos; };
-  const double sum =
-      run({has("pin"), has("batch"), has("keep"), has("reuse"), has("unsync"), has("overlap")});
+  const double sum = run({has("pin"), has("batch"), has("keep"), has("reuse"), has("unsync"),
+                          has("overlap"), has("?")});
   std::printf("{\"form\": \"%s\", \"times_s\": [%s], \"sum\": %.17g}\n", trial.form.c_str(),
               trial.times.c_str(), sum);
 }
@@ -113,21 +114,31 @@ double HostArray::sum() const { return std::accumulate(begin(), end(), 0.0); }
 
 DeviceArray::DeviceArray(std::size_t count) : span(allocate_device(count)) {}
 
-Streams::Streams(bool overlaps) : count_(overlaps ? 3 : 1) {
-  if (!overlaps) return;
-  for (cudaStream_t& stream : streams_) check(cudaStreamCreate(&stream));
+void Pipeline::run(std::span<float> inputs, const std::function<void(std::size_t)>& kernels,
+                   std::span<float> outputs) const {
+  const std::size_t size = buffer_.size();
+  const auto input = [&](std::size_t i) { return part(inputs, i, size).data(); };
+  const auto output = [&](std::size_t i) { return part(outputs, i, size).data(); };
+  const printed::Loop loop{inputs.size() / size,
+                           buffer_.data(),
+                           buffer_.size_bytes(),
+                           input,
+                           kernels,
+                           buffer_.data(),
+                           buffer_.size_bytes(),
+                           output,
+                           [](std::size_t) {},
+                           cudaStream_t{}};
+  loop.pipeline(in_, out_);
 }
 
-Streams::~Streams() {
-  for (cudaStream_t stream : streams_) {
-    if (stream != nullptr) cudaStreamDestroy(stream);
-  }
-}
-
-cudaStream_t Streams::take(std::size_t iteration) const {
-  cudaStream_t stream = streams_[iteration % count_];
-  if (stream != nullptr) check(cudaStreamSynchronize(stream));
-  return stream;
+void Chunks::mix(std::size_t count, const float* in, std::span<float> buffer, int rounds,
+                 float* out) const {
+  const auto kernels = [&](std::size_t first, std::size_t size) {
+    launch_mix(buffer.subspan(first, size), buffer.subspan(first, size), rounds, nullptr);
+  };
+  printed::in_chunks(count, buffer.size(), in, buffer.data(), kernels, buffer.data(), out,
+                     {up_, nullptr, down_, event_});
 }
 
 }  // namespace programs

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <functional>
 #include <span>
 
 #include <cuda_runtime_api.h>
 
+#include "traces/code/in_cuda.hpp"
+
 // What the small programs share. Each is ordinary CUDA, written as it would be at first and with
-// each fix that `overlap advise` could give it. prove.py sets the advice against their times.
+// each fix that `overlap advise` could give it, in the code that it prints. prove.py sets the
+// advice against their times.
 
 namespace programs {
 
@@ -20,6 +22,7 @@ struct Form {
   bool reuse = false;
   bool unsync = false;
   bool overlap = false;
+  bool is_suspected = false;  // it also has the edits that a trace can only suggest
 };
 
 /// Each program defines it. It sets up, calls `timed`, and returns a sum of its results.
@@ -58,26 +61,55 @@ inline std::span<float> part(std::span<float> array, std::size_t index, std::siz
   return array.subspan(index * size, size);
 }
 
-/// To overlap, a loop's iterations take turns on three streams, each with buffers of its own.
-/// Otherwise there is only the default stream.
-class Streams {
+class Stream {
  public:
-  explicit Streams(bool overlaps);
-  Streams(const Streams&) = delete;
-  Streams& operator=(const Streams&) = delete;
-  ~Streams();
+  Stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { cudaStreamDestroy(stream_); }
 
-  [[nodiscard]] std::size_t count() const { return count_; }
-  /// Waits for the iteration that last had this one's stream.
-  [[nodiscard]] cudaStream_t take(std::size_t iteration) const;
+  operator cudaStream_t() const { return stream_; }  // NOLINT(*-explicit-*)
 
  private:
-  std::size_t count_;
-  std::array<cudaStream_t, 3> streams_{};
+  cudaStream_t stream_ = nullptr;
+};
+
+/// The printed pipeline, for a loop whose kernels work in place on each part of an array.
+class Pipeline {
+ public:
+  explicit Pipeline(std::span<float> buffer)
+      : buffer_(buffer), in_(buffer.size_bytes()), out_(buffer.size_bytes()) {}
+
+  void run(std::span<float> inputs, const std::function<void(std::size_t)>& kernels,
+           std::span<float> outputs) const;
+
+ private:
+  std::span<float> buffer_;
+  printed::SideCopy in_;
+  printed::SideCopy out_;
+};
+
+/// The printed chunks, for a step that mixes an array in place.
+class Chunks {
+ public:
+  Chunks() { check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming)); }
+  Chunks(const Chunks&) = delete;
+  Chunks& operator=(const Chunks&) = delete;
+  ~Chunks() { cudaEventDestroy(event_); }
+
+  void mix(std::size_t count, const float* in, std::span<float> buffer, int rounds,
+           float* out) const;
+
+ private:
+  Stream up_;
+  Stream down_;
+  cudaEvent_t event_ = nullptr;
 };
 
 /// Each output is its input after `rounds` of arithmetic. They may be one array.
 void launch_mix(std::span<const float> in, std::span<float> out, int rounds, cudaStream_t stream);
+/// Folds each value into a running mean, and puts that mean in its place.
+void launch_average(std::span<float> values, std::span<float> means, cudaStream_t stream);
 /// Each key, from 0 to 1, picks an entry of the table.
 void launch_lookup(std::span<const float> table, std::span<const float> keys, std::span<float> out,
                    cudaStream_t stream);

@@ -1,14 +1,23 @@
 """What the Python programs share. They take the same arguments as those in C++."""
 
+import importlib
 import json
 import sys
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
 
 Work = Callable[[], None]
 # Given the fixes that are on, it sets up, and returns its work and what sums its results.
 Program = Callable[[set[str]], tuple[Work, Callable[[], float]]]
+
+
+def printed(framework: str) -> Any:
+    """The code that `overlap advise` prints for a framework."""
+    sys.path.append(str(Path(__file__).resolve().parents[2] / "traces" / "code"))
+    return importlib.import_module(f"in_{framework}")
 
 
 def run_on_cue(work: Work) -> None:

@@ -7,7 +7,6 @@ prove.py show FOLDER                      prints the errors
 FOLDER gets a trace of each program, and advice.json with the times and the predictions.
 """
 
-import itertools
 import json
 import math
 import statistics
@@ -26,11 +25,9 @@ Json = dict[str, Any]
 @dataclass(frozen=True)
 class Program:
     name: str
-    fixes: str  # in the order that advise lists them
-    is_pinned: bool = False  # from the start
+    fixes: str  # each as advise names it; one that ends in "?" is only suspected
     hashes_contents: bool = False
     pins_while_timed: bool = False
-    leaves_no_overlap: str = "unsync"  # a fix beside which overlap would be the same program
 
     def command(self, build: Path) -> list[str]:
         script = Path(__file__).with_name(self.name + ".py")
@@ -39,36 +36,37 @@ class Program:
         return [str(build.resolve() / "programs" / self.name)]
 
     def forms(self) -> list[str]:
-        """Every combination of its fixes. Pageable copies cannot overlap."""
-        fixes = self.fixes.split()
-        return ["plain"] + [
-            "+".join(form)
-            for count in range(1, len(fixes) + 1)
-            for form in itertools.combinations(fixes, count)
-            if "overlap" not in form
-            or ((self.is_pinned or "pin" in form) and self.leaves_no_overlap not in form)
-        ]
+        return ["plain", *self.fixes.split()]
 
 
+CHANGES = ["pin", "batch", "keep", "reuse", "overlap", "unsync"]
+INFERENCE = "pin unsync pin+unsync pin+overlap"
 PROGRAMS = [
-    Program("frames", "pin overlap"),
-    Program("rows", "pin batch overlap"),
-    Program("items", "pin batch overlap", leaves_no_overlap="batch"),
-    Program("solver", "pin keep overlap", hashes_contents=True, leaves_no_overlap="keep"),
-    Program("lookup", "pin keep overlap", hashes_contents=True),
-    Program("scratch", "reuse overlap", is_pinned=True),
+    Program("frames", "pin pin+overlap"),
+    Program("rows", "pin batch pin+batch pin+batch+overlap"),
+    Program("items", "pin batch pin+batch pin+overlap"),
+    Program("solver", "pin keep pin+keep keep? pin+keep? pin+overlap?", hashes_contents=True),
+    Program("lookup", "pin keep pin+keep pin+overlap pin+keep+overlap", hashes_contents=True),
+    Program("scratch", "reuse reuse+overlap"),
     Program("steps", "unsync"),
-    Program("volume", "overlap", is_pinned=True),
+    Program("volume", "overlap?"),
     Program("orbits", "pin"),
     Program("parser", "pin"),
-    Program("workers", "pin"),
-    Program("once", "pin overlap", pins_while_timed=True),
-    Program("classify", "pin overlap unsync"),
-    Program("classify_small", "pin overlap unsync"),
-    Program("features", "pin batch overlap unsync"),
-    Program("samples", "batch overlap", is_pinned=True, leaves_no_overlap="batch"),
-    Program("spectra", "pin overlap"),
-    Program("layers", "keep", hashes_contents=True),
+    Program("workers", "pin pin+overlap"),
+    Program("once", "pin pin+overlap?", pins_while_timed=True),
+    Program("classify", INFERENCE),
+    Program("classify_small", INFERENCE),
+    Program("features", "pin batch unsync pin+batch pin+unsync pin+batch+overlap"),
+    Program("samples", "batch overlap"),
+    Program("spectra", "pin pin+overlap"),
+    Program("layers", "pin keep", hashes_contents=True),
+    # These have traps: a fix that is made with less care changes their results.
+    Program("reset", "pin", hashes_contents=True),
+    Program("snapshots", "pin"),
+    Program("temporary", "reuse"),
+    Program("handoff", "unsync"),
+    Program("running", "overlap"),
+    Program("train", INFERENCE),
 ]
 
 
@@ -83,22 +81,45 @@ def measure(program: Program, build: Path, trace: Path) -> Json:
     traced = output_of(build / "overlap", "record", *options, "--", *command, TRACED_RUNS)
     lines = output_of(*command, TIMED_RUNS, *program.forms()).splitlines()
     runs = {run["form"]: run for run in map(json.loads, lines)}
-    for form, run in runs.items():
-        if not math.isclose(run["sum"], runs["plain"]["sum"], rel_tol=1e-5):
-            sys.exit(f"{program.name} has another result as {form}")
     return {
         "traced_s": json.loads(traced)["times_s"],
         "times_s": {form: runs[form]["times_s"] for form in program.forms()},
+        "sums": {form: runs[form]["sum"] for form in program.forms()},
     }
 
 
-def predict(build: Path, trace: Path, traced: list[float]) -> Json:
+def predict(program: Program, build: Path, trace: Path, traced: list[float]) -> Json:
     """From the traced run of the median length."""
     run = traced.index(statistics.median_low(traced))
-    answer = json.loads(
-        output_of(build / "overlap", "advise", trace, f"--range=run {run}", "--format=json")
-    )
-    return {key: answer[key] for key in ("bus", "replayed_s", "advice", "simulated")}
+    command: list[str | Path] = [build / "overlap", "advise", trace, f"--range=run {run}"]
+
+    def advise(*options: str) -> Json:
+        return dict(json.loads(output_of(*command, "--format=json", *options)))
+
+    def suspected(form: str) -> list[Json]:
+        others = ",".join(change for change in CHANGES if change not in form)
+        entry = advise(f"--without={others}")["suspected"]
+        return (
+            [brief(entry) | {"changes": form.split("+")}]
+            if entry and name_of(entry) + "?" == form
+            else []
+        )
+
+    def brief(entry: Json) -> Json:
+        return {key: entry[key] for key in ("changes", "predicted_s", "once_s", "low_s", "high_s")}
+
+    answer = advise()
+    return {
+        "bus": answer["bus"],
+        "replayed_s": answer["replayed_s"],
+        "advice": [brief(entry) for entry in answer["advice"]],
+        "simulated": answer["simulated"],
+        "suspected": [each for form in program.forms() if "?" in form for each in suspected(form)],
+    }
+
+
+def name_of(entry: Json) -> str:
+    return "+".join(entry["changes"])
 
 
 @dataclass
@@ -109,10 +130,15 @@ class Score:
     not_best: list[str] = field(default_factory=list)
     false_gains: list[str] = field(default_factory=list)
     unwritten: list[str] = field(default_factory=list)
+    other_results: list[str] = field(default_factory=list)
 
     def add(self, program: Program, result: Json) -> None:
         times = {form: statistics.median(each) for form, each in result["times_s"].items()}
         plain = times.pop("plain")
+        sums = result["sums"]
+        self.other_results += [
+            f"{program.name} {form}" for form in times if sums[form] != sums["plain"]
+        ]
         replayed = result["replayed_s"]
         self.replay_errors.append(replayed / plain - 1)
         traced = statistics.median(result["traced_s"])
@@ -124,7 +150,7 @@ class Score:
         def once(entry: Json) -> float:
             return float(entry["once_s"]) if program.pins_while_timed else 0
 
-        advice = {"+".join(entry["changes"]): entry for entry in result["advice"]}
+        advice = {name_of(entry): entry for entry in result["advice"]}
         for form, time in times.items():
             entry = simulated(result, form)
             self.form_errors.append(error := (entry["predicted_s"] + once(entry)) / time - 1)
@@ -140,11 +166,12 @@ class Score:
             if entry["predicted_s"] + once(entry) < 0.95 * replayed and times[form] > 0.98 * plain:
                 self.false_gains.append(f"{program.name} {form}")
         first = times.get(next(iter(advice)), math.inf) if advice else plain
-        if (behind := first / min(plain, *times.values()) - 1) > 0.05:
+        best = min([plain, *(time for form, time in times.items() if "?" not in form)])
+        if (behind := first / best - 1) > 0.05:
             self.not_best.append(f"{program.name} ({behind:+.0%})")
 
     def show(self) -> None:
-        for name, errors in ("replay", self.replay_errors), ("mended forms", self.form_errors):
+        for name, errors in ("replay", self.replay_errors), ("fixes", self.form_errors):
             sizes = [abs(error) for error in errors]
             ninetieth = sorted(sizes)[math.ceil(0.9 * len(sizes)) - 1]
             print(
@@ -152,6 +179,7 @@ class Score:
                 f" worst {max(sizes):.1%}, of {len(sizes)}"
             )
         print(f"within the interval: {sum(self.within_interval)} of {len(self.within_interval)}")
+        print("fixes that changed a result:", ", ".join(self.other_results) or "none")
         print("first advice over 5% behind the best:", ", ".join(self.not_best) or "none")
         print("advised over 5%, and gained under 2%:", ", ".join(self.false_gains) or "none")
         print("advised, with no such form to time:", ", ".join(self.unwritten) or "none")
@@ -160,7 +188,10 @@ class Score:
 def simulated(result: Json, form: str) -> Json:
     """A fix that advise found no place for is predicted to change nothing."""
     unchanged = {"changes": [], "predicted_s": result["replayed_s"], "once_s": 0}
-    within = [each for each in result["simulated"] if set(each["changes"]) <= set(form.split("+"))]
+    if exact := [each for each in result["suspected"] if name_of(each) == form]:
+        return dict(exact[0])
+    changes = set(form.rstrip("?").split("+"))
+    within = [each for each in result["simulated"] if set(each["changes"]) <= changes]
     return max([unchanged, *within], key=lambda each: len(each["changes"]))
 
 
@@ -183,7 +214,7 @@ def update(verb: str, build: Path, folder: Path, names: list[str]) -> None:
             results[program.name] = measure(program, build, trace)
         elif verb == "measure" or program.name not in results or not trace.exists():
             continue
-        results[program.name] |= predict(build, trace, results[program.name]["traced_s"])
+        results[program.name] |= predict(program, build, trace, results[program.name]["traced_s"])
         lines = [f"{json.dumps(name)}: {json.dumps(result)}" for name, result in results.items()]
         file.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

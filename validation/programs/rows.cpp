@@ -9,24 +9,23 @@ double programs::run(Form form) {
   constexpr std::size_t size = rows * columns;
   const HostArray inputs{matrices * size, form.pin};
   const HostArray outputs{matrices * size, form.pin};
-  const Streams streams{form.overlap};
-  const DeviceArray buffers{streams.count() * size};
+  const DeviceArray buffer{size};
+  const Pipeline pipeline{buffer};
+  const auto compute = [&](std::size_t) { launch_mix(buffer, buffer, 20'000, nullptr); };
 
   timed([&] {
+    if (form.overlap) return pipeline.run(inputs, compute, outputs);
     for (std::size_t index = 0; index < matrices; ++index) {
-      cudaStream_t stream = streams.take(index);
-      const std::span buffer = part(buffers, index % streams.count(), size);
       const std::span matrix = part(inputs, index, size);
       if (form.batch) {
-        COPY(buffer, matrix, stream);
+        printed::send_adjacent(buffer.data(), matrix.data(), matrix.size_bytes());
       } else {
         for (std::size_t row = 0; row < rows; ++row)
-          COPY(part(buffer, row, columns), part(matrix, row, columns), stream);
+          COPY(part(buffer, row, columns), part(matrix, row, columns), nullptr);
       }
-      launch_mix(buffer, buffer, 20'000, stream);
-      COPY(part(outputs, index, size), buffer, stream);
+      compute(index);
+      COPY(part(outputs, index, size), buffer, nullptr);
     }
-    check(cudaDeviceSynchronize());
   });
   return outputs.sum();
 }

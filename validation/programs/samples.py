@@ -10,32 +10,27 @@ torch.set_grad_enabled(False)
 weights = torch.rand(256, 256, device="cuda")
 packed = torch.rand(1500, 16, 256).pin_memory()
 inputs = packed.unbind()
+printed = program.printed("pytorch")
 
 
 def samples(fixes: set[str]) -> tuple[program.Work, Callable[[], float]]:
     results = torch.zeros(packed.shape, pin_memory=True)
     outputs = results.unbind()
-    streams = [torch.cuda.Stream() for _ in range(3)]
-
-    def enqueue(index: int) -> None:
-        on_gpu = inputs[index].to("cuda", non_blocking=True)
-        outputs[index].copy_(torch.relu(on_gpu @ weights), non_blocking=True)
 
     def in_turn() -> None:
-        for index in range(len(inputs)):
-            enqueue(index)
+        for sample, out in zip(inputs, outputs, strict=True):
+            on_gpu = sample.to("cuda", non_blocking=True)
+            out.copy_(torch.relu(on_gpu @ weights), non_blocking=True)
         torch.cuda.synchronize()
 
     def batched() -> None:
-        on_gpu = packed.to("cuda", non_blocking=True).unbind()
-        results.copy_(torch.cat([torch.relu(each @ weights) for each in on_gpu]).view_as(results))
+        on_gpu = printed.send_before_loop(packed)
+        printed.fetch_after_loop(lambda i: torch.relu(on_gpu[i] @ weights), results)
 
     def overlapped() -> None:
-        for index in range(len(inputs)):
-            streams[index % 3].synchronize()
-            with torch.cuda.stream(streams[index % 3]):
-                enqueue(index)
-        torch.cuda.synchronize()
+        made = (torch.relu(x @ weights) for (x,) in printed.prefetch(zip(inputs)))
+        for _ in printed.fetch_behind(zip(made, outputs, strict=True)):
+            pass
 
     work = batched if "batch" in fixes else overlapped if "overlap" in fixes else in_turn
     return work, lambda: float(results.sum())

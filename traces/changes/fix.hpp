@@ -1,0 +1,125 @@
+#pragma once
+
+#include <bitset>
+#include <map>
+#include <string>
+
+#include "overlap/plan/names.hpp"
+#include "traces/trace.hpp"
+
+// A change is a kind of improvement, such as pinning. A fix is one or more changes made to one
+// program, and comes down to edits of its lines. docs/advise.md describes each.
+
+namespace overlap::traces {
+
+enum class Change : std::uint8_t { Pin, Batch, Keep, Reuse, Overlap, Unsync };
+
+inline constexpr Names<Change, 6> change_names{
+    "change", {"pin", "batch", "keep", "reuse", "overlap", "unsync"}};
+
+class Changes : public std::bitset<change_names.names.size()> {
+ public:
+  using bitset::bitset;
+  Changes(std::initializer_list<Change> changes) {
+    for (const Change change : changes) set(static_cast<std::size_t>(change));
+  }
+
+  [[nodiscard]] bool has(Change change) const { return test(static_cast<std::size_t>(change)); }
+  [[nodiscard]] bool is_within(const Changes& others) const { return (*this & ~others).none(); }
+};
+
+/// How well a trace shows that an edit leaves the program's results as they are, from best to
+/// worst.
+enum class Grade : std::uint8_t {
+  Proven,     // by CUDA's own rules, for a run that makes the same calls
+  Assumed,    // it needs a condition, for which the trace has evidence, and none against
+  Suspected,  // the trace cannot show whether its condition holds
+  RuledOut
+};
+
+/// What a fix needs of a program, beyond CUDA's own rules.
+enum class Condition : std::uint8_t {
+  InputsAreIndependent,
+  ResultsCanWait,
+  IterationsKeepToTheirParts,
+  KernelsTakeChunks,
+  BytesRepeat,
+  FetchesGoUnread,
+  PiecesAreKnownEarly,
+  ArraysCanBeJoined,
+  BufferOutlivesLoop,
+  AsyncCopiesAreLeftAlone,
+  SourcesAreLeftAlone,
+  NoMemoryIsShared
+};
+
+/// What the author does to a line. The files in traces/code mark the code for each by its name.
+enum class Edit : std::uint8_t {
+  PinInputs,
+  PinResults,
+  PinPooled,
+  SendAdjacent,
+  FetchAdjacent,
+  SendPacked,
+  FetchPacked,
+  SendBeforeLoop,
+  FetchAfterLoop,
+  StackBeforeLoop,
+  StackAfterLoop,
+  SendOnce,
+  SendBackNever,
+  FetchOnce,
+  PoolDevice,
+  PoolPinned,
+  StayRegistered,
+  SendAhead,
+  FetchBehind,
+  Pipeline,
+  Chunks,
+  SendAsync,
+  DropSync,
+  // These keep the program's order.
+  WaitForStream,
+  WaitForDevice,
+  WaitForEvent,
+  WaitAfterLoop
+};
+
+inline constexpr Names<Edit, 27> edit_names{
+    "edit", {"pin-inputs",       "pin-results",       "pin-pooled",       "send-adjacent",
+             "fetch-adjacent",   "send-packed",       "fetch-packed",     "send-before-loop",
+             "fetch-after-loop", "stack-before-loop", "stack-after-loop", "send-once",
+             "send-back-never",  "fetch-once",        "pool-device",      "pool-pinned",
+             "stay-registered",  "send-ahead",        "fetch-behind",     "pipeline",
+             "chunks",           "send-async",        "drop-sync",        "wait-for-stream",
+             "wait-for-device",  "wait-for-event",    "wait-after-loop"}};
+
+/// Lines of the program, each with the recorded time of its calls.
+using SiteTimes = std::map<Index, Seconds>;
+
+/// What some changes found to do in a program.
+struct Fix {
+  /// The buffers that `pin` pinned, the iterations that `overlap` overlapped, and the copies,
+  /// allocations or syncs that the others removed. A change that found no place has no entry.
+  std::map<Change, std::size_t> counts;
+  std::map<Edit, SiteTimes> edits;
+  std::map<Condition, Grade> conditions;
+  std::size_t chunks = 0;  // the most that a step is cut into
+  Bytes gpu_memory;        // that it holds for as long as its loop runs
+  Seconds once{};          // to pin
+
+  [[nodiscard]] Grade grade() const {
+    Grade worst = Grade::Proven;
+    for (const auto& condition : conditions) worst = std::max(worst, condition.second);
+    return worst;
+  }
+};
+
+/// A change that has a place in a program, but would alter its results or would not fit.
+struct RuledOut {
+  Change change;
+  std::string reason;
+  SiteTimes sites;
+};
+
+}  // namespace overlap::traces

@@ -1,0 +1,173 @@
+#include "traces/changes/pinning.hpp"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "traces/changes/evidence.hpp"
+
+namespace overlap::traces {
+namespace {
+
+constexpr std::uint64_t page = 4096;
+
+struct PageableCopy {
+  /// Copies of one place are of one buffer if their bytes lie together. Where the trace has no
+  /// addresses, the place is the copy's size, its direction, and its turn among such between
+  /// kernels.
+  std::tuple<std::int64_t, Bytes, ActivityKind, std::size_t> place;
+  Range bytes;
+  Index activity = none;
+  Seconds saving{};
+  bool is_between_kernels = false;
+  bool follows_filling = false;  // the host had the time to fill the buffer just before
+  std::size_t frees_before = 0;  // calls to cudaFree
+};
+
+struct HostBuffer {
+  std::span<const PageableCopy> copies;
+  Range bytes;
+  Seconds saving{};
+  bool is_between_kernels = false;
+  Edit edit = Edit::PinInputs;
+};
+
+Seconds saving_of(const Trace& trace, const Activity& copy, Seconds stream_free,
+                  const model::Profile& profile) {
+  if (!copy.is_pageable) return copy.bytes / profile.alone(model::Path::PageableH2D, copy.bytes);
+  const Call& call = trace.calls[copy.call];
+  const model::LinearFit& pinned =
+      profile.paths[copy.kind == ActivityKind::H2D ? model::Path::H2D : model::Path::D2H].fit;
+  const Seconds took = std::max(call.end, copy.end) - std::max(call.start, stream_free);
+  return took - pinned.latency - copy.bytes / pinned.rate;
+}
+
+std::vector<PageableCopy> pageable_copies(const Trace& trace, const Window& window,
+                                          const model::Profile& profile,
+                                          const std::vector<bool>& removed) {
+  std::vector<std::size_t> frees_before{0};  // each call
+  for (const Call& call : trace.calls)
+    frees_before.push_back(frees_before.back() + (call.kind == CallKind::Free ? 1 : 0));
+
+  std::vector<PageableCopy> copies;
+  std::vector<Seconds> stream_ends(trace.streams.size(), window.start);
+  std::map<std::pair<Bytes, ActivityKind>, std::size_t> turns;
+  std::optional<std::size_t> before_last_kernel;
+  for (Index index = 0; index < trace.activities.size(); ++index) {
+    const Activity& copy = trace.activities[index];
+    const Seconds free = std::exchange(stream_ends[copy.stream], copy.end);
+    if (!is_enqueued_in(window, trace, copy)) continue;
+    if (copy.kind == ActivityKind::Kernel) {
+      before_last_kernel = copies.size();
+      turns.clear();
+    }
+    const bool was_staged = copy.bytes >= 1_MB && is_staged(copy, trace.calls, trace.framework);
+    if (!(copy.is_pageable || was_staged) || !copy.bytes || copy.call == none || removed[index])
+      continue;
+    const Seconds work_before =
+        copy.call == 0 ? Seconds{} : trace.calls[copy.call].start - trace.calls[copy.call - 1].end;
+    PageableCopy& added = copies.emplace_back(PageableCopy{
+        .place = {trace.process_of(copy), Bytes{}, ActivityKind::H2D, 0},
+        .bytes = {copy.host_address, copy.host_address + copy.bytes.count()},
+        .activity = index,
+        .saving = saving_of(trace, copy, free, profile),
+        .is_between_kernels = before_last_kernel.has_value(),
+        .follows_filling = !is_too_short_to_touch(work_before, copy.bytes, trace.is_python),
+        .frees_before = frees_before[copy.call]});
+    // A staged copy's address is the framework's own, so each is taken for another array.
+    if (copy.host_address == 0 || was_staged) {
+      added.place = {trace.process_of(copy), copy.bytes, copy.kind,
+                     was_staged ? index : turns[{copy.bytes, copy.kind}]++};
+    }
+  }
+  for (PageableCopy& copy : std::span{copies}.subspan(before_last_kernel.value_or(0)))
+    copy.is_between_kernels = false;
+  std::ranges::stable_sort(
+      copies, {}, [](const PageableCopy& copy) { return std::pair{copy.place, copy.bytes.begin}; });
+  return copies;
+}
+
+std::vector<HostBuffer> buffers_of(const std::vector<PageableCopy>& copies) {
+  std::vector<HostBuffer> buffers;
+  for (const PageableCopy& copy : copies) {
+    const bool goes_on = !buffers.empty() && buffers.back().copies.front().place == copy.place &&
+                         copy.bytes.begin <= buffers.back().bytes.end;
+    if (!goes_on) buffers.push_back({{&copy, 0}, copy.bytes});
+    HostBuffer& buffer = buffers.back();
+    buffer = {{buffer.copies.data(), buffer.copies.size() + 1},
+              hull(buffer.bytes, copy.bytes),
+              buffer.saving + copy.saving,
+              buffer.is_between_kernels || copy.is_between_kernels};
+  }
+  return buffers;
+}
+
+/// Whether the copies at one address seem to be of buffers that were allocated and freed in turn.
+/// Pinning each of those would cost more than it saves, so they must come from a pool.
+bool is_allocated_anew(const Trace& trace, const HostBuffer& buffer) {
+  const auto shows_another = [&](const PageableCopy& first, const PageableCopy& second) {
+    const Activity& copy = trace.activities[second.activity];
+    if (first.bytes.begin != second.bytes.begin) return false;
+    const bool has_new_pages = copy.faults + copy.faults_before > copy.bytes.count() / page / 2;
+    if (trace.framework != Framework::Cuda) {
+      const bool is_same =
+          copy.contents != none && copy.contents == trace.activities[first.activity].contents;
+      return !is_same && (has_new_pages || second.follows_filling);
+    }
+    // A function that frees its arrays on the GPU mostly frees those on the host too.
+    return has_new_pages || first.bytes.end != second.bytes.end ||
+           first.frees_before != second.frees_before;
+  };
+  return std::ranges::adjacent_find(buffer.copies, shows_another) != buffer.copies.end();
+}
+
+Edit edit_for(const Trace& trace, const HostBuffer& buffer) {
+  const Activity& copy = trace.activities[buffer.copies.front().activity];
+  const bool is_cuda = trace.framework == Framework::Cuda;
+  if (!is_cuda && copy.kind == ActivityKind::D2H) return Edit::PinResults;
+  if ((is_cuda && copy.host_address == 0) || is_allocated_anew(trace, buffer))
+    return Edit::PinPooled;
+  return copy.kind == ActivityKind::H2D ? Edit::PinInputs : Edit::PinResults;
+}
+
+}  // namespace
+
+Pinning find_pinning(const Trace& trace, const Window& window, const model::Profile& profile,
+                     PinningRule rule, const std::vector<bool>& removed) {
+  const std::vector<PageableCopy> copies = pageable_copies(trace, window, profile, removed);
+  std::vector<HostBuffer> buffers = buffers_of(copies);
+  for (HostBuffer& buffer : buffers) buffer.edit = edit_for(trace, buffer);
+  // Allocating pinned memory is slower than registering what is there.
+  const auto rate = [&](const HostBuffer& buffer) {
+    const bool registers = trace.framework == Framework::Cuda && buffer.edit != Edit::PinPooled;
+    return registers ? profile.registering : profile.pinning;
+  };
+  const auto cost = [&](const HostBuffer& buffer) {
+    return Bytes{round_up(buffer.bytes.size(), page)} / rate(buffer);
+  };
+  const bool has_loop = std::ranges::any_of(buffers, &HostBuffer::is_between_kernels);
+  const auto is_left = [&](const HostBuffer& buffer) {
+    const bool is_needed =
+        rule.serves_others && (buffer.is_between_kernels || !has_loop || !rule.counts_cost);
+    return !is_needed && buffer.saving <= (rule.counts_cost ? cost(buffer) : Seconds{});
+  };
+  if (!std::ranges::all_of(buffers, is_left)) std::erase_if(buffers, is_left);
+
+  Pinning pinning{std::vector<std::optional<Edit>>(trace.activities.size()), buffers.size()};
+  for (const HostBuffer& buffer : buffers) {
+    pinning.cost += cost(buffer);
+    for (const PageableCopy& copy : buffer.copies) {
+      const bool is_result = trace.activities[copy.activity].kind == ActivityKind::D2H;
+      pinning.copies[copy.activity] = trace.framework == Framework::Cuda ? buffer.edit
+                                      : is_result                        ? Edit::PinResults
+                                      : buffer.edit == Edit::PinResults  ? Edit::PinPooled
+                                                                         : buffer.edit;
+    }
+  }
+  // However little is pinned, the first call takes about as long as this would.
+  if (!buffers.empty()) pinning.cost = std::max(pinning.cost, 2_MiB / rate(buffers.front()));
+  return pinning;
+}
+
+}  // namespace overlap::traces

@@ -1,0 +1,282 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include <cuda_runtime_api.h>
+
+// The code that `overlap advise` prints for a CUDA program. It prints the lines from a marker that
+// names an edit to the next marker. The functions round them stand for the user's program, so that
+// the GPU tests and the validation programs run the very lines that are printed.
+
+namespace printed {
+
+using std::size_t;
+
+template <class Work>
+void with_pinned(void* host, size_t bytes, Work work) {
+  // [pin-inputs pin-results stay-registered]
+  cudaHostRegister(host, bytes, cudaHostRegisterDefault);  // once, outside any loop
+  work();
+  cudaHostUnregister(host);  // before the buffer is freed
+  // [end]
+}
+
+// [pin-pooled pool-device pool-pinned]
+// It needs <map> and <mutex>. If the allocation fails, take() returns null.
+template <cudaError_t (*allocate)(void**, size_t), cudaError_t (*release)(void*)>
+class Pool {
+ public:
+  void* take(size_t bytes) {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    const auto fit = unused_.lower_bound(bytes);
+    if (fit != unused_.end()) return unused_.extract(fit).mapped();
+    if (!unused_.empty()) release(unused_.extract(unused_.begin()).mapped());  // it is too small
+    void* block = nullptr;
+    if (allocate(&block, bytes) != cudaSuccess) return nullptr;
+    sizes_[block] = bytes;
+    return block;
+  }
+  void give_back(void* block) {
+    const std::lock_guard<std::mutex> lock{mutex_};
+    if (block != nullptr) unused_.emplace(sizes_.at(block), block);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<void*, size_t> sizes_;
+  std::multimap<size_t, void*> unused_;
+};
+// [end]
+
+// [pin-pooled pool-pinned]
+inline Pool<cudaMallocHost, cudaFreeHost> pinned_pool;  // take() to allocate, give_back() to free
+// [pool-device]
+inline Pool<cudaMalloc, cudaFree> device_pool;  // take() for cudaMalloc, give_back() for cudaFree
+// [end]
+
+inline void send_adjacent(void* device, const void* host, size_t total_bytes) {
+  // [send-adjacent]
+  // The pointers are the first piece's. If the pieces use cudaMemcpyAsync, so does this.
+  cudaMemcpy(device, host, total_bytes, cudaMemcpyHostToDevice);
+  // [end]
+}
+
+inline void fetch_adjacent(void* host, const void* device, size_t total_bytes) {
+  // [fetch-adjacent]
+  // The pointers are the first piece's. If the pieces use cudaMemcpyAsync, so does this.
+  cudaMemcpy(host, device, total_bytes, cudaMemcpyDeviceToHost);
+  // [end]
+}
+
+/// One of the small copies. Its array on the GPU lies at `offset` in the one allocation.
+struct Piece {
+  void* host;
+  size_t offset;
+  size_t bytes;
+};
+
+inline void send_packed(std::span<const Piece> pieces, char* packed, void* all, size_t total_bytes,
+                        cudaStream_t stream) {
+  // [send-packed]
+  // The arrays on the GPU become parts of one allocation, `all`, which holds nothing else.
+  // `packed` is a host buffer of that size, which is pinned if the pieces are to be.
+  for (const Piece& piece : pieces) memcpy(packed + piece.offset, piece.host, piece.bytes);
+  cudaMemcpyAsync(all, packed, total_bytes, cudaMemcpyHostToDevice, stream);
+  cudaStreamSynchronize(stream);  // `packed` is then free for the next time
+  // [end]
+}
+
+inline void fetch_packed(std::span<const Piece> pieces, char* packed, const void* all,
+                         size_t total_bytes, cudaStream_t stream) {
+  // [fetch-packed]
+  // The arrays on the GPU become parts of one allocation, `all`.
+  // `packed` is a host buffer of that size, which is pinned if the pieces are to be.
+  cudaMemcpyAsync(packed, all, total_bytes, cudaMemcpyDeviceToHost, stream);
+  cudaStreamSynchronize(stream);
+  for (const Piece& piece : pieces) memcpy(piece.host, packed + piece.offset, piece.bytes);
+  // [end]
+}
+
+inline void send_before_loop(void* device, const void* host, size_t n, size_t bytes,
+                             cudaStream_t stream) {
+  // [send-before-loop]
+  cudaMemcpyAsync(device, host, n * bytes, cudaMemcpyHostToDevice, stream);  // all n inputs
+  cudaStreamSynchronize(stream);
+  // [end]
+}
+
+inline void fetch_after_loop(void* host, const void* device, size_t n, size_t bytes,
+                             cudaStream_t stream) {
+  // [fetch-after-loop]
+  cudaMemcpyAsync(host, device, n * bytes, cudaMemcpyDeviceToHost, stream);  // all n results
+  cudaStreamSynchronize(stream);  // only now may the host use them
+  // [end]
+}
+
+inline void send_once(size_t i, void* device, const void* host, size_t bytes) {
+  // [send-once send-back-never]
+  if (i == 0) cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice);  // `device` stays allocated
+  // [end]
+}
+
+inline void fetch_once(size_t i, size_t n, void* host, const void* device, size_t bytes) {
+  // [fetch-once]
+  if (i == n - 1) cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost);
+  // [end]
+}
+
+// [send-ahead fetch-behind pipeline]
+// Copies go through a spare buffer, so that the kernels keep their stream and their pointers.
+struct SideCopy {
+  explicit SideCopy(size_t most_bytes) {
+    cudaMalloc(&spare, most_bytes);
+    cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking);
+    cudaEventCreateWithFlags(&reached, cudaEventDisableTiming);
+  }
+  ~SideCopy() {
+    cudaEventDestroy(reached);
+    cudaStreamDestroy(side);
+    cudaFree(spare);
+  }
+  void start(void* to, const void* from, size_t bytes, cudaStream_t after) const {
+    cudaEventRecord(reached, after);
+    cudaStreamWaitEvent(side, reached, 0);
+    cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, side);
+  }
+  void finish() const { cudaStreamSynchronize(side); }
+
+  void* spare = nullptr;
+  cudaStream_t side = nullptr;
+  cudaEvent_t reached = nullptr;
+};
+// [end]
+
+/// A loop of `n` iterations. `input(i)` makes an input ready and returns it, `output(i)` says where
+/// a result goes, and `use(i)` is the host's work on that result.
+template <class Input, class Kernels, class Output, class Use>
+struct Loop {
+  size_t n;
+  void* device_in;
+  size_t in_bytes;
+  Input input;
+  Kernels kernels;
+  void* device_out;
+  size_t out_bytes;
+  Output output;
+  Use use;
+  cudaStream_t stream;
+
+  void send_ahead(const SideCopy& in) const {
+    // [send-ahead]
+    // `in` is a SideCopy, made once. input(i) fills or finds the host's buffer, and returns it.
+    in.start(in.spare, input(0), in_bytes, stream);
+    for (size_t i = 0; i < n; ++i) {
+      in.finish();
+      cudaMemcpyAsync(device_in, in.spare, in_bytes, cudaMemcpyDeviceToDevice, stream);
+      if (i + 1 < n) in.start(in.spare, input(i + 1), in_bytes, stream);
+      kernels(i);  // and the rest of the iteration, as it is
+    }
+    // [end]
+  }
+
+  void fetch_behind(const SideCopy& out) const {
+    // [fetch-behind]
+    // `out` is a SideCopy, made once. use(i) is all that the host does with result i.
+    for (size_t i = 0; i < n; ++i) {
+      kernels(i);
+      out.finish();
+      if (i > 0) use(i - 1);
+      cudaMemcpyAsync(out.spare, device_out, out_bytes, cudaMemcpyDeviceToDevice, stream);
+      out.start(output(i), out.spare, out_bytes, stream);
+    }
+    out.finish();
+    use(n - 1);
+    // [end]
+  }
+
+  void pipeline(const SideCopy& in, const SideCopy& out) const {
+    // [pipeline]
+    // Make a SideCopy for each array, once. input(i) fills or finds the host's buffer, and returns
+    // it. use(i) is all that the host does with result i.
+    in.start(in.spare, input(0), in_bytes, stream);
+    for (size_t i = 0; i < n; ++i) {
+      in.finish();
+      cudaMemcpyAsync(device_in, in.spare, in_bytes, cudaMemcpyDeviceToDevice, stream);
+      if (i + 1 < n) in.start(in.spare, input(i + 1), in_bytes, stream);
+      kernels(i);
+      out.finish();
+      if (i > 0) use(i - 1);
+      cudaMemcpyAsync(out.spare, device_out, out_bytes, cudaMemcpyDeviceToDevice, stream);
+      out.start(output(i), out.spare, out_bytes, stream);
+    }
+    out.finish();
+    use(n - 1);
+    // [end]
+  }
+};
+
+/// The streams and the event of `in_chunks`.
+struct ChunkStreams {
+  cudaStream_t up;
+  cudaStream_t stream;
+  cudaStream_t down;
+  cudaEvent_t event;
+};
+
+/// `out` is null if the step's results are not cut.
+template <class T, class Kernels>
+void in_chunks(size_t chunks, size_t n, const T* in, T* device_in, Kernels kernels,
+               const T* device_out, T* out, const ChunkStreams& streams) {
+  const auto& [up, stream, down, event] = streams;
+  // [chunks]
+  // `up` and `down` are streams made with cudaStreamNonBlocking.
+  cudaStreamSynchronize(stream);
+  for (size_t chunk = 0; chunk < chunks; ++chunk) {
+    const size_t first = n * chunk / chunks;
+    const size_t count = n * (chunk + 1) / chunks - first;
+    cudaMemcpyAsync(device_in + first, in + first, count * sizeof(T), cudaMemcpyDefault, up);
+    cudaEventRecord(event, up);
+    cudaStreamWaitEvent(stream, event, 0);
+    kernels(first, count);  // on `stream`
+    if (out == nullptr) continue;
+    cudaEventRecord(event, stream);
+    cudaStreamWaitEvent(down, event, 0);
+    cudaMemcpyAsync(out + first, device_out + first, count * sizeof(T), cudaMemcpyDefault, down);
+  }
+  cudaStreamSynchronize(stream);
+  cudaStreamSynchronize(down);
+  // [end]
+}
+
+template <class Kernels>
+void without_syncs(size_t n, Kernels kernels) {
+  // [drop-sync]
+  for (size_t i = 0; i < n; ++i) kernels(i);  // their stream keeps them in order
+  // [end]
+}
+
+inline void wait_for_stream(cudaStream_t stream) {
+  // [wait-for-stream]
+  cudaStreamSynchronize(stream);
+  // [end]
+}
+
+inline void wait_for_device() {
+  // [wait-for-device wait-after-loop]
+  cudaDeviceSynchronize();
+  // [end]
+}
+
+inline void wait_for_event(cudaEvent_t event, cudaStream_t first, cudaStream_t second) {
+  // [wait-for-event]
+  cudaEventRecord(event, first);          // the stream of the work that was waited for
+  cudaStreamWaitEvent(second, event, 0);  // each other stream that is given work next
+  // [end]
+}
+
+}  // namespace printed
