@@ -311,6 +311,7 @@ TEST_F(Changed, OverlapSlowsALoopThatPythonHoldsUp) {
       program.work(20);
       program.launch(2);
     }
+    program.device_sync();
   }
   const traces::TraceAnswer answer = traces::advise(
       test::read_text(program.text(R"("schemaVersion":1)")), {test::PretendProgram::bus()});

@@ -212,6 +212,24 @@ void Editor::close_gap_after(Index id) {
   gap = std::min(gap, overhead(&Overheads::setup_launch));
 }
 
+void Editor::hasten_steps(Index call, Seconds saved) {
+  for (const Index step : program.steps_of[call]) {
+    Seconds& latency = program.outline.enqueues[step].latency;
+    latency = std::max(Seconds{}, latency - saved);
+  }
+}
+
+void Editor::warm_up(Index call) {
+  // A call that is slower still has another cause, such as loading its kernel.
+  constexpr Seconds most_cold_time = 100us;
+  model::HostCall& timed = program.outline.calls[call];
+  if (program.steps_of[call].size() != 1 || !timed.awaits.empty()) return;
+  const Seconds warm = std::max(program.least_call_time, overhead(&Overheads::enqueue_launch));
+  const Seconds saved = std::clamp(timed.time - warm, Seconds{}, most_cold_time);
+  timed.time -= saved;
+  hasten_steps(call, saved);
+}
+
 /// A large pageable copy passes through the core's cache, so the driver and the framework run at
 /// about half their speed until they are back in it. Without that copy they do not.
 void Editor::warm_up_after(Index id) {
@@ -238,11 +256,8 @@ void Editor::warm_up_after(Index id) {
     halve(call.work);
     if (is_copy(program.calls[next].kind)) return;
     if (program.calls[next].kind != CallKind::Launch) continue;
-    const Seconds saved = halve(call.time);
-    for (const Index step : program.steps_of[next]) {
-      Seconds& latency = program.outline.enqueues[step].latency;
-      latency = std::max(Seconds{}, latency - saved);
-    }
+    if (!program.is_python) return warm_up(next);
+    hasten_steps(next, halve(call.time));
   }
 }
 

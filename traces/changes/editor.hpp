@@ -50,6 +50,8 @@ class Editor {
   void remove_call(Index call);
   /// The same for a copy, with the sync that is part of it and this share of its framework's time.
   void remove_copy(Index call, double share_of_framework = 1);
+  /// A call that enqueues one step, and found the cache cold, takes the profile's time.
+  void warm_up(Index call);
   /// A framework no longer copies an input into a pinned block of its own.
   void remove_staging(Index id);
   /// A copy crosses the bus on another stream, enqueued by `call`, and the step that is returned is
@@ -76,6 +78,7 @@ class Editor {
   [[nodiscard]] std::optional<Index> find_sync_after(Index call) const;
   /// What is left of a tiny copy's whole time, once it has been enqueued and has run.
   [[nodiscard]] Seconds completion_of(const model::Step& copy) const;
+  void hasten_steps(Index call, Seconds saved);
   void close_gap_after(Index id);
   void warm_up_after(Index id);
 

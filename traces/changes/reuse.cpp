@@ -91,6 +91,11 @@ void reuse(Editor& editor, const std::set<Index>& plain_names) {
         editor.note(edit, call);
         editor.remove_call(call);
       }
+      // An allocation goes through the operating system, and leaves the cache cold.
+      for (Index next = editor.call_after(pair.allocation), left = 2;
+           next != none && left > 0 && !manages_memory(editor.recorded_kind(next));
+           next = editor.call_after(next), --left)
+        editor.warm_up(next);
     }
     return true;
   };
