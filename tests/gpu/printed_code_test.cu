@@ -174,7 +174,7 @@ TEST_F(PrintedCode, ALoopsCopiesGoBeforeItAndComeAfterIt) {
 }
 
 TEST_F(PrintedCode, PiecesArePackedInOneBufferEachTime) {
-  auto* const packed = static_cast<char*>(static_cast<void*>(pinned));
+  auto* const packed = reinterpret_cast<char*>(pinned);
   constexpr std::size_t first = 1000;
   constexpr std::size_t split = first * sizeof(unsigned);
   for (std::size_t i = 0; i < turns; ++i) {

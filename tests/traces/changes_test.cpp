@@ -306,12 +306,12 @@ TEST_F(Changed, NothingToGainNamesTheLimit) {
 TEST_F(Changed, OverlapSlowsALoopThatPythonHoldsUp) {
   for (int step = 0; step < 20; ++step) {
     program.work(20);
-    program.h2d({300_KiB, false, input, -1, true});
+    // The copy is too large to batch, and once pinned it costs less than prefetching does.
+    program.h2d({260_KiB, false, input});
     for (int kernel = 0; kernel < 20; ++kernel) {
       program.work(20);
       program.launch(2);
     }
-    program.device_sync();
   }
   const traces::TraceAnswer answer = traces::advise(
       test::read_text(program.text(R"("schemaVersion":1)")), {test::PretendProgram::bus()});

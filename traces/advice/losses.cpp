@@ -1,6 +1,7 @@
 #include "traces/advice/losses.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -25,8 +26,7 @@ std::vector<Index> runs_among(const Trace& trace, const std::vector<Index>& unse
       return std::any_of(trace.calls.begin() + one + 1, trace.calls.begin() + next, enqueues);
     });
     if (last != unseen.end()) ++last;
-    if (static_cast<std::size_t>(last - first) >= shortest_loss)
-      lost.insert(lost.end(), first, last);
+    if (std::cmp_greater_equal(last - first, shortest_loss)) lost.insert(lost.end(), first, last);
     first = last;
   }
   return lost;

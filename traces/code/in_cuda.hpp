@@ -32,7 +32,7 @@ template <cudaError_t (*allocate)(void**, size_t), cudaError_t (*release)(void*)
 class Pool {
  public:
   void* take(size_t bytes) {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     const auto fit = unused_.lower_bound(bytes);
     if (fit != unused_.end()) return unused_.extract(fit).mapped();
     if (!unused_.empty()) release(unused_.extract(unused_.begin()).mapped());  // it is too small
@@ -42,7 +42,7 @@ class Pool {
     return block;
   }
   void give_back(void* block) {
-    const std::lock_guard<std::mutex> lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (block != nullptr) unused_.emplace(sizes_.at(block), block);
   }
 
@@ -232,7 +232,7 @@ struct ChunkStreams {
 template <class T, class Kernels>
 void in_chunks(size_t chunks, size_t n, const T* in, T* device_in, Kernels kernels,
                const T* device_out, T* out, const ChunkStreams& streams) {
-  const auto& [up, stream, down, event] = streams;
+  auto [up, stream, down, event] = streams;
   // [chunks]
   // `up` and `down` are streams made with cudaStreamNonBlocking.
   cudaStreamSynchronize(stream);
