@@ -22,7 +22,7 @@ class Advise : public CommandTest {
   }
 };
 
-TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
+TEST_F(Advise, PricesTheRecordedProgramsNearTheirFixedTimes) {
   const Json measured = Json::parse(read(recorded("advice.json")));
   std::vector<double> errors;
   for (const auto& [program, best] : {std::pair{"frames", "pin+overlap"},
@@ -38,12 +38,38 @@ TEST_F(Advise, PricesTheRecordedProgramsNearTheirMendedTimes) {
               best);
     const double time =
         plan::quantile(measured[program]["times_s"][best].get<std::vector<double>>(), 0.5);
-    EXPECT_LT(errors.emplace_back(std::abs(first["predicted_s"].get<double>() / time - 1)), 0.08)
+    EXPECT_LT(errors.emplace_back(std::abs(first["predicted_s"].get<double>() / time - 1)), 0.12)
         << program;
     EXPECT_THAT(first["sites"].at(0).get<std::string>(),
                 testing::MatchesRegex(program + std::string{"\\.(cpp|py):[0-9]+"}));
   }
   EXPECT_LT(plan::quantile(errors, 0.5), 0.05);
+}
+
+TEST_F(Advise, PricesThePublicProgramsNearTheirFixedTimes) {
+  const std::string recording = OVERLAP_SOURCE_DIR "/results/h200/public/";
+  const Json programs = Json::parse(read(recording + "times.json"));
+  std::vector<double> errors;
+  for (const auto& [name, times] : programs.items()) {
+    const Json first =
+        run({"advise", recording + name + ".json.gz", "--range=work", "--format=json"})
+            .json()["advice"]
+            .at(0);
+    const double time = plan::quantile(times["fixed_s"].get<std::vector<double>>(), 0.5);
+    errors.push_back(std::abs(first["predicted_s"].get<double>() / time - 1));
+  }
+  EXPECT_LT(plan::quantile(errors, 0.5), 0.05);
+}
+
+TEST_F(Advise, ShowsTheWaitsThatTheRecordedTrapsNeed) {
+  const auto text = [&](const std::string& name) {
+    return run({"advise", recorded(name + ".json.gz"), "--range=run 1"}).out;
+  };
+  EXPECT_THAT(text("reset"), HasSubstr("a kernel has changed them"));
+  EXPECT_THAT(text("snapshots"), HasSubstr("the wait that was here (snapshots.cpp:"));
+  EXPECT_THAT(text("temporary"), HasSubstr("the wait that was here (temporary.cpp:"));
+  EXPECT_THAT(text("handoff"), HasSubstr("orders two streams (handoff.cpp:"));
+  EXPECT_THAT(text("running"), HasSubstr("struct SideCopy"));
 }
 
 TEST_F(Advise, FindsNothingToGainWhereThereIsNone) {

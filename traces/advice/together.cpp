@@ -7,6 +7,7 @@
 
 #include "formats/quantity.hpp"
 #include "traces/advice/bus.hpp"
+#include "traces/advice/losses.hpp"
 #include "traces/advice/pricer.hpp"
 #include "traces/replay/processes.hpp"
 
@@ -67,7 +68,7 @@ void add_notes(TogetherAnswer& answer, std::span<const Tenant> tenants) {
 }  // namespace
 
 Tenant::Tenant(const Trace& trace, const AdviceQuestion& question) : bus(bus_for(trace, question)) {
-  const Window window = window_of(trace, question.range);
+  const Window window = without_losses(trace, window_of(trace, question.range)).window;
   require_within_limits(trace, window);
   const model::Profile own = question.on ? recorded_bus(trace, question).profile : bus.profile;
   Program program = program_of(Excerpts{trace}, window, own);

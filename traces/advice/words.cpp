@@ -176,7 +176,9 @@ std::vector<Recipe> recipes_of(const TraceAnswer& answer) {
 
 std::string heading_of(const Instruction& edit) {
   if (edit.sites.empty()) return edit.what;
-  const std::span shown = std::span{edit.sites}.first(std::min(2 * most_sites, edit.sites.size()));
+  std::vector<std::string> shown = edit.sites;
+  shown.resize(std::min(2 * most_sites, shown.size()));
+  std::ranges::sort(shown);
   const std::size_t more = edit.sites.size() - shown.size();
   return fmt::format("{} ({:.70}{})", edit.what, fmt::join(shown, ", "),
                      more == 0 ? "" : fmt::format(" and {} more", more));

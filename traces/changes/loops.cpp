@@ -57,11 +57,14 @@ class LoopFinder {
     // A sync covers a copy if it awaits that step, or a later one of its stream.
     std::map<std::size_t, Index> unseen;  // the first result on each stream
     std::vector<Seconds> since_result;    // by thread
+    // The recorder's own time would add up over an iteration of many calls.
+    const Seconds between_calls =
+        std::max<Seconds>(program.framework_time, std::chrono::microseconds{2});
     results_seen_.push_back(0);
     for (Index call = 0; call < program.calls.size(); ++call) {
       const model::HostCall& timed = program.outline.calls[call];
       since_result.resize(std::max(since_result.size(), timed.thread + 1));
-      since_result[timed.thread] += std::max(Seconds{}, timed.work - program.framework_time);
+      since_result[timed.thread] += std::max(Seconds{}, timed.work - between_calls);
       work_since_result_.push_back(since_result[timed.thread]);
       for (const Index id : program.steps_of[call]) {
         if (program.activities[id].kind == ActivityKind::D2H)
