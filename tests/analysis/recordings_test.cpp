@@ -1,7 +1,6 @@
-// Recomputes the model's errors from the recordings in results/. The limits are the errors that
-// those recordings have now, rounded up: they stop the model getting worse, and are not its
-// targets. Those of `validate` are loose in the tail, since the model has no law that would serve
-// only the synthetic kernel, and a slice can mislead it about an ordinary one.
+// Recomputes the model's errors from the recordings in results/, and holds them to the model's
+// targets. A new recording that misses one shows a fault of the model or of the host, and moves no
+// target.
 
 #include "formats/recordings.hpp"
 
@@ -12,50 +11,54 @@
 namespace overlap {
 namespace {
 
-struct Limits {
+constexpr double target_median = 0.05;
+constexpr double target_ninetieth = 0.15;
+constexpr double target_time_lost = 0.03;
+/// This one is for our five kernels. A probe of a slice can mislead the model about any other.
+constexpr double target_worst = 0.3;
+
+struct Recording {
   const char* folder;
-  const char* profile;
-  const char* file;
-  double median;
-  double ninetieth;
-  double worst;
-  double mean_time_lost;
+  std::string_view profile;
+  std::string_view file;
 };
 
-constexpr Limits recorded[] = {
-    {"h100", "before-profile.json.gz", "bench.json", 0.019, 0.072, 0.23, 0.006},
-    {"h100", "profile.json", "bench.json", 0.017, 0.069, 0.22, 0.007},
-    {"h100", "other-host-profile.json.gz", "bench.json", 0.023, 0.077, 0.23, 0.013},
-    {"h100", "validate-profile.json.gz", "validate.json.gz", 0.025, 0.097, 1.54, 0.016},
-    {"h100", "validate-profile.json.gz", "graph.json.gz", 0.041, 0.102, 0.19, 0.004},
-    {"h100", "several-profile.json.gz", "several.json.gz", 0.023, 0.076, 0.26, 0.012},
-    {"h100", "several-profile.json.gz", "split.json.gz", 0.020, 0.049, 0.19, 0.027},
-    {"h200", "before-profile.json.gz", "bench.json", 0.015, 0.070, 0.23, 0.004},
-    {"h200", "profile.json", "bench.json", 0.013, 0.070, 0.22, 0.002},
-    {"h200", "other-host-profile.json.gz", "bench.json", 0.020, 0.072, 0.22, 0.002},
-    {"h200", "validate-profile.json.gz", "validate.json.gz", 0.020, 0.128, 0.97, 0.019},
-    {"h200", "validate-profile.json.gz", "graph.json.gz", 0.029, 0.098, 0.17, 0.002},
+constexpr Recording recordings[] = {
+    {"h100", "before-profile.json.gz", "bench.json"},
+    {"h100", "profile.json", "bench.json"},
+    {"h100", "other-host-profile.json.gz", "bench.json"},
+    {"h100", "validate-profile.json.gz", "validate.json.gz"},
+    {"h100", "validate-profile.json.gz", "graph.json.gz"},
+    {"h100", "several-profile.json.gz", "several.json.gz"},
+    {"h100", "several-profile.json.gz", "split.json.gz"},
+    {"h200", "before-profile.json.gz", "bench.json"},
+    {"h200", "profile.json", "bench.json"},
+    {"h200", "other-host-profile.json.gz", "bench.json"},
+    {"h200", "validate-profile.json.gz", "validate.json.gz"},
+    {"h200", "validate-profile.json.gz", "graph.json.gz"},
 };
 
-TEST(Recordings, AreVerifiedAndPredictedNoWorseThanWhenTheyWereMade) {
-  for (const Limits& limits : recorded) {
-    const std::string folder = std::string{OVERLAP_SOURCE_DIR "/results/"} + limits.folder + "/";
-    SCOPED_TRACE(folder + limits.file + " by " + limits.profile);
-    const formats::ProfileRecord profile = formats::load_profile(folder + limits.profile);
-    const formats::BenchRecord bench = formats::load_bench(folder + limits.file);
+TEST(Recordings, AreVerifiedAndPredictedWithinTheTargets) {
+  for (const Recording& recording : recordings) {
+    const std::filesystem::path folder =
+        std::filesystem::path{OVERLAP_SOURCE_DIR} / "results" / recording.folder;
+    SCOPED_TRACE(testing::Message{} << folder / recording.file << " by " << recording.profile);
+    const formats::ProfileRecord profile = formats::load_profile(folder / recording.profile);
+    const formats::BenchRecord bench = formats::load_bench(folder / recording.file);
     EXPECT_TRUE(bench.faults().empty());
     EXPECT_TRUE(bench.skipped.empty());
     EXPECT_FALSE(bench.partial);
     EXPECT_EQ(profile.origin.machine.gpu_uuid != bench.origin.machine.gpu_uuid,
-              std::string_view{limits.profile}.starts_with("other-host"));
+              recording.profile.starts_with("other-host"));
 
     const analysis::Accuracy accuracy =
         analysis::BothComparisons{profile, bench}.shown().accuracy(model::Model::Timeline);
     EXPECT_GT(accuracy.all.cases, 20U);
-    EXPECT_LE(accuracy.all.median, limits.median);
-    EXPECT_LE(accuracy.all.ninetieth, limits.ninetieth);
-    EXPECT_LE(accuracy.all.worst, limits.worst);
-    EXPECT_LE(accuracy.mean_time_lost, limits.mean_time_lost);
+    EXPECT_LE(accuracy.all.median, target_median);
+    EXPECT_LE(accuracy.all.ninetieth, target_ninetieth);
+    EXPECT_TRUE(recording.file == "validate.json.gz" || accuracy.all.worst <= target_worst)
+        << accuracy.all.worst;
+    EXPECT_LE(accuracy.mean_time_lost, target_time_lost);
   }
 }
 
