@@ -50,8 +50,6 @@ const kernels::SuiteKernel& suite_kernel(const std::string& name,
 
 void TaskOptions::declare(Options& options) {
   options.positionals("WORKLOAD", "A workload file, before any --target", files_);
-  options.value("--workload", "FILE", "The same as WORKLOAD",
-                [this](const std::string& file) { files_.push_back(file); });
   options.value("--kernel", "NAME", "A suite kernel, or the name of yours in the bench files",
                 [this](const std::string& name) { kernel_ = name; });
   options.quantity("--size", "SIZE", "AxBxC for a suite kernel, or the bytes that yours moves",

@@ -15,8 +15,6 @@ namespace overlap::cli {
 
 void WorkloadOptions::declare(Options& options) {
   options.positionals("WORKLOAD", "A workload file; or give --in, --out and --kernel-time", files_);
-  options.value("--workload", "FILE", "The same as WORKLOAD",
-                [this](const std::string& file) { named_file_ = file; });
   options.quantity("--in", "SIZE", "Bytes that the kernel reads, such as 704MB",
                    [this](const std::string& text) { in_ = formats::parse_bytes(text); });
   options.quantity("--out", "SIZE", "Bytes that it writes",
@@ -42,8 +40,7 @@ void WorkloadOptions::declare(Options& options) {
 
 analysis::WorkloadInput WorkloadOptions::load(const std::optional<std::string>& default_bench,
                                               Memory default_memory) const {
-  const std::size_t ways =
-      (in_ || out_ ? 1 : 0) + files_.size() + (named_file_ ? 1 : 0) + (kernel_ != nullptr ? 1 : 0);
+  const std::size_t ways = (in_ || out_ ? 1 : 0) + files_.size() + (kernel_ != nullptr ? 1 : 0);
   if (ways != 1) {
     throw InputError(
         "describe the work in one way: by --in and --out, a workload file, or --kernel");
@@ -71,7 +68,7 @@ analysis::WorkloadInput WorkloadOptions::from_sizes(Memory default_memory) const
 }
 
 analysis::WorkloadInput WorkloadOptions::from_file() const {
-  const std::filesystem::path path = named_file_ ? *named_file_ : files_.at(0);
+  const std::filesystem::path path = files_.at(0);
   formats::WorkloadRecord record =
       formats::parse_workload(formats::read_document(path, formats::max_workload_size));
   if (kernel_time_ && record.workload->tasks() > 1) {

@@ -31,7 +31,6 @@ class WorkloadOptions {
   std::optional<Memory> memory_;
   std::optional<double> rereads_;
   std::vector<std::string> files_;
-  std::optional<std::string> named_file_;
   const kernels::SuiteKernel* kernel_ = nullptr;
   std::optional<kernels::Dimensions> size_;
   std::optional<std::string> bench_;

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 if(OVERLAP_PROGRAM)
   install(TARGETS overlap_program)
 endif()
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/overlap)

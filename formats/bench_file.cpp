@@ -75,7 +75,6 @@ void add_case(Json& row, const CaseRecord& measured) {
   row["chunks"] = measured.chunks;
   row["graph"] = measured.outline.submission == plan::Submission::Graph;
   row["steps"] = steps_json(measured.outline.steps);
-  if (measured.outline.in_place) row["in_place_bytes"] = measured.outline.in_place.count();
   for (const auto [start, end] : measured.trace) {
     row["trace"].push_back({nanoseconds(start), nanoseconds(end)});
   }
@@ -121,9 +120,6 @@ CaseRecord read_case(const Field& row) {
                       row["chunks"].whole(1, strategies::max_chunks),
                       {row["graph"].flag() ? plan::Submission::Graph : plan::Submission::Streams,
                        read_steps(row["steps"])}};
-  if (const std::optional<Field> size = row.find("in_place_bytes")) {
-    measured.outline.in_place = size->bytes();
-  }
   if (const std::optional<Field> trace = row.find("trace")) {
     for (const Field& interval : trace->items()) {
       // A stream may start a moment before the one whose first event is the origin.

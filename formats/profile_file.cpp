@@ -7,13 +7,6 @@ namespace {
 
 constexpr std::size_t profile_version = 1;
 
-/// Figures that the model no longer uses, with the values that mean no effect. Programs may read
-/// them, so they are still written, and an older file keeps its own.
-constexpr std::string_view unused_figures =
-    R"({"in_place_copies": [], "read_back": [], "pitched_copies": [],
-  "paced_queueing_s": 0, "misaligned_sizes": [], "sparse_misaligned_cost": 0.125,
-  "misaligned_pressure": [], "convoy": 0, "line_queue_s": 0, "launch_stall_s": 0})";
-
 Json path_json(const model::PathProfile& path) {
   Json beside;
   for (const model::Path other : model::path_names.values()) {
@@ -205,8 +198,6 @@ std::string to_text(const ProfileRecord& record) {
     Json& object = figure.group.empty() ? file : file[std::string{figure.group}];
     object[std::string{figure.key}] = std::move(value);
   });
-  file.update(Json::parse(unused_figures));
-  file.update(Json::parse(record.unused));
   return dump(file, 4);
 }
 
@@ -222,11 +213,6 @@ ProfileRecord parse_profile(const Document& document) {
   ProfileRecord record{read_origin(root["origin"]), std::move(profile)};
   if (const std::optional<Field> base = root.find("base"))
     record.base = {(*base)["description"].text(), (*base)["generic"].flag()};
-  Json unused = Json::parse(unused_figures);
-  for (const auto& item : unused.items()) {
-    if (const std::optional<Field> stored = root.find(item.key())) item.value() = stored->raw();
-  }
-  record.unused = unused.dump();
   return record;
 }
 

@@ -22,7 +22,6 @@ struct ProfileRecord {
   model::Profile profile;
   /// After a quick calibration: the full one that all but the host's figures come from.
   std::optional<Base> base;
-  std::string unused = "{}";  // an older file's figures that the model no longer uses, as JSON
 };
 
 std::string to_text(const ProfileRecord& record);

@@ -90,11 +90,6 @@ std::vector<Buffer> located(const Arrays& host) {
 }  // namespace
 
 std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
-                             const std::filesystem::path& file) {
-  return bench(problem, name, file, {});
-}
-
-std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
                              const std::filesystem::path& file, const RunOptions& options) {
   runtime::DeviceGuard current;
   enter(problem, file, options, current);

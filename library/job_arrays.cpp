@@ -95,11 +95,6 @@ void Job::infer_item_size(const Buffer& buffer, Array& array) const {
                     "values per item",
                     buffer.name, array.count, items_));
   }
-  // In release 0.1 an item had one value, however long the array. That stays covered unless the
-  // items are plainly rows, and the halo holds one.
-  constexpr std::size_t shortest_row = 16;
-  pattern.may_be_one_per_item_ =
-      least < shortest_row || std::max(pattern.before_, pattern.after_) < least;
   pattern.before_ = std::min(pattern.before_, array.count) + (most - least) * items_;
 }
 
@@ -232,12 +227,9 @@ Access Job::Array::access(BufferId id, Range items) const {
   const Range values = pattern.whole_ ? Range{0, count}
                                       : Range{own.begin - std::min(own.begin, pattern.before_),
                                               own.end + std::min(count - own.end, pattern.after_)};
-  Region region{{0, 1}, values.scaled(value_size)};
+  const Region region{{0, 1}, values.scaled(value_size)};
   const Bytes touched = region.size();
-  if (pattern.may_be_one_per_item_) {
-    region.bytes.begin = (items.begin - std::min(items.begin, pattern.before_)) * value_size;
-  }
-  // Unless told better, take each item to fetch one value of a shared array.
+  // Without a hint, each item is taken to fetch one value of a shared array.
   if (pattern.whole_ && !pattern.rereads_) return {id, region, {.gathers = items.size()}};
   // A warp's load or store of values this narrow is a fraction of a line, and a request by itself.
   constexpr std::size_t warp_size = 32;

@@ -52,13 +52,11 @@ class Job::Launches {
     chunk.stream = stream;
     chunk.arrays_ = &on;
     if (job_.throttled_) chunk.throttle = throttle_.at(launch);
-    bool narrow = launch.paced() && !job_.throttled_;
+    bool narrow = false;
     for (BufferId id = 0; id < job_.arrays_.size(); ++id) {
       if (job_.arrays_[id].group > 0)
         OVERLAP_CUDA(cudaMemsetAsync(chunk.yield_of(id), 0, sizeof(unsigned long long), stream));
-      if (!launch.mapped[id]) continue;
-      narrow |= job_.buffers()[id].is_input();
-      if (launch.paced()) chunk.pace += job_.access(id, launch.piece).region.size() / launch.pace;
+      narrow |= launch.mapped[id] && job_.buffers()[id].is_input();
     }
     chunk.most_blocks_ = narrow ? 2 * multiprocessors_ : std::numeric_limits<int>::max();
     if (job_.scratch_ || job_.has_stream_state()) equip(chunk, launch.piece);

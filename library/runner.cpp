@@ -200,8 +200,7 @@ Runner::Runner(const Sequence& sequence, RunOptions options)
 Runner::Runner(const Batch& batch, RunOptions options)
     : Runner([batch] { return batch.link(); }, std::move(options)) {}
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is released
-Runner::Runner(const Problem& problem, Arrays host, RunOptions options)
+Runner::Runner(const Problem& problem, const Arrays& host, RunOptions options)
     : Runner({std::shared_ptr<void>{}, &problem}, host.addresses, std::move(options)) {}
 
 Runner::Runner(const std::shared_ptr<const Problem>& problem,

@@ -109,7 +109,7 @@ std::vector<Seconds> Outline::finishes(std::span<const plan::Interval> ran) cons
 
 Outline outline(const Workload& workload, const plan::Plan& plan, const plan::PlanTimes& times,
                 plan::Submission submission, std::span<const int> gpus) {
-  Outline result{submission, {}, bytes_in_place(workload.buffers())};
+  Outline result{submission};
   result.steps.reserve(plan.operations.size());
   const BufferSet on_device = plan::never_crossing(workload.buffers());
   std::vector<Group> groups(times.size());

@@ -75,7 +75,6 @@ struct Enqueue {
 struct Outline {
   plan::Submission submission = plan::Submission::Streams;
   std::vector<Step> steps;
-  Bytes in_place;  // host memory that the plan both reads and writes; only files use it
 
   // A recorded program has these. Its steps, copies too, take their time `alone`, and none of the
   // profile's fixed costs. A device-side copy is a launch.

@@ -165,11 +165,6 @@ bool Composite::can_pace() const {
       tasks_, [](const Task& task) { return task.on_host || task.work->can_pace(); });
 }
 
-bool Composite::shares_pace() const {
-  return std::ranges::all_of(
-      tasks_, [](const Task& task) { return task.on_host || task.work->shares_pace(); });
-}
-
 bool Composite::must_run_once() const {
   return std::ranges::any_of(tasks_, [](const Task& task) { return task.work->must_run_once(); });
 }

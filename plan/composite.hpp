@@ -51,7 +51,6 @@ class Composite final : public Problem {
   [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override;
   [[nodiscard]] Footprint footprint(const Launch& launch) const override;
   [[nodiscard]] bool can_pace() const override;
-  [[nodiscard]] bool shares_pace() const override;
   [[nodiscard]] bool must_run_once() const override;
   [[nodiscard]] bool must_run_in_order() const override;
   [[nodiscard]] bool has_stream_state() const override;

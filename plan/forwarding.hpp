@@ -24,7 +24,6 @@ class ForwardingTo : public Base {
     return other_.footprint(launch);
   }
   [[nodiscard]] bool can_pace() const override { return other_.can_pace(); }
-  [[nodiscard]] bool shares_pace() const override { return other_.shares_pace(); }
   [[nodiscard]] std::size_t tasks() const override { return other_.tasks(); }
   [[nodiscard]] std::size_t task_of(const Piece& piece) const override {
     return other_.task_of(piece);

@@ -120,9 +120,8 @@ plan::Plan pipeline(const Workload& workload, BufferSet mapped, const PlanOption
     // With no room to run ahead, the copies go on to the end.
     if (exceeds(workload.buffers(), mapped, options.budget)) pacing.share = 1;
     for (std::size_t device = 0; device < devices; ++device) pace(launches, device, pacing);
-    // Launches that each keep a pace take one stream, or their rates would add. Others take two, so
-    // that those with no pace do not start long before their time.
-    if (!workload.shares_pace()) streams = std::min<std::size_t>(streams, 3);
+    // Launches take only two streams, so that those with no pace do not start long before their
+    // time.
     if (pacing.share < 1) streams = std::min<std::size_t>(streams, 4);
   }
   Room room{options.budget, options.slots};

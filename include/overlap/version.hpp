@@ -1,10 +1,9 @@
 #pragma once
 
-// Within one major version, a program that built against an earlier release builds unchanged, and
-// stored files open. Object files are not compatible: rebuild after an upgrade.
+// CHANGELOG.md says what an upgrade must change. Object files are not compatible, so rebuild.
 // NOLINTBEGIN(modernize-macro-to-enum): they are for #if, and CMake reads them
 #define OVERLAP_VERSION_MAJOR 0
-#define OVERLAP_VERSION_MINOR 2
+#define OVERLAP_VERSION_MINOR 3
 #define OVERLAP_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 

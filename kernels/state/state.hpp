@@ -25,7 +25,6 @@ class State final : public Problem {
   [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override;
   [[nodiscard]] Footprint footprint(const Launch& launch) const override;
   [[nodiscard]] bool can_pace() const override { return true; }
-  [[nodiscard]] bool shares_pace() const override { return true; }
   void fill(const Arrays& arrays) const override;
   void reference(const Piece& piece, const Arrays& arrays) const override;
   [[nodiscard]] double tolerance(BufferId buffer, std::size_t column) const override;

@@ -184,14 +184,18 @@ TEST_F(Runners, TakeRowsAsTheItemsOfAHalo) {
   }
 }
 
-TEST_F(Runners, KeepToOneValueAnItemWhereAHaloMayMeanThat) {
-  Job job{2500};
-  const auto in = job.in("twice as long", from, halo(0, 8));
-  const auto out = job.out("to", std::span{to}.first(2500));
-  set_kernel(job, [=](const Chunk& chunk) {
-    return [x = chunk[in], y = chunk[out]](std::size_t i) { y[i] = x[i] + x[i + 8]; };
-  });
-  check(job);
+TEST_F(Runners, GiveTheItemsOfAHaloAnEvenShareUnlessToldTheirSize) {
+  const auto check_one_value_each = [&](const Pattern& pattern) {
+    Job job{2500};
+    const auto in = job.in("twice as long", from, pattern);
+    const auto out = job.out("to", std::span{to}.first(2500));
+    set_kernel(job, [=](const Chunk& chunk) {
+      return [x = chunk[in], y = chunk[out]](std::size_t i) { y[i] = x[i] + x[i + 8]; };
+    });
+    check(job);
+  };
+  EXPECT_THROW(check_one_value_each(halo(0, 8)), InputError);
+  EXPECT_NO_THROW(check_one_value_each(halo(0, 8, 1)));
 }
 
 TEST_F(Runners, FollowAJobThatGainsAnArrayOrIsReplaced) {

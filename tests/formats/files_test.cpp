@@ -33,11 +33,13 @@ void expect_refused(void (*read)(const formats::Document&), const formats::Docum
   EXPECT_THAT([&] { read(document); }, ThrowsMessage<InputError>(HasSubstr(cause)));
 }
 
-/// Every value of the old file is in the new one, which may have more.
+/// Every value of the old file that the model uses is in the new one, which may have more.
 void expect_kept(const std::string& old_text, const std::string& new_text) {
   for (const nlohmann::json& change :
        nlohmann::json::diff(nlohmann::json::parse(old_text), nlohmann::json::parse(new_text))) {
-    EXPECT_EQ(change["op"], "add") << change;
+    if (change["path"] != "/pitched_copies") {
+      EXPECT_EQ(change["op"], "add") << change;
+    }
   }
 }
 
@@ -79,22 +81,13 @@ TEST(Files, OptionalFieldsAreKept) {
       formats::Json::parse(R"([{"bytes": 4096, "in_bytes_per_s": 2e9, "out_bytes_per_s": 3e9}])");
   for (const auto& [pointer, value] : std::vector<std::pair<std::string, formats::Json>>{
            {"/duplex_copies", sized},
-           {"/in_place_copies", sized},
-           {"/misaligned_sizes", sized},
-           {"/sparse_misaligned_cost", 0.3},
-           {"/misaligned_pressure", formats::Json::parse(R"([{"bytes": 4096, "gain": 1.25}])")},
-           {"/read_back", formats::Json::parse(R"([{"bytes": 4096, "gain": 1.2}])")},
            {"/embedded_copy_bytes", 24576},
            {"/lone_lockstep", 0.5},
-           {"/convoy", 0.25},
-           {"/line_queue_s", 3e-8},
-           {"/launch_stall_s", 7e-7},
            {"/plain_call_s", 2e-6},
            {"/new_array_out_bytes_per_s", 2e9},
            {"/base", {{"description", "another"}, {"generic", true}}},
            {"/host",
             {{"copy_in_bytes_per_s", 2e9}, {"copy_out_bytes_per_s", 3e9}, {"round_trip_s", 7e-6}}},
-           {"/paced_queueing_s", 1e-6},
            {"/paths/copy_out/queueing_s", 2e-6},
            {"/overheads/graph/enqueue_embedded_s", 4e-6}}) {
     const formats::Document profile = edited("profile.json", pointer, value);
@@ -105,10 +98,14 @@ TEST(Files, OptionalFieldsAreKept) {
       formats::Json::parse(
           R"(["run", 0, [], 900, 1, 0, [[64, 0, 0], [64, 0, 0], 0, false, 1], {"latency": 5, "transfer": 70, "copy_delay": 30}])"));
   expect_kept(bench.text, formats::to_text(formats::parse_bench(bench)));
+}
 
-  const formats::Document in_place = edited("bench.json", "/benchmarks/0/in_place_bytes", 4096);
-  EXPECT_EQ(formats::parse_bench(in_place).problems.at(0).cases.at(0).outline.in_place, 4_KiB);
-  expect_kept(in_place.text, formats::to_text(formats::parse_bench(in_place)));
+TEST(Files, FiguresThatTheModelIgnoresAreNotWrittenBack) {
+  EXPECT_EQ(formats::to_text(formats::parse_profile(edited("profile.json", "/convoy", 0.25))),
+            formats::to_text(formats::parse_profile(stored("profile.json"))));
+  EXPECT_EQ(formats::to_text(
+                formats::parse_bench(edited("bench.json", "/benchmarks/0/in_place_bytes", 4096))),
+            formats::to_text(formats::parse_bench(stored("bench.json"))));
 }
 
 TEST(Files, OlderStepsOpenWithTheirRoundTrips) {

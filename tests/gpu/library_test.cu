@@ -237,8 +237,9 @@ TEST_F(Library, MemoryIsMappedOnlyWhileItIsRegistered) {
   EXPECT_THROW(triple.run(), InputError);
 }
 
-__global__ void slow_increment(int* values, std::size_t begin, Pace pace) {
-  Pacer{pace}.wait(1, 1);
+__global__ void slow_increment(int* values, std::size_t begin) {
+  for (const std::uint64_t end = global_time() + 5'000'000; global_time() < end;) {
+  }
   ++values[begin + threadIdx.x];
 }
 
@@ -249,8 +250,7 @@ TEST_F(Library, AFailedLaunchThrowsAndLeavesNothingInFlightOrAllocated) {
   bool broken = false;
   job.on_gpu([&](const Chunk& chunk) {
     const unsigned threads = broken && chunk.end == values.size() ? 100'000 : 256;
-    slow_increment<<<1, threads, 0, chunk.stream>>>(chunk[handle], chunk.begin,
-                                                    Pace::of(Seconds{5e-3}));
+    slow_increment<<<1, threads, 0, chunk.stream>>>(chunk[handle], chunk.begin);
   });
   const RunOptions options{.strategy = Strategy::Streams, .chunks = 4};
   Runner{job, options}.run();  // CUDA takes what it keeps for good

@@ -46,8 +46,6 @@ class Chunk {
   StreamHandle stream = nullptr;  ///< the `cudaStream_t` to launch on
   /// For a job that `uses_throttle`, to pass to its kernel.
   Throttle throttle;
-  /// Deprecated. For a job that `keeps_pace`: the time over which to spread the stores, or zero.
-  Seconds pace{};
   /// In a job over an extent, the tile to compute. `begin` and `end` are then its rows, or in 3D
   /// its planes.
   Range columns;
@@ -81,7 +79,7 @@ class Chunk {
   }
 
   /// A grid for a kernel whose blocks stride over the chunk. It is small when an input is mapped,
-  /// so that some blocks store while others load, and for a `Pacer`, which needs all resident.
+  /// so that some blocks store while others load.
   [[nodiscard]] unsigned strided_grid(std::size_t items_per_block) const;
 
  private:

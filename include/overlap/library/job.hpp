@@ -174,9 +174,7 @@ class Job final : public Problem {
   }
   /// Promises that the kernel calls `wait_to_store(chunk.throttle, bytes)` before it stores to its
   /// outputs. Hybrid is slow without that.
-  void uses_throttle() { paced_ = throttled_ = true; }
-  /// Deprecated: promises that the kernel keeps to `Chunk::pace`, with a `Pacer`.
-  void keeps_pace() { paced_ = true; }
+  void uses_throttle() { throttled_ = true; }
 
   /// Where its arrays lie.
   [[nodiscard]] Arrays arrays() const;
@@ -185,8 +183,7 @@ class Job final : public Problem {
 
   [[nodiscard]] std::vector<Piece> split(std::size_t chunks) const override;
   [[nodiscard]] Footprint footprint(const Launch& launch) const override;
-  [[nodiscard]] bool can_pace() const override { return paced_; }
-  [[nodiscard]] bool shares_pace() const override { return throttled_; }
+  [[nodiscard]] bool can_pace() const override { return throttled_; }
   [[nodiscard]] bool must_run_once() const override { return runs_once_; }
   [[nodiscard]] bool must_run_in_order() const override { return in_order_; }
   [[nodiscard]] bool has_stream_state() const override { return !set_ups_.empty(); }
@@ -261,7 +258,6 @@ class Job final : public Problem {
   std::function<std::size_t(std::size_t)> scratch_;
   std::vector<std::function<std::shared_ptr<void>(const Chunk&)>> set_ups_;
   Tolerance tolerance_;
-  bool paced_ = false;
   bool throttled_ = false;
   bool runs_once_ = false;
   bool in_order_ = false;

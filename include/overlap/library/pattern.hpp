@@ -73,7 +73,6 @@ class Pattern {
   std::size_t per_item_ = 0;
   std::size_t before_ = 0;
   std::size_t after_ = 0;
-  bool may_be_one_per_item_ = false;  // as well as `per_item_`
   bool has_halo_ = false;
   bool whole_ = false;
   std::optional<std::vector<std::size_t>> offsets_;

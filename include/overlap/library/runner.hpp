@@ -89,7 +89,7 @@ class Runner {
   explicit Runner(const Batch& batch, RunOptions options = {});
   /// Throws `InputError`, naming the buffer, if the problem's pieces overlap, leave part of an
   /// output uncovered, or go out of bounds.
-  Runner(const Problem& problem, Arrays host, RunOptions options = {});
+  Runner(const Problem& problem, const Arrays& host, RunOptions options = {});
   template <std::derived_from<Problem> Temporary>
     requires std::move_constructible<Temporary>
   Runner(Temporary&& problem, const Arrays& host, RunOptions options = {})
@@ -163,13 +163,11 @@ struct SweptCase {
 
 /// Verifies and times every strategy and chunk count with the suite's harness, on copies of the
 /// data, once a job has passed `check`. Returns the fastest first. If `file` is given, saves a
-/// bench file for `overlap compare`.
+/// bench file for `overlap compare`. The options limit it to the strategy and chunks that they
+/// name, and give the budget and the devices.
 std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
-                             const std::filesystem::path& file = {});
-/// The same, but only for the strategy and chunks that the options name, and with their budget and
-/// devices.
-std::vector<SweptCase> bench(const Problem& problem, const std::string& name,
-                             const std::filesystem::path& file, const RunOptions& options);
+                             const std::filesystem::path& file = {},
+                             const RunOptions& options = {});
 std::vector<SweptCase> bench(const Sequence& sequence, const std::string& name,
                              const std::filesystem::path& file = {},
                              const RunOptions& options = {});

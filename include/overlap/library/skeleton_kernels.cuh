@@ -9,7 +9,6 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include "overlap/runtime/check.hpp"
-#include "overlap/runtime/pacer.cuh"  // released programs get it from here
 #include "overlap/runtime/throttle.cuh"
 
 namespace overlap {

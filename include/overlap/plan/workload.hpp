@@ -60,15 +60,7 @@ struct Access {
 };
 
 struct Footprint {
-  struct Grid {
-    std::size_t blocks = 0;  // zero if they are not known
-    std::size_t multiprocessors = 0;
-
-    /// Whether each block could have a multiprocessor to itself.
-    [[nodiscard]] bool thin() const { return blocks > 0 && blocks <= multiprocessors; }
-  };
-
-  /// Says that the traffic and the grid are only guessed. Where there is a GPU, a slice of the work
+  /// A guess marks the traffic and the grid as uncertain. Where there is a GPU, a slice of the work
   /// is then timed on mapped memory in their place.
   struct Guess {
     const void* kernel = nullptr;  // the same for all launches of one kernel on the same buffers
@@ -92,20 +84,14 @@ struct Footprint {
   bool crowded = false;
   /// Dependent loads before a block's main ones, counting those: 2 for `values[offsets[block]]`.
   std::size_t round_trips = 1;
-  double layers = 0;        // deprecated, and ignored
-  double queued_lines = 0;  // the same
   /// Mapped loads of part of a line, as where two blocks' runs meet. Each is a request of its own.
   std::size_t short_loads = 0;
-  // Deprecated, and ignored.
-  std::size_t load_batches = 1;
-  double narrow_batches = 0;
-  Grid grid;
 
   std::optional<Guess> guess;
   std::optional<MappedCost> probed;
 };
 
-/// Says what a computation touches and how it splits. It knows no strategy.
+/// A workload says what a computation touches and how it splits. It knows no strategy.
 class Workload {
  public:
   virtual ~Workload() = default;
@@ -115,11 +101,8 @@ class Workload {
   /// Cuts the work into `chunks` pieces, or fewer if it is too small, in the order to run them.
   [[nodiscard]] virtual std::vector<Piece> split(std::size_t chunks) const = 0;
   [[nodiscard]] virtual Footprint footprint(const Launch& launch) const = 0;
-  /// Whether the kernel keeps to `Launch::pace`.
+  /// Whether the kernel keeps to `Launch::pace` with a `Throttle`, which all launches share.
   [[nodiscard]] virtual bool can_pace() const { return false; }
-  /// Whether it does so with a `Throttle`, which concurrent launches share. Otherwise paced
-  /// launches run one at a time.
-  [[nodiscard]] virtual bool shares_pace() const { return false; }
 
   /// A workload of several kernels has a task for each. The pieces of one task are independent, a
   /// task sees what those before it wrote, and `split` cuts each in turn.
