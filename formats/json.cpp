@@ -14,8 +14,8 @@ constexpr std::size_t max_keys = 1000;
 /// Builds the tree, within limits that keep a hostile file from costing more than a sound one.
 class TreeBuilder final : public nlohmann::json_sax<Json> {
  public:
-  TreeBuilder(Json& root, std::size_t text_size, std::string_view last_field)
-      : root_(root), text_size_(text_size), last_field_(last_field) {}
+  TreeBuilder(Json& root, std::string_view text, std::string_view last_field)
+      : root_(root), text_(text), last_field_(last_field) {}
 
   bool null() override { return put(nullptr); }
   bool boolean(bool value) override { return put(value); }
@@ -40,26 +40,42 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
     return true;
   }
 
+  /// `position` counts the bytes that were read, and the end of the text as one more.
   bool parse_error(std::size_t position, const std::string& token,
                    const Json::exception& error) override {
-    const std::string_view message = error.what();
-    // The parser wants a value or a key, so only a comma can have come before these.
-    if (message.find("unexpected ']'; expected '['") != std::string_view::npos ||
-        message.find("unexpected '}'; expected string") != std::string_view::npos) {
-      const std::size_t place = std::min(message.find("line"), message.size());
-      throw InputError(
-          fmt::format("JSON allows no trailing comma; remove the one before the bracket at {}",
-                      message.substr(place, message.find(':', place) - place)));
+    const std::string field = key_.empty() ? "" : " at the field '" + key_ + "'";
+    if (position > text_.size()) {
+      throw InputError(token.empty() && open_.empty() ? "the file is empty"
+                                                      : "it is cut short" + field);
     }
-    const bool cut = position > text_size_;
-    throw InputError(fmt::format("{}{}: {:.200}", cut ? "it is cut short" : "it is not valid JSON",
-                                 key_.empty() ? "" : " at the field '" + key_ + "'",
-                                 token.empty() && open_.empty()
-                                     ? "the file is empty"
-                                     : message.substr(message.find(']') + 2)));
+    const std::string_view read = text_.substr(0, position);
+    const std::string_view before = read.substr(0, position - 1);
+    const std::string_view line = read.substr(before.rfind('\n') + 1);
+    const std::string place =
+        fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, line.size());
+    if (ends_in_trailing_comma(read)) {
+      throw InputError("JSON allows no trailing comma; remove the one before the bracket at " +
+                       place);
+    }
+    constexpr int number_overflow = 406;
+    throw InputError(fmt::format(
+        "{}{}: {}, at the end of '{}'",
+        error.id == number_overflow ? "a number is too large" : "it is not valid JSON", field,
+        place, as_utf8(line.substr(line.size() - std::min<std::size_t>(line.size(), 40)))));
   }
 
  private:
+  /// A closing bracket follows a comma if one more item would mend the text. The parser is asked,
+  /// since comments may lie between the two.
+  [[nodiscard]] bool ends_in_trailing_comma(std::string_view read) const {
+    std::string closing;
+    for (const Json* each : open_) closing.insert(0, 1, each->is_array() ? ']' : '}');
+    if (!closing.starts_with(read.back())) return false;
+    return Json::accept(fmt::format("{} {}0{}", read.substr(0, read.size() - 1),
+                                    read.ends_with('}') ? "\"\":" : "", closing),
+                        /*ignore_comments=*/true);
+  }
+
   Json& slot() {
     if (open_.empty()) return root_;
     return open_.back()->is_array() ? open_.back()->emplace_back() : (*open_.back())[key_];
@@ -84,7 +100,7 @@ class TreeBuilder final : public nlohmann::json_sax<Json> {
   }
 
   Json& root_;
-  std::size_t text_size_;
+  std::string_view text_;
   std::string last_field_;
   std::vector<Json*> open_;
   std::string key_;
@@ -214,7 +230,7 @@ JsonFile::JsonFile(const Document& document, std::string_view last_field) : name
     throw InputError(name_ + ": it is UTF-16 or binary; save it as UTF-8");
   }
   try {
-    TreeBuilder builder{root_, document.text.size(), last_field};
+    TreeBuilder builder{root_, document.text, last_field};
     Json::sax_parse(document.text, &builder, Json::input_format_t::json, /*strict=*/true,
                     /*ignore_comments=*/true);
   } catch (const InputError& error) {
