@@ -120,15 +120,18 @@ InputFile::InputFile(const fs::path& path)
   if (!file_) throw UnreadableFile(cannot("read", path));
 }
 
-std::string_view InputFile::next_block() {
-  const int count = gzread(file_.get(), block_.data(), block_.size());
+std::size_t InputFile::read(std::span<char> buffer) {
+  const std::size_t count = gzfread(buffer.data(), 1, buffer.size(), file_.get());
+  // A stream that is cut short still returns its bytes, so the count alone does not tell.
   int status = Z_OK;
   const char* problem = gzerror(file_.get(), &status);
   if (status != Z_OK) {
-    throw UnreadableFile(
-        fmt::format("cannot read {}{}", problem, status == Z_BUF_ERROR ? "; it is cut short" : ""));
+    throw UnreadableFile(fmt::format("cannot read {}{}", problem,
+                                     status == Z_BUF_ERROR    ? "; it is cut short"
+                                     : status == Z_DATA_ERROR ? "; it is damaged"
+                                                              : ""));
   }
-  return {block_.data(), static_cast<std::size_t>(count)};
+  return count;
 }
 
 Document read_document(const fs::path& path, Bytes limit) {

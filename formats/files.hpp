@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,8 +35,10 @@ class InputFile {
 
   explicit InputFile(const std::filesystem::path& path);
 
+  /// Fills the buffer unless the file ends first, and returns the count of bytes.
+  std::size_t read(std::span<char> buffer);
   /// Empty at the end. It lasts until the next call.
-  std::string_view next_block();
+  std::string_view next_block() { return {block_.data(), read(block_)}; }
 
  private:
   std::shared_ptr<gzFile_s> file_;

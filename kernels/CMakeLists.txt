@@ -15,8 +15,7 @@ overlap_component(matrix PROGRAM
   SOURCES spmv/matrix/archive.cpp spmv/matrix/entries.cpp spmv/matrix/header.cpp
           spmv/matrix/line_reader.cpp spmv/matrix/matrix_market.cpp spmv/matrix/summary.cpp
           spmv/matrix/words.cpp
-  USES plan
-  PRIVATE ZLIB::ZLIB)
+  USES formats plan)
 
 overlap_component(kernels PROGRAM
   SOURCES buoydiff/buoydiff.cpp convolution/convolution.cpp convolution/tile.cpp matmul/matmul.cpp

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-struct gzFile_s;
+#include "formats/files.hpp"
 
 namespace overlap::kernels::market {
 
@@ -15,7 +15,7 @@ class LineReader {
  public:
   static constexpr std::size_t buffer_size = std::size_t{1} << 20U;  // bounds a line, too
 
-  explicit LineReader(const std::filesystem::path& path);
+  explicit LineReader(const std::filesystem::path& path) : file_(path) {}
 
   /// The bytes ahead, as many as the buffer holds.
   std::string_view peek();
@@ -30,7 +30,7 @@ class LineReader {
   void refill();
 
   std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(buffer_size);
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  formats::InputFile file_;
   std::string_view unread_{buffer_.get(), 0};
   std::size_t line_ = 0;
 };

@@ -130,6 +130,8 @@ CsrMatrix read_matrix_market(const std::filesystem::path& path) {
       throw InputError("this is an archive; unpack the .mtx file with: " + *command);
     }
     return market::read_matrix(lines);
+  } catch (const formats::UnreadableFile&) {
+    throw;
   } catch (const InputError& error) {
     const std::string line = lines.line() == 0 ? "" : fmt::format(", line {}", lines.line());
     throw InputError(fmt::format("{}{}: {}", path.string(), line, error.what()));

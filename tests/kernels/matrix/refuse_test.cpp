@@ -10,7 +10,6 @@ namespace {
 using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
-using testing::StartsWith;
 using namespace std::string_literals;
 
 constexpr std::string_view real = "coordinate real general";
@@ -19,7 +18,7 @@ std::string refusal_of_file(const std::filesystem::path& path) {
   try {
     kernels::read_matrix_market(path);
   } catch (const InputError& error) {
-    EXPECT_THAT(error.what(), StartsWith(path.string()));
+    EXPECT_THAT(error.what(), HasSubstr(path.string()));
     return error.what();
   }
   return "accepted";
