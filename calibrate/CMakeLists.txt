@@ -11,5 +11,5 @@ overlap_component(sharing PROGRAM SOURCES sharing.cpp worker_thread.cpp USES mod
 overlap_component(gpu_copier CUDA PROGRAM SOURCES gpu_copier.cpp USES calibrate numa sharing)
 
 # Two processes on one GPU.
-overlap_component(second_process PROGRAM SOURCES second_process.cpp)
+overlap_component(second_process PROGRAM SOURCES second_process.cpp USES spawn)
 overlap_component(process_sharing CUDA PROGRAM SOURCES process_sharing.cpp USES calibrate second_process)

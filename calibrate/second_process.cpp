@@ -5,9 +5,10 @@
 #include <utility>
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "machine/spawn.hpp"
 
 namespace overlap::calibrate {
 
@@ -25,17 +26,9 @@ void SecondProcess::Pipe::close_writing_end() {
   if (ends[1] >= 0) close(std::exchange(ends[1], -1));
 }
 
-SecondProcess::SecondProcess(std::vector<std::string> command) {
-  std::vector<char*> words(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, requests_.ends[0], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, answers_.ends[1], STDOUT_FILENO);
-  const int error = posix_spawn(&child_, words.front(), &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0)
-    throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
+SecondProcess::SecondProcess(const std::vector<std::string>& command)
+    : child_(machine::spawn(
+          command, {{{STDIN_FILENO, requests_.ends[0]}, {STDOUT_FILENO, answers_.ends[1]}}})) {
   answers_.close_writing_end();
 }
 

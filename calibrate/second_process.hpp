@@ -13,7 +13,7 @@ namespace overlap::calibrate {
 class SecondProcess {
  public:
   /// Throws `std::system_error` if it cannot be started.
-  explicit SecondProcess(std::vector<std::string> command);
+  explicit SecondProcess(const std::vector<std::string>& command);
   SecondProcess(const SecondProcess&) = delete;
   SecondProcess& operator=(const SecondProcess&) = delete;
   ~SecondProcess();
@@ -34,7 +34,7 @@ class SecondProcess {
 
   Pipe requests_;  // its reading end stays open here too, so that a write raises no SIGPIPE
   Pipe answers_;
-  pid_t child_ = 0;
+  pid_t child_;
 };
 
 }  // namespace overlap::calibrate

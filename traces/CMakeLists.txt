@@ -35,7 +35,7 @@ overlap_component(record PROGRAM
   SOURCES record/activities.cpp record/losses.cpp record/process.cpp record/process_log.cpp
           record/read_logs.cpp record/recorder_library.cpp record/recording.cpp record/saving.cpp
           record/sites.cpp
-  USES traces
+  USES spawn traces
   PRIVATE ${CMAKE_DL_LIBS})
 
 # The part of the recorder that needs no CUPTI, so that tests can write logs with no GPU.

@@ -4,36 +4,18 @@
 #include <csignal>
 #include <system_error>
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "machine/spawn.hpp"
+
 namespace overlap::traces {
 namespace {
 
 constexpr std::array passed_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& variables) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!variables.contains(text.substr(0, text.find('=')))) entries.push_back(text);
-  }
-  for (const auto& [name, value] : variables) (entries.emplace_back(name) += '=') += value;
-  return entries;
-}
 
 /// It needs no room in TMPDIR, which the logs may have filled.
 struct MemoryFile {
@@ -57,17 +39,12 @@ ForegroundProgram::ForegroundProgram(const std::vector<std::string>& command,
   std::signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-  posix_spawnattr_t attributes{};
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &blocked_before_);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  const std::vector<std::string> environment = environment_with(variables);
-  const int error = posix_spawnp(&id_, command.front().c_str(), nullptr, &attributes,
-                                 pointers_to(command).data(), pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  if (error == 0) return;
-  pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr);
-  throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
+  try {
+    id_ = machine::spawn(command, {.variables = variables, .blocked_signals = &blocked_before_});
+  } catch (const std::system_error&) {
+    pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr);
+    throw;
+  }
 }
 
 ForegroundProgram::~ForegroundProgram() {
@@ -106,18 +83,16 @@ bool ForegroundProgram::wait_for_orphans(const std::function<bool()>& goes_on) {
 std::string run_filter(const std::vector<std::string>& command, std::string_view input) {
   const MemoryFile from;
   const MemoryFile to;
+  const MemoryFile complaints;
   if (pwrite(from.descriptor, input.data(), input.size(), 0) != std::ssize(input)) return {};
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, from.descriptor, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, to.descriptor, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command.front().c_str(), &actions, nullptr,
-                                 pointers_to(command).data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child || status != 0) return {};
+  try {
+    const pid_t child = machine::spawn(command, {{{STDIN_FILENO, from.descriptor},
+                                                  {STDOUT_FILENO, to.descriptor},
+                                                  {STDERR_FILENO, complaints.descriptor}}});
+    if (int status = 0; waitpid(child, &status, 0) != child || status != 0) return {};
+  } catch (const std::system_error&) {
+    return {};
+  }
   std::string output(lseek(to.descriptor, 0, SEEK_END), '\0');
   return pread(to.descriptor, output.data(), output.size(), 0) == std::ssize(output) ? output : "";
 }
