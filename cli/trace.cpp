@@ -5,9 +5,9 @@
 #include "analysis/comparison.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "formats/chrome_trace.hpp"
 #include "formats/quantity.hpp"
 #include "model/steps.hpp"
+#include "traces/advice/perfetto.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -51,6 +51,33 @@ View steps_view(const formats::CaseRecord& measured, const std::vector<plan::Int
   return {table.text(), {{"steps", rows}}, "steps"};
 }
 
+/// Each stream is a track, and a bar's site is its row of the table.
+std::string steps_for_perfetto(const formats::CaseRecord& measured,
+                               const std::vector<plan::Interval>& predicted) {
+  std::vector<std::string> texts;
+  const auto text = [&](std::string_view words) {
+    texts.emplace_back(words);
+    return static_cast<traces::Index>(texts.size() - 1);
+  };
+  const auto picture_of = [&](const std::vector<plan::Interval>& intervals) {
+    traces::Picture picture;
+    for (std::size_t i = 0; i < intervals.size(); ++i) {
+      const model::Step& step = measured.outline.steps[i];
+      while (picture.tracks.size() <= step.stream)
+        picture.tracks.push_back({fmt::format("stream {}", picture.tracks.size())});
+      const traces::Use use = step.kind == model::StepKind::Launch ? traces::Use::Kernels
+                              : step.memory == Memory::Pageable    ? traces::Use::PageableCopies
+                                                                   : traces::Use::PinnedCopies;
+      picture.tracks[step.stream].bars.push_back(
+          {intervals[i], use, text(model::step_names[step.kind]), text(fmt::format("step {}", i)),
+           model::bus_bytes(step)});
+    }
+    return picture;
+  };
+  return traces::to_perfetto(
+      {{"predicted", picture_of(predicted)}, {"traced", picture_of(measured.trace)}}, texts);
+}
+
 class Trace final : public Command {
  public:
   void declare(Options& options) override {
@@ -76,9 +103,7 @@ class Trace final : public Command {
     if (measured.trace.empty())
       console.warn("this case was not traced; bench --trace all does each");
     const std::vector<plan::Interval> predicted = both.shown().predicted_steps(compared);
-    if (output_) {
-      console.save(*output_, formats::to_chrome_trace(measured, predicted));
-    }
+    if (output_) console.save(*output_, steps_for_perfetto(measured, predicted));
     print(console.out(), steps_view(measured, predicted), format_);
     return 0;
   }

@@ -6,7 +6,7 @@ add_custom_target(overlap_version
   BYPRODUCTS ${version_source})
 
 overlap_component(formats
-  SOURCES bench_file.cpp chrome_trace.cpp file_kind.cpp files.cpp host_context.cpp host_json.cpp json.cpp link_file.cpp
+  SOURCES bench_file.cpp file_kind.cpp files.cpp host_context.cpp host_json.cpp json.cpp link_file.cpp
           name_lock.cpp name_pattern.cpp origin.cpp origin_json.cpp outline_json.cpp profile_file.cpp quantity.cpp
           recordings.cpp workload_file.cpp ${version_source}
   USES machine model plan strategies

@@ -108,8 +108,8 @@ TEST_F(Commands, TraceExportsBothTimelinesForPerfetto) {
   ASSERT_EQ(steps.size(), 4U);
   const formats::Json events =
       formats::Json::parse(formats::read_document(file, 1_MB).text)["traceEvents"];
-  ASSERT_EQ(events.size(), 10U);
-  EXPECT_NEAR(events[9]["ts"].get<double>(), 1e6 * steps[3]["traced_start_s"].get<double>(), 0.1);
+  ASSERT_EQ(events.size(), 12U);
+  EXPECT_NEAR(events[11]["ts"].get<double>(), 1e6 * steps[3]["traced_start_s"].get<double>(), 0.1);
 }
 
 TEST_F(Commands, TracePredictsWhatCompareDoes) {

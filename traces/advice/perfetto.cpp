@@ -52,11 +52,19 @@ void add_picture(Json& events, int process, const std::string& title, const Pict
 
 }  // namespace
 
-std::string to_perfetto(const TraceAnswer& answer, const std::vector<std::string>& texts) {
+std::string to_perfetto(std::initializer_list<TitledPicture> pictures,
+                        const std::vector<std::string>& texts) {
   Json events = Json::array();
-  add_picture(events, 1, "recorded", answer.before, texts);
-  add_picture(events, 2, title_of_prediction(answer), answer.after, texts);
+  int process = 0;
+  for (const auto& [title, picture] : pictures) {
+    if (!picture.tracks.empty()) add_picture(events, ++process, title, picture, texts);
+  }
   return formats::dump({{"traceEvents", std::move(events)}}, 2);
+}
+
+std::string to_perfetto(const TraceAnswer& answer, const std::vector<std::string>& texts) {
+  return to_perfetto({{"recorded", answer.before}, {title_of_prediction(answer), answer.after}},
+                     texts);
 }
 
 }  // namespace overlap::traces
