@@ -35,9 +35,9 @@ std::vector<std::string> signs_of_interference(const model::Profile& profile) {
     signs.push_back(fmt::format("its {} times lie {:.0f}% off a straight line",
                                 model::path_words[worst], 100 * error_of(worst)));
   }
-  if (profile.margins.high > widest_margins * profile.margins.low) {
+  if (profile.trial_errors.high > widest_margins * profile.trial_errors.low) {
     signs.push_back(fmt::format("its test runs took from {:.2f} to {:.2f} times their predictions",
-                                profile.margins.low, profile.margins.high));
+                                profile.trial_errors.low, profile.trial_errors.high));
   }
   // Small copies wait for their turn behind another process's large ones. They kept 0.3 of the rate
   // then, and 0.9 on a quiet host.

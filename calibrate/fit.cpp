@@ -220,7 +220,8 @@ model::Profile fit_overheads(model::Profile profile, std::span<const TimedPipeli
   return fit_device(fit_host(std::move(profile), own), own);
 }
 
-model::Margins fit_margins(const model::Profile& profile, std::span<const TimedPipeline> trials) {
+model::Margins fit_trial_errors(const model::Profile& profile,
+                                std::span<const TimedPipeline> trials) {
   std::vector<double> errors;
   for (const TimedPipeline& trial : trials) {
     if (trial.outline.submission != plan::Submission::Streams) continue;

@@ -26,6 +26,7 @@ model::Profile fit_overheads(model::Profile profile, std::span<const TimedPipeli
                              plan::Submission submission);
 
 /// Margins for nine in ten later runs, from the trials' errors and how much the bus wanders.
-model::Margins fit_margins(const model::Profile& profile, std::span<const TimedPipeline> trials);
+model::Margins fit_trial_errors(const model::Profile& profile,
+                                std::span<const TimedPipeline> trials);
 
 }  // namespace overlap::calibrate

@@ -227,7 +227,7 @@ void Pipelines::report(model::Profile& profile) const {
   const std::vector<TimedPipeline> all = trials();
   profile = fit_overheads(fit_overheads(profile, all, plan::Submission::Streams), all,
                           plan::Submission::Graph);
-  profile.margins = fit_margins(profile, all);
+  profile.trial_errors = fit_trial_errors(profile, all);
 }
 
 }  // namespace overlap::calibrate

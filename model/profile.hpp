@@ -168,8 +168,7 @@ enum class DeviceClass : std::uint8_t { TwoEngines, OneEngine, ImplicitSync };
 inline constexpr Names<DeviceClass, 3> device_class_names{
     "device class", {"two-engines", "one-engine", "implicit-sync"}};
 
-/// Nine in ten measurements should fall between these multiples of their predictions. A profile's
-/// are those of its own test runs.
+/// Nine in ten measurements should fall between these multiples of their predictions.
 struct Margins {
   double low = 1;
   double high = 1;
@@ -248,7 +247,8 @@ struct Profile {
   Overheads graph;
 
   std::optional<HostFigures> host;  // as the plain probes found them, unless the profile is older
-  Margins margins;
+  Margins trial_errors;  // as calibration fitted them; wide ones show that it was disturbed
+  Margins margins;       // for predictions, from `interval`; they are not stored
   SharedLink shared_link;
   std::optional<ProcessSharing> processes;
 
@@ -302,7 +302,7 @@ void for_each_figure(AnyProfile& profile, const Visit& visit) {
   figure(profile.streams, {.key = "streams", .group = "overheads"});
   figure(profile.graph, {.key = "graph", .group = "overheads"});
   figure(profile.host, {.key = "host", .optional = true});
-  figure(profile.margins, {.key = "margins"});
+  figure(profile.trial_errors, {.key = "margins"});
   figure(profile.shared_link, {.key = "shared_link", .optional = true});
   figure(profile.processes, {.key = "processes", .optional = true});
 }

@@ -96,7 +96,7 @@ TEST(FitOverheads, ExplainsPipelinesThatItHasNotSeen) {
     EXPECT_NEAR(model::simulate(fitted, steps).total / model::simulate(truth, steps).total, 1,
                 0.03);
   }
-  const model::Margins margins = calibrate::fit_margins(fitted, trials);
+  const model::Margins margins = calibrate::fit_trial_errors(fitted, trials);
   EXPECT_NEAR(margins.low, 0.987, 0.01);
   EXPECT_NEAR(margins.high, 1.013, 0.01);
 }

@@ -29,7 +29,7 @@ TEST_F(QuickCalibration, SaysWhenItStartsFromAGenericProfileUntilThereIsAFullOne
 TEST_F(QuickCalibration, NeverStartsFromADisturbedProfileInTheCache) {
   formats::ProfileRecord record = formats::load_profile("h100");
   record.origin.date = "1999";
-  record.profile.margins = {0.1, 1.1};
+  record.profile.trial_errors = {0.1, 1.1};
   std::filesystem::create_directories(cache / "overlap");
   formats::write_atomically(analysis::cached_profile_path(record.origin.machine),
                             formats::to_text(record));
