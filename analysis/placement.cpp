@@ -48,6 +48,8 @@ std::optional<TargetTime> time_on(const Task& task, const Instance& instance,
   const machine::Machine& machine = gpu_target.bus.origin.machine;
   const std::shared_ptr<const Workload> workload = instance.make(machine.shape);
   question.budget = machine.gpu_memory_or_guess().value_or(Bytes{});
+  if (question.chunk_counts.empty())
+    question.chunk_counts = strategies::chunk_counts_for(*workload, question.budget, 1, 8);
   std::vector<strategies::Rejected> rejected;
   model::Profile profile = gpu_target.bus.profile;
   profile.margins = model::interval(gpu_target.knowledge);

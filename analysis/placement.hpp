@@ -33,7 +33,7 @@ struct Alternatives {
   /// At the size asked. At other sizes it follows the kernel's work.
   std::optional<Seconds> cpu_time;
   /// Each GPU's own network replaces the question's.
-  model::Question question{.chunk_counts = {1, 2, 4, 8, 16, 32, 64, 128}};
+  model::Question question;
 };
 
 /// What a task would take on one target.
