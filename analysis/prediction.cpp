@@ -90,7 +90,7 @@ void rank_into(Answer& answer, const model::Gpus& gpus, const WorkloadInput& inp
   if (answer.ranked.empty()) {
     std::string message = "no plan with these options fits";
     for (const LeftOutPlan& each : answer.left_out)
-      message += fmt::format("\n  {}: {}", strategy_names[each.strategy], each.reason);
+      message += fmt::format("; {}: {}", strategy_names[each.strategy], each.reason);
     throw InputError(message);
   }
   if (!list_all) answer.ranked = model::best_of_each(answer.ranked);

@@ -12,7 +12,7 @@ overlap_component(views PROGRAM
   SOURCES output.cpp views/advice_view.cpp views/answer_view.cpp views/bench_view.cpp
           views/comparison_view.cpp views/conclusion_view.cpp views/merging_view.cpp
           views/profile_view.cpp views/together_view.cpp
-  USES advice analysis formats model plan strategies
+  USES advice analysis formats model plan plots strategies
   PRIVATE nlohmann_json::nlohmann_json)
 
 overlap_component(cli PROGRAM

@@ -39,7 +39,6 @@ class Advise final : public Command {
   int run(Console& console) override {
     if (sources_.empty()) throw InputError("name a trace; `overlap record -- PROGRAM` makes one");
     if (gpus_ && !together_) throw InputError("--gpus goes with --together");
-    if (together_) traces::require_count_together(sources_.size());
     for (const traces::Change change : without_) question_.without |= traces::Changes{change};
     if (output_) {
       if (sources_.size() > 1) throw InputError("-o draws one trace; give only one");
@@ -51,20 +50,19 @@ class Advise final : public Command {
       if (!*bus) continue;
       for (const std::string& warning : (*bus)->warnings) console.warn(warning);
     }
+    if (together_) {
+      const View view = together_view(sources_, question_, gpus_.value_or(1));
+      for (const Json& warning : view.data["warnings"]) console.warn(warning.get<std::string>());
+      print(console.out(), view, format_);
+      return 0;
+    }
     std::vector<View> views;
-    std::vector<traces::Tenant> tenants;
     for (const std::string& source : sources_) {
-      const plots::AdvisedFile advised{source, question_, together_ ? &tenants : nullptr};
+      const plots::AdvisedFile advised{source, question_};
       if (output_) console.save(*output_, advised.drawn_for(*output_));
       views.push_back(advice_view(advised.answer, source));
     }
-    View all = views.size() == 1 ? views.front() : advice_view(views);
-    if (together_) {
-      const traces::TogetherAnswer answer = traces::predict_together(tenants, gpus_.value_or(1));
-      for (const std::string& warning : answer.warnings) console.warn(warning);
-      all = together_view(std::move(all), answer);
-    }
-    print(console.out(), all, format_);
+    print(console.out(), views.size() == 1 ? views.front() : advice_view(views), format_);
     return 0;
   }
 

@@ -6,6 +6,8 @@
 #include <ostream>
 #include <utility>
 
+#include "cli/output.hpp"
+
 namespace overlap::cli {
 namespace {
 
@@ -66,7 +68,7 @@ void Console::save(const std::filesystem::path& path, std::string_view text) {
 
 void Console::note(std::string_view text) {
   clear_line();
-  err_ << "overlap: " + std::string{text} + '\n';  // in one write, or the lines of ranks would mix
+  err_ << "overlap: " + printable(text) + '\n';  // in one write, or the lines of ranks would mix
 }
 
 void Console::warn(std::string_view text) { note("warning: " + std::string{text}); }
@@ -76,7 +78,7 @@ plan::Progress Console::progress() {
   catch_signal(SIGTERM);
   return {[this](const std::string& activity) {
     if (stop_requested.load() != not_yet) throw plan::Interrupted{};
-    show(terminal_ ? activity : activity.substr(0, activity.rfind(':')));
+    show(printable(terminal_ ? activity : activity.substr(0, activity.rfind(':'))));
   }};
 }
 

@@ -87,8 +87,10 @@ View difference_view(const Difference& difference) {
   const auto machines = machine::differences(difference.before.machine, difference.after.machine);
   return {
       fmt::format("A: {}\nB: {}\n{}\n{}{}. Times are the same while their quartiles meet.\n",
-                  difference.before.describe(), difference.after.describe(),
-                  machines.empty() ? "" : fmt::format("Unlike: {}.\n", fmt::join(machines, "; ")),
+                  printable(difference.before.describe()), printable(difference.after.describe()),
+                  machines.empty()
+                      ? ""
+                      : printable(fmt::format("Unlike: {}.", fmt::join(machines, "; "))) + "\n",
                   table.empty() ? "" : table.text() + "\n", fmt::join(tally, ", ")),
       {{"machine_differences", machines}, {"changes", rows}},
       "changes"};

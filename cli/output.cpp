@@ -1,7 +1,7 @@
 #include "cli/output.hpp"
 
 #include <algorithm>
-#include <ostream>
+#include <sstream>
 #include <utility>
 
 #include <fmt/format.h>
@@ -14,9 +14,9 @@ namespace {
 std::string csv_cell(const Json& value) {
   if (value.is_null()) return {};
   if (!value.is_string()) return value.dump();
-  auto text = value.get<std::string>();
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, 1, '\'');
-  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string text = printable(value.get<std::string>());
+  if (text.find_first_of("=+-@") == 0) text.insert(0, 1, '\'');
+  if (text.find_first_of(",\"") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
@@ -40,20 +40,41 @@ void print_csv(std::ostream& out, const Json& rows) {
   }
 }
 
-/// A name from someone else's file must not be able to steer the terminal.
-std::string without_controls(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' && c != '\n'; }, '?');
-  return text;
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto c = static_cast<unsigned char>(text[i]);
+    // Terminals also obey U+0080 to U+009F.
+    if (c == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80) {
+      shown += fmt::format("\\u{:04x}", text[++i] & 0xFF);
+    } else if (c < ' ' || c == 0x7F) {
+      shown += c == '\n' ? "\\n" : fmt::format("\\x{:02x}", c);
+    } else {
+      shown += text[i];
+    }
+  }
+  return shown;
 }
 
-}  // namespace
+std::string bullets(const std::vector<std::string>& items) {
+  std::string text;
+  for (const std::string& item : items) text += fmt::format("  - {}\n", printable(item));
+  return text;
+}
 
 Table::Table(std::vector<std::string> headings) {
   for (std::string& heading : headings) {
     to_the_right_.push_back(heading.starts_with('>'));
     if (to_the_right_.back()) heading.erase(0, 1);
   }
-  rows_.push_back(std::move(headings));
+  add(std::move(headings));
+}
+
+void Table::add(std::vector<std::string> row) {
+  for (std::string& cell : row) cell = printable(cell);
+  rows_.push_back(std::move(row));
 }
 
 std::string Table::text() const {
@@ -75,7 +96,11 @@ std::string Table::text() const {
 
 void print(std::ostream& out, const View& view, Format format) {
   switch (format) {
-    case Format::Table: out << without_controls(view.text); break;
+    case Format::Table: {
+      std::istringstream lines{view.text};
+      for (std::string line; std::getline(lines, line);) out << printable(line) << '\n';
+      break;
+    }
     case Format::Json: out << formats::dump(view.data, 2); break;
     case Format::Csv:
       print_csv(out, view.rows.empty() ? Json::array({view.data}) : view.data.at(view.rows));

@@ -21,11 +21,18 @@ inline void declare_format(Options& options, Format& format) {
   options.choice("--format", "How to print", format, format_names);
 }
 
+/// Spells out control characters, so that a name from someone else's file can neither steer the
+/// terminal nor start a line. Tables, CSV and the console call it; a view does for its sentences.
+std::string printable(std::string_view text);
+
+/// Each item is on a line of its own, after a dash.
+std::string bullets(const std::vector<std::string>& items);
+
 /// Columns of text for people. A heading that starts with '>' aligns its column to the right.
 class Table {
  public:
   explicit Table(std::vector<std::string> headings);
-  void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }
+  void add(std::vector<std::string> row);
   void add_gap() { rows_.emplace_back(); }
   [[nodiscard]] bool empty() const { return rows_.size() == 1; }
   [[nodiscard]] std::string text() const;

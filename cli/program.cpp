@@ -40,7 +40,7 @@ constexpr std::array entries{
     Entry{"second-process", "", second_process_command},
 };
 
-int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
+int parse_and_run(const std::vector<std::string>& arguments, Console& console, std::ostream& err) {
   CLI::App app{"How should your data cross the PCIe bus, and how long will it take?", "overlap"};
   app.set_version_flag("--version", "overlap " + std::string{formats::program_version()} + " (" +
                                         std::string{formats::program_commit()} + ")");
@@ -67,8 +67,10 @@ int parse_and_run(const std::vector<std::string>& arguments, Console& console) {
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string{error.what()} + "; see --help");
   }
-  if (app.get_subcommands().empty()) throw InputError("name a command\n\n" + app.help());
-  return commands[app.get_subcommands().front()]->run(console);
+  if (!app.get_subcommands().empty()) return commands[app.get_subcommands().front()]->run(console);
+  console.note("name a command");
+  err << '\n' << app.help();
+  return 2;
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ int run_program(const std::vector<std::string>& arguments, std::ostream& out, st
   for (const std::string& argument : arguments) command += " " + shell_quoted(argument);
   Console console{out, err, err_is_terminal, command, program};
   try {
-    const int status = parse_and_run(arguments, console);
+    const int status = parse_and_run(arguments, console, err);
     if (!console.out().flush()) throw std::runtime_error("cannot write to standard output");
     return status;
   } catch (const InputError& error) {

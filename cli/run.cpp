@@ -83,7 +83,7 @@ class Run final : public Command {
     const int status = conclude(outcome, console);
     View view = comparison_view(comparison, bench, model::Model::Timeline);
     view.text = fmt::format("{}\n{}\nThe report and the files are in {}\n",
-                            profile_view(profile).text, view.text, folder.string());
+                            profile_view(profile).text, view.text, printable(folder.string()));
     if (format_ != Format::Table) console.note("the files are in " + folder.string());
     print(console.out(), view, format_);
     return status;

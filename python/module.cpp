@@ -97,16 +97,8 @@ plots::AdvisedFile advise(const fs::path& trace, const Source& profile, const So
 
 Printed together(const std::vector<fs::path>& sources, std::size_t gpus, const Source& profile,
                  const Source& on, const Text& range) {
-  traces::require_count_together(sources.size());
-  const traces::AdviceQuestion question = question_of(profile, on, range);
-  std::vector<traces::Tenant> tenants;
-  std::vector<cli::View> views;
-  views.reserve(sources.size());
-  for (const fs::path& source : sources)
-    views.push_back(
-        cli::advice_view(plots::AdvisedFile{source, question, &tenants}.answer, source));
   return printed(
-      cli::together_view(cli::advice_view(views), traces::predict_together(tenants, gpus)));
+      cli::together_view({sources.begin(), sources.end()}, question_of(profile, on, range), gpus));
 }
 
 void save(const plots::AdvisedFile& advised, const fs::path& path) {
@@ -116,6 +108,14 @@ void save(const plots::AdvisedFile& advised, const fs::path& path) {
 
 void define(nanobind::module_& module) {
   const nanobind::exception<InputError> input_error{module, "InputError", PyExc_ValueError};
+  // This runs first, and what it throws goes on to the translator above.
+  nanobind::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const InputError& error) {
+      throw InputError(formats::as_utf8(cli::printable(error.what())));
+    }
+  });
   module.attr("version") = std::string{formats::program_version()};
   const nanobind::call_guard<nanobind::gil_scoped_release> without_gil;
   const auto maybe = [](const char* name) { return nanobind::arg(name).none(); };

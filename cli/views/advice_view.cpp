@@ -94,7 +94,9 @@ Json answer_json(const TraceAnswer& answer, const std::string& source) {
 std::string advice_text(const Advice& advice, const TraceAnswer& answer,
                         const std::string& verdict = {}) {
   std::string text = fmt::format("  {:>8}  {}\n", format_time(advice.predicted), advice.summary);
-  const auto detail = [&](const std::string& line) { text += fmt::format("{:12}{}\n", "", line); };
+  const auto detail = [&](const std::string& line) {
+    text += fmt::format("{:12}{}\n", "", printable(line));
+  };
   if (!verdict.empty()) {
     detail(verdict);
     return text;
@@ -108,8 +110,8 @@ std::string advice_text(const Advice& advice, const TraceAnswer& answer,
 std::string ruled_out_text(const TraceAnswer& answer) {
   std::string text = answer.ruled_out.empty() ? "" : "\nRuled out:\n";
   for (const auto& [change, reason, sites] : answer.ruled_out) {
-    text += fmt::format("  {:>8}  {}\n", traces::change_names[change], reason);
-    if (!sites.empty()) text += fmt::format("{:12}at {:.70}\n", "", sites.front());
+    text += fmt::format("  {:>8}  {}\n", traces::change_names[change], printable(reason));
+    if (!sites.empty()) text += fmt::format("{:12}at {:.70}\n", "", printable(sites.front()));
   }
   return text;
 }
@@ -119,7 +121,7 @@ std::string fixes_text(const TraceAnswer& answer) {
   for (const traces::Recipe& recipe : traces::recipes_of(answer)) {
     text += fmt::format("\n{}:\n", recipe.title);
     for (const traces::Instruction& edit : recipe.edits) {
-      text += fmt::format("\n  {}{}\n", traces::heading_of(edit),
+      text += fmt::format("\n  {}{}\n", printable(traces::heading_of(edit)),
                           edit.code.empty() ? ", as above." : ":");
       std::istringstream lines{fmt::format("{}", fmt::join(edit.code, "\n\n"))};
       for (std::string line; std::getline(lines, line);)
@@ -142,20 +144,18 @@ std::string facts_text(const TraceAnswer& answer) {
     work.add({name, std::to_string(totals.count), format_bytes(totals.bytes),
               format_bytes(totals.pageable)});
   work.add({"kernels", std::to_string(answer.kernels)});
-  std::string text = fmt::format("\n{}\n{}\nRecorded in {}, and replayed in {}.\nThe bus: {}.\n",
-                                 spent.text(), work.text(), format_time(answer.recorded),
-                                 format_time(answer.replayed), answer.bus);
-  for (const std::string& assumption : answer.assumptions)
-    text += fmt::format("  - {}\n", assumption);
-  return text;
+  return fmt::format("\n{}\n{}\nRecorded in {}, and replayed in {}.\nThe bus: {}.\n{}",
+                     spent.text(), work.text(), format_time(answer.recorded),
+                     format_time(answer.replayed), printable(answer.bus),
+                     bullets(answer.assumptions));
 }
 
 }  // namespace
 
 View advice_view(const TraceAnswer& answer, const std::string& source) {
-  std::string text = traces::headline(answer) + "\n";
+  std::string text = printable(traces::headline(answer)) + "\n";
   for (const std::string& warning : answer.warnings)
-    text += fmt::format("Note that {}.\n", warning);
+    text += fmt::format("Note that {}.\n", printable(warning));
   text += "\n";
   if (answer.advice.empty()) text += traces::nothing_to_gain(answer) + "\n";
   for (const Advice& advice : traces::shown_advice(answer)) text += advice_text(advice, answer);
@@ -171,7 +171,8 @@ View advice_view(const std::vector<View>& each) {
   View all{{}, {{"traces", Json::array()}, {"advice", Json::array()}}, "advice"};
   for (const View& view : each) {
     const auto source = view.data["trace"].get<std::string>();
-    all.text += fmt::format("{}== {}\n{}", all.text.empty() ? "" : "\n", source, view.text);
+    all.text +=
+        fmt::format("{}== {}\n{}", all.text.empty() ? "" : "\n", printable(source), view.text);
     all.data["traces"].push_back(view.data);
     for (const Json& advice : view.data["advice"]) {
       all.data["advice"].push_back({{"trace", source}});

@@ -140,8 +140,9 @@ View answer_view(const analysis::Answer& answer) {
   std::string left_out;
   Json left_out_rows = Json::array();
   for (const auto& [strategy, chunks, reason] : answer.left_out) {
-    left_out += fmt::format("Left out: {}{}, since {}.\n", strategy_names[strategy],
-                            chunks > 1 ? fmt::format(" with {} chunks", chunks) : "", reason);
+    left_out +=
+        fmt::format("Left out: {}{}, since {}.\n", strategy_names[strategy],
+                    chunks > 1 ? fmt::format(" with {} chunks", chunks) : "", printable(reason));
     left_out_rows.push_back(
         {{"strategy", strategy_names[strategy]}, {"chunks", chunks}, {"reason", reason}});
   }
@@ -151,11 +152,11 @@ View answer_view(const analysis::Answer& answer) {
   arrangement += ladder_text(answer, more);
   View view{
       fmt::format("{}\n{}\n{}\n{} in, {} out, kernel {}. No strategy can beat the floor, {}.\n"
-                  "The bus: {}.\nAssumed:\n  - {}\n",
+                  "The bus: {}.\nAssumed:\n{}",
                   verdict_of(answer), arrangement, table.text() + left_out,
                   formats::format_bytes(answer.volume.in), formats::format_bytes(answer.volume.out),
                   formats::format_time(answer.kernel_time), formats::format_time(answer.floor),
-                  answer.bus, fmt::join(answer.assumptions, "\n  - ")),
+                  printable(answer.bus), bullets(answer.assumptions)),
       {{"verdict", verdict_of(answer)},
        {"candidates", candidates},
        {"left_out", left_out_rows},

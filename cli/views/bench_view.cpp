@@ -73,8 +73,8 @@ View bench_view(const formats::BenchRecord& record) {
   }
   const View baselines = baselines_view(record);
   const View merged = merging_view(record, fastest, "the fastest");
-  return {fmt::format("{}\n\n{}{}{}{}", record.origin.describe(), table.text(), problems.text(),
-                      baselines.text, merged.text),
+  return {fmt::format("{}\n\n{}{}{}{}", printable(record.origin.describe()), table.text(),
+                      problems.text(), baselines.text, merged.text),
           {{"cases", cases}, {"baselines", baselines.data}, {"merged", merged.data}},
           "cases"};
 }

@@ -174,7 +174,7 @@ View comparison_view(const analysis::BothComparisons& both, const formats::Bench
                                 percent(refreshed.ninetieth), percent(stored.median),
                                 percent(stored.ninetieth)));
   const View conclusion = conclusion_view(both, bench);
-  return {bench.origin.describe() + "\n" + body + conclusion.text,
+  return {printable(bench.origin.describe()) + "\n" + body + conclusion.text,
           {{"model", model::model_names[model]},
            {"gpu", bench.origin.machine.gpu},
            {"date", bench.origin.date},

@@ -59,7 +59,7 @@ std::string group_text(const analysis::GpuGroup& group) {
                quantity(highest, analysis::fleet_metrics[v])});
   }
   return fmt::format(
-      "{} x {}{}\n{}\n", group.size, group.gpu,
+      "{} x {}{}\n{}\n", group.size, printable(group.gpu),
       group.size < analysis::min_group_for_outliers ? ": too few to have outliers" : "",
       table.text());
 }
@@ -85,7 +85,8 @@ View diagnosis_view(const std::string& subject, std::span<const analysis::Findin
   Json rows = Json::array();
   for (const analysis::Finding& each : findings) {
     table.add({in_words(each.check), std::string{analysis::status_names[each.status]}, each.found});
-    if (!each.advice.empty()) advice += fmt::format("{}: {}\n", in_words(each.check), each.advice);
+    if (!each.advice.empty())
+      advice += fmt::format("{}: {}\n", in_words(each.check), printable(each.advice));
     rows.push_back({{"check", each.check},
                     {"status", analysis::status_names[each.status]},
                     {"found", each.found},
@@ -95,9 +96,10 @@ View diagnosis_view(const std::string& subject, std::span<const analysis::Findin
     return std::ranges::count(findings, status, &analysis::Finding::status);
   };
   return {
-      fmt::format("{}\n\n{}\n{}Warnings: {}. Notes: {}. Unknown: {}.\n", subject, table.text(),
-                  advice.empty() ? "" : advice + "\n", count(analysis::Status::Warning),
-                  count(analysis::Status::Note), count(analysis::Status::Unknown)),
+      fmt::format("{}\n\n{}\n{}Warnings: {}. Notes: {}. Unknown: {}.\n", printable(subject),
+                  table.text(), advice.empty() ? "" : advice + "\n",
+                  count(analysis::Status::Warning), count(analysis::Status::Note),
+                  count(analysis::Status::Unknown)),
       {{"subject", subject}, {"warnings", count(analysis::Status::Warning)}, {"findings", rows}},
       "findings"};
 }

@@ -17,7 +17,7 @@ std::string lines_of(const analysis::Tally& tally, std::string_view heading) {
       "{}: right in {} of {}. Time lost: mean {}, worst {}.\n"
       "  Always picking {} would be right in {}{}.\n",
       heading, tally.right, tally.choices, percent(tally.mean_time_lost),
-      percent(tally.worst_time_lost), favourite, wins,
+      percent(tally.worst_time_lost), printable(favourite), wins,
       wins == tally.choices ? ", so this is an easy test" : "");
 }
 

@@ -41,7 +41,7 @@ View link_view(const formats::LinkRecord& link) {
   return {fmt::format(
               "The link {}\n\n{}\nIts latency is {} one way, and each further message costs {}.\n"
               "Rows that lie apart cross at {} of the rate.\n",
-              link.describe(), table.text(), format_time(network.latency),
+              printable(link.describe()), table.text(), format_time(network.latency),
               format_time(network.per_message), percent(network.pitched)),
           network_json(network)};
 }
@@ -98,7 +98,8 @@ View link_bench_view(const std::vector<remote::LinkProblem>& problems,
   data["median_error"] = formats::rounded(median);
   return {
       fmt::format("{}\nThe link {}\n\n{}\nThe model predicted half of the {} cases within {}.\n",
-                  gpu.describe(), link.describe(), table.text(), errors.size(), percent(median)),
+                  printable(gpu.describe()), printable(link.describe()), table.text(),
+                  errors.size(), percent(median)),
       std::move(data), "cases"};
 }
 

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/views/select_views.hpp"
 #include "formats/quantity.hpp"
@@ -77,10 +76,11 @@ std::string line_of(const analysis::ChoiceRange& reach, std::string_view heading
                     std::string_view direction) {
   if (!reach.flip) {
     return fmt::format("{}: no flip {} to {}, where the search ends.\n", heading, direction,
-                       reach.holds_to.size);
+                       printable(reach.holds_to.size));
   }
-  return fmt::format("{}: the choice flips to {} at {}{}.\n", heading, reach.flip->winner,
-                     reach.flip->at.size, reach.flip->thin ? ", on a thin history" : "");
+  return fmt::format("{}: the choice flips to {} at {}{}.\n", heading,
+                     printable(reach.flip->winner), printable(reach.flip->at.size),
+                     reach.flip->thin ? ", on a thin history" : "");
 }
 
 }  // namespace
@@ -90,13 +90,13 @@ View placement_view(const analysis::Task& task, const analysis::Placement& place
                     const std::vector<std::string>& assumptions) {
   Table table{{"target", "strategy", ">chunks", ">predicted", "90% interval", "limited by"}};
   Json targets = Json::array();
-  std::string kernel_times;
+  std::vector<std::string> kernel_times;
   for (const analysis::TargetTime& each : placement.ranked) {
     table.add(row_of(each));
     targets.push_back(json_of(each));
     if (each.plans.empty()) continue;
-    kernel_times += fmt::format("  - {}: {}, {}\n", each.target,
-                                formats::format_time(each.kernel_time), each.basis);
+    kernel_times.push_back(
+        fmt::format("{}: {}, {}", each.target, formats::format_time(each.kernel_time), each.basis));
   }
   for (const std::string& target : placement.unranked) table.add({target, "no history"});
 
@@ -113,13 +113,13 @@ View placement_view(const analysis::Task& task, const analysis::Placement& place
             {"kernel", task.name}};
   data.update(json_of(task.asked));
   data.update({{"assumptions", assumptions}, {"warnings", warnings_of(task, placement)}});
-  return {
-      fmt::format("{}\n\n{}\n{} at {}: {} in, {} out.\n{}The kernel alone:\n{}Assumed:\n  - {}\n",
-                  verdict_of(placement), table.text(), task.name.empty() ? "The work" : task.name,
-                  task.asked.size, formats::format_bytes(task.asked.volume.in),
-                  formats::format_bytes(task.asked.volume.out), reaches, kernel_times,
-                  fmt::join(assumptions, "\n  - ")),
-      data, "targets"};
+  return {fmt::format("{}\n\n{}\n{} at {}: {} in, {} out.\n{}The kernel alone:\n{}Assumed:\n{}",
+                      printable(verdict_of(placement)), table.text(),
+                      task.name.empty() ? "The work" : printable(task.name),
+                      printable(task.asked.size), formats::format_bytes(task.asked.volume.in),
+                      formats::format_bytes(task.asked.volume.out), reaches, bullets(kernel_times),
+                      bullets(assumptions)),
+          data, "targets"};
 }
 
 }  // namespace overlap::cli

@@ -84,7 +84,7 @@ std::string quick_findings(const formats::ProfileRecord& record) {
                                         "scaled from a generic one, with wide intervals: {}.\nRun "
                                         "calibrate without --quick to measure it.\n"
                                       : "The rest is scaled from {}.\n"),
-                     record.base->description);
+                     printable(record.base->description));
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ View profile_view(const formats::ProfileRecord& record) {
       record.base ? quick_findings(record)
                   : fmt::format("{}\n{}\n{}{}", table.text(), contention_table(record.profile),
                                 findings(record), process_findings(record.profile.processes));
-  return {record.origin.describe() + "\n\n" + body, data, "paths"};
+  return {printable(record.origin.describe()) + "\n\n" + body, data, "paths"};
 }
 
 }  // namespace overlap::cli

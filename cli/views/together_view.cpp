@@ -1,8 +1,8 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "cli/views/advice_view.hpp"
 #include "formats/quantity.hpp"
+#include "plots/advice_file.hpp"
 
 namespace overlap::cli {
 namespace {
@@ -22,8 +22,17 @@ std::string headline(const traces::TogetherAnswer& answer) {
 
 }  // namespace
 
-View together_view(View each, const traces::TogetherAnswer& answer) {
-  Json data = std::move(each.data);
+View together_view(const std::vector<std::string>& sources, const traces::AdviceQuestion& question,
+                   std::size_t gpus) {
+  traces::require_count_together(sources.size());
+  std::vector<traces::Tenant> tenants;
+  std::vector<View> each;
+  each.reserve(sources.size());
+  for (const std::string& source : sources)
+    each.push_back(advice_view(plots::AdvisedFile{source, question, &tenants}.answer, source));
+  const traces::TogetherAnswer answer = traces::predict_together(tenants, gpus);
+
+  Json data = advice_view(each).data;
   std::vector<std::string> assumptions = answer.assumptions;
   for (const Json& of_first : data["traces"][0]["assumptions"]) assumptions.push_back(of_first);
   data.update({{"together_s", to_json_value(answer.together.total())},
@@ -47,8 +56,8 @@ View together_view(View each, const traces::TogetherAnswer& answer) {
     }
   }
   const std::string text =
-      fmt::format("{}\n\n{}\nThe bus: {}.\n  - {}\n", headline(answer), table.text(),
-                  data["traces"][0]["bus"].get<std::string>(), fmt::join(assumptions, "\n  - "));
+      fmt::format("{}\n\n{}\nThe bus: {}.\n{}", headline(answer), table.text(),
+                  printable(data["traces"][0]["bus"].get<std::string>()), bullets(assumptions));
   return {text, std::move(data), "programs"};
 }
 

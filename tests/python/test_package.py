@@ -62,6 +62,7 @@ def test_a_quantity_is_a_number_or_text():
         ({"memory": "managed"}, "memory: unknown"),
         ({"rereads": float("nan")}, "rereads"),
         ({"profile": "h999"}, "no such file"),
+        ({"profile": "a\x1b\nb"}, r"read a\\x1b\\nb"),
         ({"profile": None}, "calibrate"),
     ],
 )

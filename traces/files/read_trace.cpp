@@ -12,7 +12,7 @@ Trace read_by_contents(const fs::path& path, formats::InputFile& file, std::stri
   if (path.extension() == ".nsys-rep" || path.extension() == ".qdrep" ||
       start.starts_with("NVIDIA Tegra Profiler Report")) {
     throw InputError(
-        fmt::format("only Nsight Systems can read its reports. Export it with\n  nsys export "
+        fmt::format("only Nsight Systems can read its reports. Export it with: nsys export "
                     "--type sqlite --output {} {}",
                     formats::shell_quoted(fs::path{path}.replace_extension(".sqlite")),
                     formats::shell_quoted(path)));
