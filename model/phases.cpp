@@ -82,11 +82,6 @@ Phases launch_phases(const Step& step, const Profile& profile, const Overheads& 
 
 }  // namespace
 
-Phase recorded_phase(const Step& step) {
-  if (step.kind == StepKind::Launch) return {.compute = step.alone};
-  return step.memory == Memory::Pinned ? Phase{.copy = step.alone} : Phase{.delay = step.alone};
-}
-
 Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus) {
   if (step.kind != StepKind::Launch) return copy_phases(step, profile, costs, bus);
   if (step.probed) return probed_phases(step, costs, bus);

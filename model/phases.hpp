@@ -25,9 +25,6 @@ struct Phase {
 
 using Phases = std::array<Phase, 7>;
 
-/// A recorded step has one. A pageable copy's time is the host's memcpy, so it leaves the bus free.
-Phase recorded_phase(const Step& step);
-
 Phases phases_of(const Step& step, const Profile& profile, const Overheads& costs, const Bus& bus);
 
 }  // namespace overlap::model

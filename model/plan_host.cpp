@@ -4,16 +4,15 @@
 
 namespace overlap::model {
 
-PlanHost::PlanHost(const Profile& profile, const Outline& outline,
-                   const plan::Dependencies& dependencies)
+PlanHost::PlanHost(const Profile& profile, const Outline& outline)
     : steps_(outline.steps),
-      dependencies_(dependencies),
+      dependencies_(plan::Dependencies::of(steps_)),
       costs_(profile.overheads(outline.submission)),
       submission_(outline.submission),
       embedded_limit_(profile.embedded_copy_limit),
       enqueued_at_(steps_.size(), never),
       embedded_(steps_.size()),
-      last_on_stream_(dependencies.streams) {
+      last_on_stream_(dependencies_.streams) {
   spend(costs_.enqueue_run);
 }
 
@@ -73,6 +72,29 @@ bool PlanHost::can_embed(const Step& step) const {
 void PlanHost::spend(Seconds time) {
   clock_ += time;
   in_calls_ += time;
+}
+
+Seconds PlanHost::ready_at(plan::OperationId id, Seconds free_at,
+                           std::span<const plan::Interval> ran) const {
+  const Step& step = steps_[id];
+  const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
+  Seconds ready = std::max({free_at, enqueued_at_[id], step.not_before});
+  for (const plan::OperationId awaited : step.waits)
+    ready = std::max(ready + wait, ran[awaited].end + costs_.handoff);
+  return ready;
+}
+
+Seconds PlanHost::free_at(plan::OperationId before, Seconds end, plan::OperationId next,
+                          const Profile& profile) const {
+  if (dependencies_.signals[before]) end += costs_.signal;
+  // A tiny or embedded H2D copy goes to the compute engine, and nothing after it need wait for that
+  // to drain.
+  const auto is_tiny = [&](const Step& step) {
+    return step.kind == StepKind::H2D && step.bytes <= profile.inline_copy_limit;
+  };
+  if (is_tiny(steps_[before]) || embedded_[before]) return end;
+  const StepKind engine = is_tiny(steps_[next]) ? StepKind::Launch : steps_[next].kind;
+  return steps_[before].kind == engine ? end : end + costs_.engine_switch;
 }
 
 }  // namespace overlap::model

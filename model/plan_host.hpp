@@ -11,7 +11,7 @@ namespace overlap::model {
 /// One thread that enqueues a plan in order, with each call at the profile's cost.
 class PlanHost final : public Host {
  public:
-  PlanHost(const Profile& profile, const Outline& outline, const plan::Dependencies& dependencies);
+  PlanHost(const Profile& profile, const Outline& outline);
 
   Seconds enqueue(Seconds now, std::span<const plan::Interval> ran,
                   std::vector<plan::OperationId>& enqueued) override;
@@ -20,8 +20,19 @@ class PlanHost final : public Host {
   [[nodiscard]] Seconds enqueued_at(plan::OperationId id) const override {
     return enqueued_at_[id];
   }
-  [[nodiscard]] bool embedded(plan::OperationId id) const override { return embedded_[id]; }
   [[nodiscard]] bool is_held() const override { return held_; }
+
+  [[nodiscard]] Seconds ready_at(plan::OperationId id, Seconds free_at,
+                                 std::span<const plan::Interval> ran) const override;
+  [[nodiscard]] Seconds free_at(plan::OperationId before, Seconds end, plan::OperationId next,
+                                const Profile& profile) const override;
+  [[nodiscard]] bool needs_copy_engine(const Step& step) const override {
+    return step.kind != StepKind::Launch;
+  }
+  [[nodiscard]] Phases phases(const Step& step, const Profile& profile,
+                              const Bus& bus) const override {
+    return phases_of(step, profile, costs_, bus);
+  }
 
  private:
   [[nodiscard]] Seconds call_time(const Step& step) const;
@@ -29,7 +40,7 @@ class PlanHost final : public Host {
   void spend(Seconds time);
 
   const std::vector<Step>& steps_;
-  const plan::Dependencies& dependencies_;
+  plan::Dependencies dependencies_;
   const Overheads& costs_;
   plan::Submission submission_;
   Bytes embedded_limit_;

@@ -5,7 +5,8 @@
 namespace overlap::model {
 
 RecordedHost::RecordedHost(const Outline& outline)
-    : calls_(outline.calls),
+    : steps_(outline.steps),
+      calls_(outline.calls),
       enqueues_(outline.enqueues),
       steps_of_(calls_.size()),
       times_(calls_.size(), {never, never}),
@@ -55,6 +56,19 @@ void RecordedHost::finish(Timeline& timeline) {
       timeline.total = std::max(timeline.total, each.end);
   }
   timeline.calls = std::move(times_);
+}
+
+Seconds RecordedHost::ready_at(plan::OperationId id, Seconds free_at,
+                               std::span<const plan::Interval> ran) const {
+  for (const plan::OperationId awaited : steps_[id].waits)
+    free_at = std::max(free_at, ran[awaited].end);
+  return std::max(enqueued_at(id), free_at + enqueues_[id].gap);
+}
+
+Phases RecordedHost::phases(const Step& step, const Profile& /*profile*/,
+                            const Bus& /*bus*/) const {
+  if (step.kind == StepKind::Launch) return {Phase{.compute = step.alone}};
+  return {needs_copy_engine(step) ? Phase{.copy = step.alone} : Phase{.delay = step.alone}};
 }
 
 }  // namespace overlap::model

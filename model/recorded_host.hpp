@@ -20,6 +20,20 @@ class RecordedHost final : public Host {
   }
   [[nodiscard]] bool is_held() const override { return true; }
 
+  [[nodiscard]] Seconds ready_at(plan::OperationId id, Seconds free_at,
+                                 std::span<const plan::Interval> ran) const override;
+  [[nodiscard]] Seconds free_at(plan::OperationId /*before*/, Seconds end,
+                                plan::OperationId /*next*/,
+                                const Profile& /*profile*/) const override {
+    return end;
+  }
+  /// A pageable copy's time is the host's memcpy, so it leaves the engine and the bus free.
+  [[nodiscard]] bool needs_copy_engine(const Step& step) const override {
+    return step.kind != StepKind::Launch && step.memory == Memory::Pinned;
+  }
+  [[nodiscard]] Phases phases(const Step& step, const Profile& profile,
+                              const Bus& bus) const override;
+
  private:
   struct Thread {
     std::vector<std::size_t> calls;
@@ -31,6 +45,7 @@ class RecordedHost final : public Host {
   void run(Thread& thread, std::span<const plan::Interval> ran,
            std::vector<plan::OperationId>& enqueued);
 
+  const std::vector<Step>& steps_;
   const std::vector<HostCall>& calls_;
   const std::vector<Enqueue>& enqueues_;
   std::vector<std::vector<plan::OperationId>> steps_of_;  // each call

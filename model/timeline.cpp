@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "model/concurrency.hpp"
-#include "model/phases.hpp"
 #include "model/plan_host.hpp"
 #include "model/recorded_host.hpp"
 #include "model/time_slicer.hpp"
@@ -21,10 +20,9 @@ struct Stream {
   std::size_t head = 0;
   Seconds free_at{};  // when it can take its next step
 
-  bool active = false;  // the step at its head has been enqueued
-  /// The first of that step's waits that has not ended, and when it is ready but for the rest.
-  std::size_t awaited = 0;
-  Seconds ready{};
+  bool active = false;              // the step at its head has been enqueued
+  std::size_t awaited = 0;          // the first of that step's waits that has not ended
+  Seconds ready{};                  // when that step can start, once they all have
   Stream* next_follower = nullptr;  // of those that wait for the same step
 
   bool running = false;
@@ -68,19 +66,15 @@ struct Gpu {
   [[nodiscard]] double d2h_busy() const { return demand.d2h ? 1 : std::min(1.0, demand.stores); }
 };
 
+std::unique_ptr<Host> host_for(const Profile& profile, const Outline& outline) {
+  if (outline.is_recorded()) return std::make_unique<RecordedHost>(outline);
+  return std::make_unique<PlanHost>(profile, outline);
+}
+
 class Simulation {
  public:
   Simulation(std::span<const Profile> profiles, const Outline& outline)
-      : outline_(outline),
-        steps_(outline.steps),
-        recorded_(outline.is_recorded() ? &outline.enqueues : nullptr),
-        costs_(profiles.front().overheads(outline.submission)) {
-    if (recorded_ != nullptr) {
-      host_ = std::make_unique<RecordedHost>(outline);
-    } else {
-      dependencies_ = plan::Dependencies::of(steps_);
-      host_ = std::make_unique<PlanHost>(profiles.front(), outline, dependencies_);
-    }
+      : outline_(outline), steps_(outline.steps), host_(host_for(profiles.front(), outline)) {
     if (!steps_.empty())
       streams_.resize(std::ranges::max_element(steps_, {}, &Step::stream)->stream + 1);
     timeline_.steps.assign(steps_.size(), {never, never});
@@ -147,54 +141,29 @@ class Simulation {
 
   /// Puts a stream among those that wait, once the step at its head has been enqueued.
   void activate(Stream& stream) {
-    if (stream.active || stream.done()) return;
-    const Seconds enqueued = host_->enqueued_at(stream.id());
-    if (enqueued == never) return;
+    if (stream.active || stream.done() || host_->enqueued_at(stream.id()) == never) return;
     stream.active = true;
     stream.awaited = 0;
-    stream.ready = recorded_ != nullptr
-                       ? stream.free_at
-                       : std::max({stream.free_at, enqueued, steps_[stream.id()].not_before});
     resolve(stream);
   }
 
   /// Goes through its head's waits. It stops at one that has not ended, whose end resumes it.
   void resolve(Stream& stream) {
-    const plan::OperationId id = stream.id();
-    const Step& step = steps_[id];
-    const Seconds wait = step.kind == StepKind::Launch ? costs_.wait : costs_.copy_wait;
+    const Step& step = steps_[stream.id()];
     for (; stream.awaited < step.waits.size(); ++stream.awaited) {
       const plan::OperationId awaited = step.waits[stream.awaited];
-      const Seconds end = timeline_.steps[awaited].end;
-      if (end == never) {
+      if (timeline_.steps[awaited].end == never) {
         stream.next_follower = std::exchange(first_follower_[awaited], &stream);
         return;
       }
-      stream.ready = recorded_ != nullptr ? std::max(stream.ready, end)
-                                          : std::max(stream.ready + wait, end + costs_.handoff);
     }
-    if (recorded_ != nullptr)
-      stream.ready = std::max(host_->enqueued_at(id), stream.ready + (*recorded_)[id].gap);
+    stream.ready = host_->ready_at(stream.id(), stream.free_at, timeline_.steps);
     waiting_.push_back(&stream);
-  }
-
-  /// A tiny or embedded H2D copy goes to the compute engine, and nothing after it need wait for
-  /// that to drain.
-  [[nodiscard]] bool switches_engine(plan::OperationId from, plan::OperationId to) const {
-    const auto is_tiny = [&](const Step& step) {
-      return step.kind == StepKind::H2D && step.bytes <= gpus_[step.gpu].profile.inline_copy_limit;
-    };
-    if (is_tiny(steps_[from]) || host_->embedded(from)) return false;
-    return steps_[from].kind != (is_tiny(steps_[to]) ? StepKind::Launch : steps_[to].kind);
-  }
-
-  [[nodiscard]] bool needs_copy_engine(const Step& step) const {
-    return step.kind != StepKind::Launch && (recorded_ == nullptr || step.memory == Memory::Pinned);
   }
 
   [[nodiscard]] bool has_engine(plan::OperationId id, bool after_all_launches) const {
     const Step& step = steps_[id];
-    if (!needs_copy_engine(step)) return true;
+    if (!host_->needs_copy_engine(step)) return true;
     const DeviceClass device_class = gpus_[step.gpu].profile.device_class;
     // Under implicit synchronisation, a copy that depends on one launch waits for them all. After a
     // pageable one the host has enqueued no more.
@@ -204,7 +173,7 @@ class Simulation {
     }
     return std::ranges::none_of(gpus_[step.gpu].running, [&](const Stream* other) {
       const Step& busy = steps_[other->id()];
-      return needs_copy_engine(busy) &&
+      return host_->needs_copy_engine(busy) &&
              outline_.process_of(other->id()) == outline_.process_of(id) &&
              (busy.kind == step.kind || device_class != DeviceClass::TwoEngines);
     });
@@ -232,8 +201,7 @@ class Simulation {
       stream->has_turn = slicers_.empty() || engine_of(stream->id()) == slicers_.size();
       std::erase(waiting_, stream);
       Gpu& gpu = gpus_[step.gpu];
-      stream->phases = recorded_ != nullptr ? Phases{recorded_phase(step)}
-                                            : phases_of(step, gpu.profile, costs_, gpu.bus);
+      stream->phases = host_->phases(step, gpu.profile, gpu.bus);
       stream->phase = 0;
       stream->left = 1;
       timeline_.steps[stream->id()].start = now_;
@@ -245,7 +213,7 @@ class Simulation {
   }
 
   [[nodiscard]] std::size_t engine_of(plan::OperationId id) const {
-    return static_cast<std::size_t>((*recorded_)[id].engine);
+    return static_cast<std::size_t>(outline_.enqueues[id].engine);
   }
 
   [[nodiscard]] EngineWork work_for(std::size_t engine) const {
@@ -420,23 +388,16 @@ class Simulation {
     stream.active = false;
     stream.running = false;
     ++stream.head;
-    stream.free_at = now_;
-    if (recorded_ != nullptr) return;
-    if (dependencies_.signals[id]) stream.free_at += costs_.signal;
-    if (!stream.done() && switches_engine(id, stream.id())) {
-      stream.free_at += costs_.engine_switch;
-    }
+    if (!stream.done())
+      stream.free_at = host_->free_at(id, now_, stream.id(), gpus_[step.gpu].profile);
   }
 
   const Outline& outline_;
   const std::vector<Step>& steps_;
-  const std::vector<Enqueue>* recorded_;  // if the outline is
-  const Overheads& costs_;
+  std::unique_ptr<Host> host_;
   std::vector<Gpu> gpus_;
   bool links_shared_ = false;        // so that one GPU's traffic changes the others' speeds
   std::vector<TimeSlicer> slicers_;  // by engine, if there are several processes
-  plan::Dependencies dependencies_;  // of a plan
-  std::unique_ptr<Host> host_;
 
   std::vector<Stream> streams_;
   std::vector<plan::OperationId> enqueued_;  // by the last calls
