@@ -60,6 +60,10 @@ class Advise final : public Command {
     for (const std::string& source : sources_) {
       const plots::AdvisedFile advised{source, question_};
       if (output_) console.save(*output_, advised.drawn_for(*output_));
+      // CSV has no place for them, and a loss must not go unseen.
+      if (format_ == Format::Csv) {
+        for (const std::string& warning : advised.answer.warnings) console.warn(warning);
+      }
       views.push_back(advice_view(advised.answer, source));
     }
     print(console.out(), views.size() == 1 ? views.front() : advice_view(views), format_);

@@ -35,11 +35,15 @@ View together_view(const std::vector<std::string>& sources, const traces::Advice
   Json data = advice_view(each).data;
   std::vector<std::string> assumptions = answer.assumptions;
   for (const Json& of_first : data["traces"][0]["assumptions"]) assumptions.push_back(of_first);
+  std::vector<std::string> warnings = answer.warnings;
+  for (const Json& trace : data["traces"]) {
+    for (const Json& warning : trace["warnings"]) warnings.push_back(warning);
+  }
   data.update({{"together_s", to_json_value(answer.together.total())},
                {"in_turn_s", to_json_value(answer.in_turn)},
                {"programs", Json::array()},
                {"assumptions", assumptions},
-               {"warnings", answer.warnings}});
+               {"warnings", warnings}});
   Table table{{">GPU", "program", ">alone", ">together", ">slowdown"}};
   for (std::size_t gpu = 0; gpu < answer.together.groups.size(); ++gpu) {
     for (const std::size_t program : answer.together.groups[gpu]) {

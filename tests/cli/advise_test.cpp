@@ -188,6 +188,19 @@ TEST_F(Advise, TogetherSaysThatMpsIsNotModelled) {
   }
 }
 
+TEST_F(Advise, LostRecordsAreNamedInEveryFormOfTheAnswer) {
+  test::PretendProgram program;
+  program.launch(500);
+  for (int step = 0; step < 10; ++step) program.launch_unseen();
+  program.launch(500);
+  const std::string trace = write("trace.json", program.text());
+  for (const char* option : {"--format=table", "--format=json", "--format=csv"}) {
+    for (const Reply& reply :
+         {run({"advise", trace, option}), run({"advise", trace, trace, "--together", option})})
+      EXPECT_THAT(reply.out + reply.err, HasSubstr("missing for 10 launches")) << option;
+  }
+}
+
 TEST_F(Advise, NamesStayTextInThePageAndInCsv) {
   test::PretendProgram program;
   for (int step = 0; step < 10; ++step) {
