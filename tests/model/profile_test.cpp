@@ -30,6 +30,8 @@ TEST(Figures, EveryMemberOfAProfileIsListedOnceUnderAKeyOfItsOwn) {
     EXPECT_TRUE(members.insert(&member).second) << figure.key;
     EXPECT_TRUE(keys.insert(figure.key).second) << figure.key;
   });
+  EXPECT_TRUE(members.insert(&profile.margins).second)
+      << "they follow from what is known, and are not stored";
   EXPECT_EQ(members.size(), member_count<model::Profile>());
   EXPECT_EQ(model::overhead_fields.size() * sizeof(Seconds), sizeof(model::Overheads));
 }

@@ -43,8 +43,12 @@ Window fullest_part(const Trace& trace, const Window& window, const std::vector<
   if (records[part] == 0) throw InputError("the GPU's records are missing for all of its calls");
   Window fullest = window;
   if (part > 0) fullest.start = trace.calls[lost[part - 1]].end;
-  if (part < lost.size())
-    fullest = {{fullest.start, trace.calls[lost[part]].start}, std::nullopt, true};
+  if (part == lost.size()) return fullest;
+  // Like a range, it lasts until the work that it enqueued has ended.
+  fullest.host_end = fullest.end = trace.calls[lost[part]].start;
+  for (const Activity& activity : trace.activities) {
+    if (activity.call < lost[part]) fullest.end = std::max(fullest.end, activity.end);
+  }
   return fullest;
 }
 
