@@ -95,7 +95,9 @@ class DependencyFinder {
     };
     const auto before_event = [&] {
       const auto found = events_.find({process, call.handle});
-      return call.handle == 0 ? thread.last_recorded : found != events_.end() ? found->second : none;
+      return call.handle == 0         ? thread.last_recorded
+             : found != events_.end() ? found->second
+                                      : none;
     };
     // A guess must agree with the times. With one stream there is nothing to guess.
     const auto await = [&](Index id, bool is_certain) {
@@ -119,7 +121,8 @@ class DependencyFinder {
       }
       case CallKind::StreamSync: await(last_on_stream(), call.stream != none); break;
       case CallKind::EventSync:
-        if (call.handle != 0 || ended_by(before_event(), call.end)) add_once(awaits, before_event());
+        if (call.handle != 0 || ended_by(before_event(), call.end))
+          add_once(awaits, before_event());
         break;
       case CallKind::DeviceSync:
       case CallKind::Free:
