@@ -120,6 +120,23 @@ TEST_F(Trap, AFlagThatIsResetIsNotKeptEvenIfNoKernelSetItThisTime) {
   EXPECT_FALSE(program.advise().advises(Change::Keep));
 }
 
+TEST_F(Trap, AResultThatGoesBackToAnotherArrayIsNotKept) {
+  for (int step = 0; step < 10; ++step) {
+    program.h2d({.bytes = 10_MB,
+                 .is_pinned = true,
+                 .address = first_array,
+                 .contents = step,
+                 .device_address = on_gpu});
+    program.launch(500);
+    program.d2h({.bytes = 10_MB,
+                 .is_pinned = true,
+                 .address = first_array,
+                 .contents = step + 1,
+                 .device_address = on_gpu + frame});
+  }
+  EXPECT_FALSE(is_offered(Change::Keep));
+}
+
 TEST_F(Trap, AFewEqualFramesAreNotATable) {
   for (int step = 0; step < 20; ++step) {
     program.h2d({.bytes = 10_MB,

@@ -53,7 +53,11 @@ class History {
                                                      : judge_by_contents(index);
     sent_to_[device_of(at(index))] = index;
     remember(index);
-    return upload;
+    // A result that goes back to another array on the GPU is not there until it is sent.
+    const bool changes_array = trace_.framework == Framework::Cuda && upload.earlier != none &&
+                               at(upload.earlier).kind == ActivityKind::D2H &&
+                               at(upload.earlier).device_address != at(index).device_address;
+    return changes_array ? Upload{index} : upload;
   }
 
   [[nodiscard]] bool is_ever_downloaded(const Activity& copy) const {
