@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "overlap/runtime/check.hpp"
@@ -95,13 +96,14 @@ __device__ void move_part(std::byte* host, std::byte* device, unsigned size, int
 
 /// A block reads `tile` entries of the list at a time, since one small read costs the bus as much
 /// as a line does.
-template <bool H2D>
-__global__ void __launch_bounds__(threads) gather_kernel(Gather gather, unsigned tile, int lanes) {
+template <bool H2D, class List>
+__global__ void __launch_bounds__(threads)
+    gather_kernel(Gather gather, const __grid_constant__ List list, unsigned tile, int lanes) {
   __shared__ Gather::Part parts[threads];
   for (std::size_t first = blockIdx.x * tile; first < gather.count; first += gridDim.x * tile) {
     const unsigned count = std::min<std::size_t>(tile, gather.count - first);
     __syncthreads();
-    if (threadIdx.x < count) parts[threadIdx.x] = gather.parts[first + threadIdx.x];
+    if (threadIdx.x < count) parts[threadIdx.x] = list[first + threadIdx.x];
     __syncthreads();
     for (unsigned index = threadIdx.x / lanes; index < count; index += threads / lanes) {
       const Gather::Part part = parts[index];
@@ -111,9 +113,8 @@ __global__ void __launch_bounds__(threads) gather_kernel(Gather gather, unsigned
   }
 }
 
-}  // namespace
-
-void launch_gather(const Gather& gather, StreamHandle stream) {
+template <class List>
+void launch_with(const Gather& gather, const List& list, StreamHandle stream) {
   const bool h2d = gather.direction == plan::BusDirection::H2D;
   const std::size_t mean_vectors = gather.mean_size / sizeof(Vector);
   const std::size_t lanes =
@@ -125,12 +126,21 @@ void launch_gather(const Gather& gather, StreamHandle stream) {
   const std::size_t tiles = round_up(ceil_div<std::size_t>(gather.count, threads), wanted);
   const std::size_t tile = ceil_div(gather.count, tiles);
   const std::size_t blocks = std::min(wanted, ceil_div(gather.count, tile));
-  const auto kernel = h2d ? gather_kernel<true> : gather_kernel<false>;
+  const auto kernel = h2d ? gather_kernel<true, List> : gather_kernel<false, List>;
   const cudaLaunchConfig_t launch{
       .gridDim = static_cast<unsigned>(blocks), .blockDim = threads, .stream = stream};
   // `cudaGetLastError` could report an older error of the caller's, though this kernel is running.
-  OVERLAP_CUDA(cudaLaunchKernelEx(&launch, kernel, gather, static_cast<unsigned>(tile),
+  OVERLAP_CUDA(cudaLaunchKernelEx(&launch, kernel, gather, list, static_cast<unsigned>(tile),
                                   static_cast<int>(lanes)));
+}
+
+}  // namespace
+
+void launch_gather(const Gather& gather, StreamHandle stream) {
+  if (gather.count > Gather::short_list) return launch_with(gather, gather.parts, stream);
+  std::array<Gather::Part, Gather::short_list> list{};
+  std::copy_n(gather.parts, gather.count, list.begin());
+  launch_with(gather, list, stream);
 }
 
 }  // namespace overlap::runtime

@@ -28,11 +28,14 @@ struct Gather {
   };
   /// Longer pieces are cut up, so that the blocks get equal work.
   static constexpr std::size_t largest_part = 8192;
+  /// A list of up to this many parts travels in the kernel's parameters, which saves a read across
+  /// the bus. Larger parameters would slow the launch by more than that.
+  static constexpr std::size_t short_list = 128;
 
   plan::BusDirection direction;
   std::byte* host = nullptr;  // as the device addresses it
   std::byte* device = nullptr;
-  const Part* parts = nullptr;  // in mapped memory
+  const Part* parts = nullptr;  // in mapped memory until the kernel ends, unless they are few
   std::size_t count = 0;
   std::size_t mean_size = 0;  // which sets how many threads share a part
 };

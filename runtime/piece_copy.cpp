@@ -1,8 +1,10 @@
 #include "runtime/piece_copy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "runtime/gather.hpp"
@@ -73,22 +75,31 @@ void copy_in_batch([[maybe_unused]] const PieceCopy& copy, [[maybe_unused]] cuda
 void copy_by_kernel(const PieceCopy& copy, cudaStream_t stream) {
   void* mapped = nullptr;
   OVERLAP_CUDA(cudaHostGetDevicePointer(&mapped, host_array(copy), 0));
-  const std::size_t most_parts = copy.list.runs() + copy.list.bytes() / Gather::largest_part;
-  const PinnedPool::Loan block =
-      MemoryCache::of_current_context().pinned.borrow(most_parts * sizeof(Gather::Part), stream);
-  auto* const parts = reinterpret_cast<Gather::Part*>(block->memory.get());
-
-  const Gather::Part* launched = parts;
-  const auto launch_up_to = [&](const Gather::Part* end) {
+  const auto launch = [&](const Gather::Part* begin, const Gather::Part* end) {
     launch_gather({.direction = copy.direction,
                    .host = static_cast<std::byte*>(mapped),
                    .device = device_array(copy),
-                   .parts = launched,
-                   .count = static_cast<std::size_t>(end - launched),
+                   .parts = begin,
+                   .count = static_cast<std::size_t>(end - begin),
                    .mean_size = mean_size(copy)},
                   stream);
+  };
+
+  const std::size_t most_parts = copy.list.runs() + copy.list.bytes() / Gather::largest_part;
+  if (most_parts <= Gather::short_list) {
+    std::array<Gather::Part, Gather::short_list> parts{};
+    Gather::Part* next = parts.data();
+    for_each_part(copy, [&](Gather::Part part) { *next++ = part; });
+    return launch(parts.data(), next);
+  }
+
+  const PinnedPool::Loan block =
+      MemoryCache::of_current_context().pinned.borrow(most_parts * sizeof(Gather::Part), stream);
+  auto* const parts = reinterpret_cast<Gather::Part*>(block->memory.get());
+  const Gather::Part* launched = parts;
+  const auto launch_up_to = [&](const Gather::Part* end) {
+    launch(std::exchange(launched, end), end);
     block->hold_for(stream);
-    launched = end;
   };
   // A kernel starts on the first eighth of a long list, and the host writes the rest meanwhile.
   constexpr std::size_t long_list = 8192;

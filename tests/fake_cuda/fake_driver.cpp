@@ -40,8 +40,11 @@ void launch_add_to_length(const Append& append, StreamHandle stream) {
 }
 
 void launch_gather(const Gather& gather, StreamHandle stream) {
+  const bool is_short = gather.count <= Gather::short_list;
+  const std::vector parameter(gather.parts, gather.parts + (is_short ? gather.count : 0));
   test::FakeCuda::get().launch(stream, [=] {
-    for (const Gather::Part& part : std::span{gather.parts, gather.count}) {
+    for (const Gather::Part& part :
+         std::span{is_short ? parameter.data() : gather.parts, gather.count}) {
       std::byte* const host = gather.host + part.on_host();
       std::byte* const device = gather.device + part.on_device();
       const bool h2d = gather.direction == plan::BusDirection::H2D;

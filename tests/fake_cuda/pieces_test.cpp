@@ -84,8 +84,20 @@ TEST_F(CopyPieces, OfPinnedMemoryWaitForNothingAndKeepTheirListsUntilTheyRun) {
   EXPECT_TRUE(holds(device, expected));
 
   cuda.calls.clear();
-  copy_pieces(device, pinned, every_other(100, 512), stream.get());
+  copy_pieces(device, pinned, every_other(200, 512), stream.get());
   EXPECT_EQ(calls_of("cudaHostAlloc"), 0);
+}
+
+TEST_F(CopyPieces, InAShortListNeedOnlyALaunch) {
+  const std::vector pieces = every_other(100, 512);
+  const std::vector expected = fill(device, pinned, pieces);
+  cuda.calls.clear();
+  copy_pieces(device, pinned, pieces, stream.get());
+  EXPECT_EQ(calls_of("launch"), 1);
+  EXPECT_EQ(calls_of("cudaHostAlloc"), 0);
+  EXPECT_EQ(calls_of("cudaEventRecord"), 0);
+  cuda.finish_all();
+  EXPECT_TRUE(holds(device, expected));
 }
 
 TEST_F(CopyPieces, HaveUsedAPageableArrayWhenTheyReturn) {
@@ -132,7 +144,7 @@ TEST_F(CopyPieces, FollowTheWorkThatFillsTheirSourceHoweverItIsRegistered) {
 }
 
 TEST_F(CopyPieces, PinNoMoreBlocksBecauseAnotherStreamIsHeldUp) {
-  const std::vector pieces = every_other(100, 512);
+  const std::vector pieces = every_other(200, 512);
   const runtime::Stream held = runtime::make_stream();
   const auto gate = std::make_shared<test::FakeCuda::Work>();
   cuda.enqueue(held.get(), {}, gate);
@@ -151,7 +163,7 @@ TEST_F(CopyPieces, PinNoMoreBlocksBecauseAnotherStreamIsHeldUp) {
 TEST_F(CopyPieces, LeaveAnotherThreadsCaptureAlone) {
   cuda.other_thread_captures = true;
   for (const std::span source : {pinned, pinned, pageable})
-    EXPECT_NO_THROW(copy_pieces(device, source, every_other(100, 512), stream.get()));
+    EXPECT_NO_THROW(copy_pieces(device, source, every_other(200, 512), stream.get()));
   EXPECT_EQ(cuda.capture_mode, cudaStreamCaptureModeGlobal);
   cuda.finish_all();
 }

@@ -5,6 +5,7 @@
 #include "gpu/gpu_fixture.hpp"
 #include "overlap/library/memory.hpp"
 #include "runtime/delay.hpp"
+#include "runtime/gather.hpp"
 #include "runtime/piece_copy.hpp"
 #include "support/random_pieces.hpp"
 
@@ -59,6 +60,25 @@ TEST_F(PiecesOnGpu, EveryWayMovesOddSizesAndNothingElse) {
                                 stream.get());
         EXPECT_TRUE(contents(to) == expected) << plan::way_names[way] << ", " << largest;
       }
+    }
+  }
+}
+
+TEST_F(PiecesOnGpu, TheKernelTakesAListOnEitherSideOfWhatItsParametersHold) {
+  constexpr std::size_t most = runtime::Gather::short_list;
+  for (const std::size_t count : {1UL, most - 1, most, most + 1}) {
+    for (const auto direction : {plan::BusDirection::H2D, plan::BusDirection::D2H}) {
+      const std::span host{pinned};
+      const auto [to, from] =
+          direction == plan::BusDirection::H2D ? std::pair{device, host} : std::pair{host, device};
+      std::vector<CopyPiece> pieces;
+      for (std::size_t index = 0; index < count; ++index)
+        pieces.push_back({.to = 100 * index, .from = random() % (size - 50), .size = 50});
+      const std::vector expected = test::after_copy(fill(to), fill(from), pieces);
+      runtime::enqueue_pieces(plan::Way::Gather,
+                              {direction, to.data(), from.data(), {pieces, size, size}},
+                              stream.get());
+      EXPECT_TRUE(contents(to) == expected) << count;
     }
   }
 }
