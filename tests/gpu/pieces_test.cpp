@@ -71,9 +71,9 @@ TEST_F(PiecesOnGpu, TheKernelTakesAListOnEitherSideOfWhatItsParametersHold) {
       const std::span host{pinned};
       const auto [to, from] =
           direction == plan::BusDirection::H2D ? std::pair{device, host} : std::pair{host, device};
-      std::vector<CopyPiece> pieces;
+      std::vector<CopyPiece> pieces(count);
       for (std::size_t index = 0; index < count; ++index)
-        pieces.push_back({.to = 100 * index, .from = random() % (size - 50), .size = 50});
+        pieces[index] = {.to = 100 * index, .from = random() % (size - 50), .size = 50};
       const std::vector expected = test::after_copy(fill(to), fill(from), pieces);
       runtime::enqueue_pieces(plan::Way::Gather,
                               {direction, to.data(), from.data(), {pieces, size, size}},
