@@ -275,25 +275,29 @@ class detail::JobChecker {
                        describe(id, read), describe(id, own), advice));
   }
 
-  /// While `chunk.stream` is kept waiting, no output may change.
+  /// While `chunk.stream` is kept waiting, no output may change. On a busy machine the delay can
+  /// end before the outputs have been looked at, and then a longer one is tried.
   void check_stream() {
-    constexpr std::chrono::milliseconds delay{10};
-    for (library::PaddedArray& array : arrays_) array.set_background(marked);
-    const runtime::Event delay_ended = runtime::make_event();
-    runtime::launch_delay(stream_.get(), delay);
-    OVERLAP_CUDA(cudaEventRecord(delay_ended.get(), stream_.get()));
-    launcher_({piece_}, copies_, stream_.get());
-    std::this_thread::sleep_for(delay / 2);
-    std::string changed;
-    for (BufferId id = 0; id < arrays_.size(); ++id) {
-      if (arrays_[id].find_changes(declared_[id])) changed = buffers()[id].name;
+    using namespace std::chrono_literals;
+    for (const std::chrono::milliseconds delay : {10ms, 60ms, 360ms}) {
+      for (library::PaddedArray& array : arrays_) array.set_background(marked);
+      const runtime::Event delay_ended = runtime::make_event();
+      runtime::launch_delay(stream_.get(), delay);
+      OVERLAP_CUDA(cudaEventRecord(delay_ended.get(), stream_.get()));
+      launcher_({piece_}, copies_, stream_.get());
+      std::this_thread::sleep_for(5ms);
+      std::string changed;
+      for (BufferId id = 0; id < arrays_.size(); ++id) {
+        if (arrays_[id].find_changes(declared_[id])) changed = buffers()[id].name;
+      }
+      const bool still_waiting = cudaEventQuery(delay_ended.get()) == cudaErrorNotReady;
+      OVERLAP_CUDA(cudaDeviceSynchronize());
+      if (changed.empty()) return;
+      if (still_waiting)
+        refuse(changed,
+               "is written by work that is not on chunk.stream. Pass that stream to every launch "
+               "and library call");
     }
-    const bool still_waiting = cudaEventQuery(delay_ended.get()) == cudaErrorNotReady;
-    OVERLAP_CUDA(cudaDeviceSynchronize());
-    if (still_waiting && !changed.empty())
-      refuse(changed,
-             "is written by work that is not on chunk.stream. Pass that stream to every launch and "
-             "library call");
   }
 
   /// Returns words such as "values 3 to 7 are", by the array's own indices.
