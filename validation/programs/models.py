@@ -152,11 +152,92 @@ def adapters(fixes: set[str]) -> Job:
     return work, lambda: scores[-1]
 
 
+def patches(fixes: set[str]) -> Job:
+    """Classifies 8 batches of 64 images with a vision transformer."""
+    from torchvision.models.vision_transformer import VisionTransformer
+
+    vit = VisionTransformer(224, 32, num_layers=6, num_heads=12, hidden_dim=768, mlp_dim=3072)
+    torch.nn.init.normal_(vit.heads.head.weight, std=0.02)  # it starts as zeros
+    vit = vit.cuda().half().eval()
+    batches = held((torch.rand(64, 3, 224, 224) for _ in range(8)), fixes)
+    return inference(lambda x: vit(x.half()), lambda: batches, fixes)
+
+
+def speech(fixes: set[str]) -> Job:
+    """Fetches wav2vec 2.0's features for 8 batches of 8 clips of five seconds."""
+    from transformers import Wav2Vec2Config, Wav2Vec2Model
+
+    wav2vec = Wav2Vec2Model(Wav2Vec2Config(num_hidden_layers=3)).cuda().half().eval()
+    batches = held((torch.rand(8, 80_000) for _ in range(8)), fixes)
+    return inference(lambda x: wav2vec(x.half()).last_hidden_state.float(), lambda: batches, fixes)
+
+
+def forecast(fixes: set[str]) -> Job:
+    """Runs an LSTM over 16 batches of 1,024 series, and fetches its state at each of 32 steps."""
+    lstm = torch.nn.LSTM(64, 128, batch_first=True).cuda()
+    batches = held((torch.rand(1024, 32, 64) for _ in range(16)), fixes)
+    return inference(lambda x: lstm(x)[0].contiguous(), lambda: batches, fixes)
+
+
+def columns(fixes: set[str]) -> Job:
+    """Scores 40 batches of a table whose 48 columns are sent one by one."""
+    layers = torch.nn.Linear(48, 512), torch.nn.ReLU(), torch.nn.Linear(512, 1)
+    mlp = torch.nn.Sequential(*layers).cuda()
+    batches = [held((torch.rand(4096) for _ in range(48)), fixes) for _ in range(40)]
+    scores: list[Tensor] = []
+
+    def score(batch: list[Tensor]) -> Tensor:
+        on_gpu = printed.send_together(batch) if "batch" in fixes else list(sent(batch, fixes))
+        scored: Tensor = mlp(torch.stack(on_gpu, dim=1))
+        return scored
+
+    def work() -> None:
+        with torch.no_grad():
+            scores[:] = [y.sum() for y in fetched(map(score, batches), fixes)]
+
+    return work, lambda: float(sum(scores))
+
+
+def metrics(fixes: set[str]) -> Job:
+    """Evaluates 40 batches, and reads the mean score of each of 64 classes by itself."""
+    head = torch.nn.Linear(1024, 64).cuda()
+    batches = torch.rand(40, 2048, 1024, device="cuda").unbind()
+    means: list[float] = []
+
+    def work() -> None:
+        means.clear()
+        with torch.no_grad():
+            for batch in batches:
+                by_class = head(batch).softmax(dim=1).mean(dim=0).unbind()
+                if "batch" in fixes:
+                    by_class = printed.fetch_together(by_class)
+                means.extend(each.item() for each in by_class)
+
+    return work, lambda: sum(means[::7])
+
+
+def frugal(fixes: set[str]) -> Job:
+    """Classifies 8 batches of 32 images with SqueezeNet, and empties the cache before each."""
+    from torchvision.models import squeezenet1_1
+
+    squeezenet = squeezenet1_1().cuda().eval()
+    batches = held((torch.rand(32, 3, 224, 224) for _ in range(8)), fixes)
+
+    def inputs() -> Iterator[Tensor]:
+        for batch in batches:
+            if "reuse" not in fixes:
+                torch.cuda.empty_cache()
+            yield batch
+
+    return inference(squeezenet, inputs, fixes)
+
+
 def seeded(fixes: set[str]) -> Job:
     torch.manual_seed(0)
     return job(fixes)
 
 
-JOBS = texts, masks, upscale, recommend, finetune, decode, adapters
+JOBS = [texts, masks, upscale, recommend, finetune, decode, adapters]
+JOBS += [patches, speech, forecast, columns, metrics, frugal]
 job = {each.__name__: each for each in JOBS}[sys.argv.pop(1)]
 program.main(seeded, torch.cuda.nvtx.range)

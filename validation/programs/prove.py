@@ -44,12 +44,16 @@ class Program:
 
 
 # No law or constant may be chosen on these. They were named before they were first run.
-HELD_OUT = {"upscale", "recommend", "finetune", "clusters"}
-HELD_OUT |= {"hotspot", "lud", "nn", "jacobi2D", "doitgen", "jacobi1D", "2mm", "syrk"}
+HELD_OUT = {"patches", "speech", "forecast", "columns", "metrics", "frugal"}
+HELD_OUT |= {"bspline", "sad", "haccmk", "vectoradd", "lfib4", "asmooth", "fwt", "asta"}
+HELD_OUT |= {"che", "3mm", "syr2k"}
 
 INFERENCE = "pin pin+unsync pin+overlap"
 MODELS = dict.fromkeys(["texts", "masks", "upscale", "recommend", "finetune"], INFERENCE)
-MODELS |= {"decode": "pin", "adapters": "pin"}
+MODELS |= dict.fromkeys(["patches", "speech", "forecast"], INFERENCE)
+MODELS |= {"decode": "pin", "adapters": "pin", "metrics": "batch"}
+MODELS |= {"columns": "pin batch unsync pin+batch pin+unsync"}
+MODELS |= {"frugal": "pin reuse pin+reuse pin+reuse+unsync pin+reuse+overlap"}
 PROGRAMS = [
     Program("frames", "pin pin+overlap"),
     Program("rows", "pin batch pin+batch pin+batch+overlap"),
@@ -157,12 +161,12 @@ def show(folder: Path, names: list[str]) -> None:
         if names and name not in names:
             continue
         fixes = list(compare(name, result, advice_for(folder / f"{name}.json.gz", result)))
-        use = "held out" if name in HELD_OUT else "tuned on"
+        use = "held out" if name in HELD_OUT else "the others"
         for group in "all", use, f"{use}, {'public' if 'credit' in result else 'ours'}":
             groups[group].append(fixes)
     for group, programs in sorted(groups.items()):
         if any(programs):
-            print(f"{group:18}{summary(programs)}")
+            print(f"{group:20}{summary(programs)}")
 
 
 def measure_all(build: Path, folder: Path, names: list[str]) -> None:
