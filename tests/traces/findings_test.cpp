@@ -232,6 +232,18 @@ TEST_F(Diagnosed, AFlagThatIsTestedEachStepIsRoundTripsAndNotTheBus) {
   EXPECT_THAT(traces::sections_of(answer)[0].verdict, HasSubstr("goes to round trips"));
 }
 
+TEST_F(Diagnosed, ATrainOfSmallInputsIsNoPartOfTheRoundTripBeforeIt) {
+  for (int step = 0; step < 20; ++step) {
+    for (std::size_t column = 0; column < 40; ++column)
+      program.h2d({1_KiB, false, input + column * 2000});
+    program.launch(2);
+    program.d2h({1_B, false, output});
+  }
+  const traces::TraceAnswer answer = program.advise();
+  EXPECT_EQ(answer.findings.at(0).cause, Cause::Calls);
+  EXPECT_LT(5 * ms_of(answer, Cause::RoundTrips), ms_of(answer, Cause::Calls));
+}
+
 TEST_F(Diagnosed, PinnedCopiesAreTheBusUnlessTheirStreamsTakeTurns) {
   const auto first_cause = [](int streams, bool waits) {
     test::PretendProgram chunks;

@@ -90,16 +90,22 @@ class CauseFinder {
   }
 
   /// A round trip lasts from asking for a small result until the GPU has been given work again.
+  /// One small copy may carry the host's answer, and any further ones are the next step's inputs.
   void name_calls() {
     const std::vector<bool> is_result = awaited_small_results(program_);
     bool is_in_round_trip = false;
+    bool has_answered = false;
     for (Index call = 0; call < program_.calls.size(); ++call) {
       const CallKind kind = program_.calls[call].kind;
       const std::vector<Index>& steps = program_.steps_of[call];
-      const bool copies_much =
-          is_copy(kind) && !steps.empty() && is_large_copy(program_.activities[steps.front()]);
-      if (is_copy(kind) && !steps.empty() && is_result[steps.front()]) is_in_round_trip = true;
-      if (copies_much) is_in_round_trip = false;
+      const bool copies = is_copy(kind) && !steps.empty();
+      const bool copies_much = copies && is_large_copy(program_.activities[steps.front()]);
+      const bool sends = copies && program_.activities[steps.front()].kind == ActivityKind::H2D;
+      if (copies && is_result[steps.front()]) {
+        is_in_round_trip = true;
+        has_answered = false;
+      }
+      if (copies_much || (sends && std::exchange(has_answered, true))) is_in_round_trip = false;
       Cause cause = is_in_round_trip ? Cause::RoundTrips : Cause::Calls;
       if (manages_memory(kind)) cause = Cause::Allocations;
       if (copies_much && program_.activities[steps.front()].is_pageable) cause = Cause::Pageable;
