@@ -168,12 +168,12 @@ TEST_F(CopyPieces, LeaveAnotherThreadsCaptureAlone) {
   cuda.finish_all();
 }
 
-// In this profile the batch call wins at 192 KiB.
+// In this profile the batch call wins at 384 KiB.
 TEST_F(CopyPieces, OfARoundSizeGoTheWayThatIsPredictedForThatSize) {
   setenv("OVERLAP_PROFILE", OVERLAP_SOURCE_DIR "/results/h200/pieces/profile.json.gz", 1);
   cuda.device_count = 8;
   const runtime::DeviceGuard current{7};  // for which no other test has asked for a profile
-  constexpr std::size_t block = 128 << 10;
+  constexpr std::size_t block = 256 << 10;
   constexpr std::size_t count = 512;
   const runtime::DeviceMemory to = runtime::allocate_device(Bytes{count * block});
   std::vector<CopyPiece> pieces(count);
